@@ -46,11 +46,16 @@ def final_fault(board: Board, steps: tuple[Step, ...]) -> list[Fault]:
     last = len(steps) - 1
     if steps[last].verb != "goto":
         return [Fault("not-win", "a plan has to end with a goto", last)]
+    if not is_core(board):  # other words can grant WIN in other ways
+        return []
     rules = set(active_rules(board))
     for verb, words in steps:
-        rules = {"make": rules | {words}, "break": rules - {words}, "goto": rules}[verb]
+        if verb == "make" and is_rule(words):
+            rules.add(words)
+        elif verb == "break":
+            rules.discard(words)
     *colour, noun = steps[last].words
-    for *narrowed, subject, _, target in rules if is_core(board) else [(noun, "is", "win")]:
+    for *narrowed, subject, _, target in rules:
         if (subject, target) == (noun, "win") and (not (narrowed and colour) or narrowed == colour):
             return []
     return [Fault("not-win", f"{shout(steps[last].words)} is not WIN by then", last)]

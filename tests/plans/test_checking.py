@@ -148,3 +148,10 @@ def test_a_step_off_the_shortest_plan_is_carried_out_too():
 
 def test_a_guess_ignores_where_things_lie():
     assert str(guess_plan(JAMMED)) == "break[wall is stop], goto[door]"
+
+
+@pytest.mark.parametrize("step", ["make[key win]", "make[key=win]", "make[win]", "break[wall]"])
+def test_a_step_that_is_not_a_rule_is_invalid(step):
+    for result in (check(WALLED, f"{step}, goto[key]"), carry_out(WALLED, f"{step}, goto[key]")):
+        assert (result.verdict, result.kind) == ("invalid", "wrong-edit")
+        assert "is not a rule" in result.reason
