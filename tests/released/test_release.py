@@ -1,0 +1,189 @@
+"""What users of a release rely on keeps working. A later release may add to it, but no more."""
+
+import asyncio
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import gymnasium
+import openai
+import pytest
+from mcp import Client, StdioServerParameters
+from typer.testing import CliRunner
+
+import babaisai
+from babaisai import report
+from babaisai.cli import app
+from babaisai.models import Provider, Settings
+from babaisai.models.provider import failure
+from tests.released import observing
+from tests.released.observing import RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
+
+RESULTS = Path(__file__).parents[2] / "results"
+every_run = pytest.mark.parametrize("name", RUNS)
+
+
+@pytest.fixture(autouse=True)
+def no_salt(monkeypatch):
+    monkeypatch.delenv("BABAISAI_SALT", raising=False)
+
+
+def copy_of(name, tmp_path):
+    return shutil.copytree(RELEASE / "runs" / name, tmp_path / name)
+
+
+def ids(out):
+    lines = [line for path in out.glob("*/*.jsonl") for line in path.read_bytes().splitlines()]
+    return {json.loads(line).get("id") for line in lines}
+
+
+@pytest.mark.parametrize(("name", "was"), pinned("names").items(), ids=pinned("names"))
+def test_a_name_keeps_its_arguments_and_members(name, was):
+    found = observing.find(name)
+    assert found is not None
+    if "members" in was:
+        assert set(was["members"]) <= set(observing.members(found))
+    if "parameters" in was:
+        now = observing.parameters(found)
+        positional = [each for each in was["parameters"] if each[1] != "KEYWORD_ONLY"]
+        assert now[: len(positional)] == positional
+        assert [each for each in was["parameters"] if each not in now] == []
+        assert all(each[2] != "required" for each in now if each not in was["parameters"])
+
+
+def test_the_package_still_exports_its_names():
+    was = {name.removeprefix("babaisai.") for name in pinned("names") if name.count(".") == 1}
+    assert was - {"__version__"} <= set(babaisai.__all__)
+
+
+@pytest.mark.parametrize(("command", "was"), pinned("flags").items(), ids=pinned("flags"))
+def test_a_command_keeps_its_flags(command, was):
+    assert was.items() <= observing.flags(command).items()
+
+
+def test_the_gymnasium_ids_stay():
+    was = pinned("gymnasium")
+    assert {name: gymnasium.spec(name).kwargs["family"] for name in was} == was != {}
+
+
+def test_the_mcp_tools_keep_their_arguments(tmp_path):
+    async def tools():
+        arguments = ["-m", "babaisai", "mcp", "--logs", str(tmp_path)]
+        async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
+            return {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+
+    now = asyncio.run(tools())
+    assert len(pinned("tools")) == 9
+    for name, was in pinned("tools").items():
+        assert was["properties"].items() <= now[name]["properties"].items()
+        assert was.get("required") == now[name].get("required")
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_the_same_messages_and_settings_are_sent(server, tmp_path, name):
+    model, options = REQUESTS[name]
+    server.reply = REPLY
+    babaisai.evaluate(model, out=tmp_path, concurrency=1, quiet=True, **options)
+    assert list(map(observing.sent, server.requests)) == pinned("requests")[name]
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_the_flags_of_eval_send_what_the_arguments_do(server, tmp_path, name):
+    model, options = REQUESTS[name]
+    server.reply = REPLY
+    sending = {"concurrency": 1, "retries": 0, "timeout": 60.5, "rpm": 60_000.5, "quiet": True}
+    paying = {"price": "1,2,0.5,1.25", "max_cost": 99.5}
+    where = {"model": model, "out": tmp_path, "base_url": server.url(model.partition("/")[0])}
+    flags = observing.command_line(options | sending | paying | where)
+    assert CliRunner().invoke(app, ["eval", *flags], catch_exceptions=False).exit_code == 0
+    assert list(map(observing.sent, server.requests)) == pinned("requests")[name]
+
+
+@every_run
+def test_a_stored_run_opens_whole(name):
+    was = pinned("runs")[name]["trials"]
+    assert columns(babaisai.load_results(RELEASE / "runs" / name), was) == was
+
+
+@every_run
+def test_a_stored_run_extends_and_nothing_is_asked_again(tmp_path, name):
+    out, was = copy_of(name, tmp_path), pinned("runs")[name]
+    stored = {path: path.read_bytes() for path in out.glob("*/*.jsonl")}
+    model, trials = observing.evaluate(name, out)
+    assert model.asked == []
+    assert columns(trials, was["trials"]) == was["trials"]
+    assert trials.attrs == {"folders": [str(next(out.iterdir()))], "finished": True}
+
+    more = {"generations": 3} if "levels_from" in RUNS[name] else {"generations": 3, "seeds": 2}
+    model, trials = observing.evaluate(name, out, **more)
+    assert model.asked == was["asked to extend"]
+    assert columns(trials, was["extended"]) == was["extended"]
+    assert all(path.read_bytes().startswith(content) for path, content in stored.items())
+
+
+@pytest.mark.parametrize("name", ["play", "replan"])
+def test_a_stored_episode_goes_on_from_its_last_turn(tmp_path, name):
+    out, was = copy_of(name, tmp_path), pinned("runs")[name]
+    (replies,) = out.glob("*/replies.jsonl")
+    replies.write_bytes(b"".join(replies.read_bytes().splitlines(keepends=True)[:2]))
+    replies.with_name("episodes.jsonl").unlink()
+    model, trials = observing.evaluate(name, out)
+    assert model.asked == was["asked"][2:]
+    assert columns(trials, was["trials"]) == was["trials"]
+
+
+@every_run
+def test_a_new_run_has_the_same_requests_and_ids(tmp_path, name):
+    model, _ = observing.evaluate(name, tmp_path)
+    assert model.asked == pinned("runs")[name]["asked"]
+    assert ids(tmp_path) == ids(RELEASE / "runs" / name)
+
+
+@pytest.mark.parametrize(("folder", "was"), pinned("results").items(), ids=pinned("results"))
+def test_the_results_keep_their_scores(folder, was):
+    trials = babaisai.load_results(RESULTS / folder)
+    assert columns(trials, was["trials"]) == was["trials"]
+    assert columns(report.scores(trials), was["scores"]) == was["scores"]
+
+
+def test_the_json_export_keeps_its_fields(cli, tmp_path):
+    def holds(now, was):
+        if isinstance(was, dict):
+            return all(key in now and holds(now[key], value) for key, value in was.items())
+        if isinstance(was, list):
+            return len(now) == len(was) and all(map(holds, now, was))
+        return now == was
+
+    cli("report", RELEASE / "runs" / "plan", "--json", "report.json")
+    assert holds(json.loads((tmp_path / "report.json").read_text("utf-8")), pinned("export"))
+
+
+def test_a_game_log_replays(cli):
+    replayed = cli("play", "--replay", RELEASE / "game.jsonl")
+    assert replayed.stdout.endswith("corridor: won at turn 3. Moves: rrr\n")
+
+
+def test_a_provider_that_follows_the_docs_recipe_runs(server, tmp_path):
+    class Mine(Provider):
+        prefix, home = "mine", "http://127.0.0.1:9"
+        key_variables, url_variable = ("MINE_KEY",), "MINE_URL"
+        trim = staticmethod(lambda address: address)
+        picture_tokens = staticmethod(lambda model, width, height: 100)
+
+        def connect(self, key, address, http):
+            return openai.AsyncOpenAI(api_key=key, base_url=address, http_client=http)
+
+        async def send(self, client, messages):
+            chat = [{"role": "user", "content": messages[-1].text}]
+            try:
+                return (await client.chat.completions.create(model="m", messages=chat)).to_dict()
+            except openai.OpenAIError as error:
+                raise failure(error) from None
+
+        def read(self, body):
+            return babaisai.Reply(body["choices"][0]["message"]["content"])
+
+    model = Mine("m", Settings(), server.url())
+    trials = babaisai.evaluate(model, "goto_win", out=tmp_path, seeds=1, shots=0, quiet=True)
+    assert trials.plan.tolist() == ["goto[key]"] * 5
