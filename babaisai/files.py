@@ -1,13 +1,15 @@
 """Read the files that users write, as people really save them, and find those that we ship."""
 
 import base64
-import codecs
+import math
 import os
 import re
 import tomllib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from charset_normalizer import from_bytes
 
 from babaisai.errors import UserError
 
@@ -18,6 +20,7 @@ Schema = TypeVar("Schema", bound="BaseModel")
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 10_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def shipped(*parts: str) -> Path:
@@ -43,20 +46,13 @@ def data_url(content: bytes, kind: str = "image/png") -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def decode(data: bytes, source: PathLike) -> str:
-    """Text with plain line ends, from UTF-8, UTF-16 with a byte order mark, or Windows-1252."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise UserError(f"{source} is not a text file. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-
-
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+    """With plain line ends."""
+    # Any threshold would take some boards, and short files with accents, for noise.
+    text = from_bytes(read_bytes(path, limit), cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    if text is None or "\0" in str(text):
+        raise UserError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return re.sub("\r\n?", "\n", str(text)).removesuffix("\x1a")
 
 
 def parse_toml(text: str, source: PathLike) -> dict[str, Any]:

@@ -5,8 +5,8 @@ import statistics
 import time
 
 import babaisai
-from babaisai.bench.dataset import paper_families
 from babaisai.bench.suite import load_suites
+from babaisai.training.dataset import paper_families
 from benchmarks.rows import Row
 
 _NOUNS = ("ball", "key", "door")

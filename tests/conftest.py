@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.level_files import LEVELS
 from tests.models.loopback import Loopback
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -55,3 +56,13 @@ def server(tmp_path, monkeypatch):
         for name, value in running.env().items():
             monkeypatch.setenv(name, value)
         yield running
+
+
+@pytest.fixture(scope="session")
+def level_folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("play")
+    (root / "levels").mkdir()
+    for name, text in LEVELS.items():
+        (root / "levels" / name).write_text(text, encoding="utf-8")
+    (root / "outside.txt").write_text("BABA IS YOU baba secret\n", encoding="utf-8")
+    return root / "levels"

@@ -12,9 +12,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from babaisai.bench.cores import usable_cores
 from babaisai.bench.lessons import Design, Lesson
 from babaisai.bench.suite import Suite
+from babaisai.cores import usable_cores
 
 BUILT_HERE = 20  # enough to keep the workers busy until the second process has started
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from babaisai.bench.baselines import BASELINES, Baseline
-from babaisai.bench.cores import usable_cores
 from babaisai.bench.lessons import Design
 from babaisai.bench.protocol import make_protocol
 from babaisai.bench.records import digest
+from babaisai.cores import usable_cores
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.models import PROVIDERS, Model, Provider, Settings, as_model, load_model

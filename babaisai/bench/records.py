@@ -5,8 +5,6 @@ Later releases may add fields with defaults. Anything else needs a new FORMAT.
 
 import hashlib
 import json
-import threading
-import warnings
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
@@ -166,11 +164,6 @@ def digest(*values: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-_PARSING = threading.Lock()  # catch_warnings is not safe in two threads at once
-
-
 @lru_cache(maxsize=1024)
 def board_of(text: str) -> Board:
-    with _PARSING, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # an odd word was reported when its file was read
-        return parse_board(text)
+    return parse_board(text, warn=False)  # an odd word was reported when its file was read

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.bench.cores import usable_cores
 from babaisai.bench.probe import listing_of
 from babaisai.bench.records import board_of
 from babaisai.bench.runs import Folders, Run, Trial, cost_of, load_runs, usage_of
 from babaisai.bench.scoring import Score, read_plan, score_episode, score_plan, score_probe
+from babaisai.cores import usable_cores
 
 _TEXT, _FLAG, _COUNT = "str", "boolean", "Int64"
 COLUMNS = {

@@ -40,7 +40,7 @@ def generate(
     ] = False,
 ) -> None:
     """Write certified levels of the training split, with picture, text, plan and moves."""
-    from babaisai.bench.dataset import write_dataset
+    from babaisai.training.dataset import write_dataset
 
     write_dataset(
         families or [],

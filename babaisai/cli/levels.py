@@ -56,7 +56,7 @@ def list_command(
     from babaisai.bench import BASELINES, suites
     from babaisai.game import load_levels
     from babaisai.levels import families, load_family
-    from babaisai.levels.finding import tutorial
+    from babaisai.levels.lookup import tutorial
 
     if levels:
         files = load_levels(levels)
@@ -113,7 +113,7 @@ def show(
         messages = prompt_messages(level, seed or 0, view=view, mode=mode, salt=salt)
         return print(printable(transcript(messages, out)))
 
-    from babaisai.levels.finding import find_board
+    from babaisai.levels.lookup import find_board
 
     board, drawn = find_board(level, seed, index, salt)
     renaming = drawn.renaming if drawn else None
@@ -172,7 +172,7 @@ def solve(
 ) -> None:
     """Find a shortest plan and its moves, or prove that there is none."""
     from babaisai import plans
-    from babaisai.levels.finding import find_board
+    from babaisai.levels.lookup import find_board
 
     board, drawn = find_board(level, seed, index, salt)
     found = plans.solve(board, budget)
@@ -202,7 +202,7 @@ def check(
 ) -> None:
     """Say whether a plan is valid: with moves if it is, and with the reason if it is not."""
     from babaisai import plans
-    from babaisai.levels.finding import find_board
+    from babaisai.levels.lookup import find_board
 
     result = plans.check(find_board(level, seed, index, salt)[0], " ".join(plan), budget)
     _print_result(

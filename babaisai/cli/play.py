@@ -58,15 +58,15 @@ def play(
 
     from babaisai.play.catalogue import Catalogue
     from babaisai.play.log import log_folder
-    from babaisai.play.pages import open_in_browser
-    from babaisai.play.play_page import play_app
-    from babaisai.play.seats import Seats
-    from babaisai.play.serving import LocalServer
+    from babaisai.play.open_games import OpenGames
+    from babaisai.serve.pages import open_in_browser
+    from babaisai.serve.play_page import play_app
+    from babaisai.serve.serving import LocalServer
 
     catalogue = Catalogue(levels)
     start = f"#{quote(catalogue.admit(level), safe=':/')}" if level else ""
     folder = log_folder(logs)
-    server = LocalServer(play_app(Seats(catalogue, folder)), port)
+    server = LocalServer(play_app(OpenGames(catalogue, folder)), port)
     url = f"{server.url}/{start}"
     print(f"Play at {url}\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
     if browser:
@@ -114,12 +114,12 @@ def mcp(
 
     from babaisai.play.catalogue import Catalogue
     from babaisai.play.log import log_folder
-    from babaisai.play.mcp_server import build_server, http_server
-    from babaisai.play.seats import Seats
-    from babaisai.play.serving import LOOPBACK
+    from babaisai.play.open_games import OpenGames
+    from babaisai.serve.mcp_server import build_server, http_server
+    from babaisai.serve.serving import LOOPBACK
 
     catalogue, folder = Catalogue(levels), log_folder(logs)
-    server = build_server(Seats(catalogue, folder), view.value)
+    server = build_server(OpenGames(catalogue, folder), view.value)
     if over_http:
         local = http_server(server, host or LOOPBACK, 8765 if port is None else port)
         print(f"MCP at {local.url}/mcp\nGames are logged in {folder}. Ctrl-C stops.", flush=True)

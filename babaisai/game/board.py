@@ -132,12 +132,31 @@ class Board:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __str__(self) -> str:
-        from babaisai.game.formats.text import format_board  # which builds boards, so imports us
-
-        return format_board(self)
+        """In the level format."""
+        header = list(self.notes)
+        if self.horizontal:
+            header.append(("rules", "horizontal"))
+        if self.seed:
+            header.append(("seed", str(self.seed)))
+        lines = [f"{key}: {value}".rstrip() for key, value in header]
+        cells = by_cell(self.pieces)
+        for y in range(self.height):
+            row = []
+            for x in range(self.width):
+                stack = ["#"] if (x, y) in self.blocks else []
+                stack += map(_spell, cells.get((x, y), ()))
+                row.append("+".join(stack) or ".")
+            lines.append(" ".join(row))
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         return f"parse_board({str(self)!r})"
+
+
+def _spell(piece: Piece) -> str:
+    name = piece.name.upper() if piece.word else piece.name
+    colour = f":{piece.colour}" if piece.colour else ""
+    return name + colour + ("" if piece.facing == "r" else f"@{piece.facing}")
 
 
 def tidy_moves(moves: str) -> str:

@@ -36,14 +36,18 @@ class LevelFile:
     unsupported: tuple[str, ...] = ()  # the words that it needs and we lack
 
 
-def parse_board(text: str, source: str = "The level") -> Board:
-    """Read a board in the level format, or as a Baba is Eval table. Errors name `source`."""
+def parse_board(text: str, source: str = "The level", *, warn: bool = True) -> Board:
+    """Read a board in the level format, or as a Baba is Eval table.
+
+    Errors name `source`. With `warn`, a word that looks mistyped draws a warning.
+    """
     if len(text) > MAX_LEVEL_BYTES:
         raise UserError(f"{source} is over the limit of {MAX_LEVEL_BYTES:,} characters.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     numbered = enumerate(map(str.strip, text.split("\n")), start=1)
     lines = [(number, line) for number, line in numbered if line]
-    return parse_table(lines, source) if is_table(lines) else parse_text(lines, source)
+    parse = parse_table if is_table(lines) else parse_text
+    return parse(lines, source, warn)
 
 
 def load_board(path: PathLike) -> Board:

@@ -1,7 +1,6 @@
 """Families that scatter a few pieces over a fixed board, as the paper's do."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,8 +12,8 @@ from babaisai.errors import UserError, unknown
 from babaisai.game import Board, Piece, is_core, parse_board
 from babaisai.game.pieces import READING_ORDER, Cell
 from babaisai.levels.certifying import certify
-from babaisai.levels.chance import Chance
 from babaisai.levels.level import Proven, split_of
+from babaisai.levels.randomness import SeededRandom
 from babaisai.levels.schema import Colours, FamilyFile, Nouns, Table
 from babaisai.plans import Plan, parse_plan
 
@@ -42,9 +41,7 @@ def _filled(text: str, cast: Cast, coloured: bool = True) -> str:
 
 @lru_cache(maxsize=8192)
 def _drawn(text: str, cast: Cast) -> Board:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a part of a board has words without their objects
-        return parse_board(_filled(text, cast))
+    return parse_board(_filled(text, cast), warn=False)  # a part has words without their objects
 
 
 @lru_cache(maxsize=4096)
@@ -123,7 +120,7 @@ class LayoutFile(FamilyFile):
         puts = [*self.place, *(put for v in self.variants.values() for put in v.place)]
         puts += [put for choice in self.choice for option in choice.one_of for put in option]
         plans = [*self.plans, *(plan for v in self.variants.values() for plan in v.plans or ())]
-        roles = ROLES[: len(Layout(self, Variant(), self.nouns).cast(Chance()))]
+        roles = ROLES[: len(Layout(self, Variant(), self.nouns).cast(SeededRandom()))]
         for text in self.board, *plans, *(put.put for put in puts):
             for match in _ROLE.finditer(text):
                 if match[1].lower() not in roles:
@@ -170,33 +167,35 @@ class Layout:
         board = _drawn(self.file.board, _STAND_INS)
         return board.width, board.height
 
-    def attempt(self, chance: Chance, split: str, cast: Cast | None = None) -> list[Proven] | None:
-        cast = cast or self.cast(chance)
-        board = self.sample(chance, cast)
+    def attempt(
+        self, rng: SeededRandom, split: str, cast: Cast | None = None
+    ) -> list[Proven] | None:
+        cast = cast or self.cast(rng)
+        board = self.sample(rng, cast)
         proven = board and split_of(board) == split and certify(board, self.plans(cast))
         return [proven] if proven else None
 
-    def cast(self, chance: Chance) -> Cast:
+    def cast(self, rng: SeededRandom) -> Cast:
         """Objects for the roles, each of its own noun, or with `nouns_repeat` of its own look."""
         looks = [(noun, colour) for noun in self.file.nouns for colour in self.file.colours]
-        cast = [chance.pick([look for look in looks if look[0] in self.goals])]
+        cast = [rng.pick([look for look in looks if look[0] in self.goals])]
         while len(cast) < len(ROLES):
             same = 2 if self.file.nouns_repeat else 1
             if not (looks := [look for look in looks if look[:same] != cast[-1][:same]]):
                 break
-            cast.append(chance.pick(looks))
+            cast.append(rng.pick(looks))
         return tuple(cast)
 
     def plans(self, cast: Cast) -> list[Plan]:
         plans = (_planned(text, cast) for text in self.variant.plans or self.file.plans)
         return [plan for plan in plans if plan]
 
-    def sample(self, chance: Chance, cast: Cast) -> Board | None:
+    def sample(self, rng: SeededRandom, cast: Cast) -> Board | None:
         """Nothing is put on anything. None if something found no room."""
         base = _drawn(self.file.board, cast)
         puts = [*self.file.place, *self.variant.place]
         for choice in self.file.choice:
-            puts += chance.pick(choice.one_of)
+            puts += rng.pick(choice.one_of)
         pieces = list(base.pieces)
         taken = {(piece.x, piece.y) for piece in pieces} | base.blocks
         # What has the least choice goes first, so that it finds its room free.
@@ -205,7 +204,7 @@ class Layout:
             barred = {(x - piece.x, y - piece.y) for x, y in taken for piece in part}
             if not (free := [spot for spot in spots if spot not in barred]):
                 return None
-            x, y = chance.pick(free)
+            x, y = rng.pick(free)
             pieces += [Piece(p.name, x + p.x, y + p.y, p.word, p.colour) for p in part]
             taken.update((x + piece.x, y + piece.y) for piece in part)
         pieces.sort(key=READING_ORDER)

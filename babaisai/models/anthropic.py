@@ -6,15 +6,7 @@ from typing import Any, ClassVar
 
 from babaisai.models.failures import RequestError
 from babaisai.models.messages import Message, Picture, Reply, Usage
-from babaisai.models.provider import (
-    Json,
-    Provider,
-    count,
-    label,
-    merged,
-    post,
-    turns,
-)
+from babaisai.models.provider import Json, Provider, body_of, count, label, merged, turns
 
 DEFAULT_MAX_TOKENS = 16_000  # this API alone demands a limit
 
@@ -38,6 +30,11 @@ class Anthropic(Provider):
     def trim(address: str) -> str:
         return address.removesuffix("/messages").removesuffix("/v1")
 
+    def http_client(self, **options: Any) -> Any:
+        from anthropic import DefaultAsyncHttpxClient
+
+        return DefaultAsyncHttpxClient(**options)
+
     def connect(self, key: str, address: str, http: Any) -> Any:
         from anthropic import AsyncAnthropic
 
@@ -46,10 +43,16 @@ class Anthropic(Provider):
         )
 
     async def send(self, client: Any, messages: Sequence[Message]) -> Json:
-        # The SDK's `create` has no temperature or top_p, which some models take: the API decides.
-        return await post(client, "/v1/messages", self._body(messages))
+        arguments = self._arguments(messages)
+        extra = self.settings.extra or {}
+        # The SDK has no temperature or top_p, which some models take: the API decides.
+        ours = self.settings.renamed(temperature="temperature", top_p="top_p")
+        # It would put a user's object in the place of ours, and so drop a setting.
+        ours |= {name: arguments[name] for name in extra if name in arguments}
+        create = client.messages.with_raw_response.create
+        return await body_of(create(**arguments, extra_body=merged(ours, extra)))
 
-    def _body(self, messages: Sequence[Message]) -> Json:
+    def _arguments(self, messages: Sequence[Message]) -> Json:
         settings, budget = self.settings, self.settings.thinking_budget
         system: list[Json] = []
         conversation = []
@@ -59,21 +62,20 @@ class Anthropic(Provider):
                 system += blocks
             else:
                 conversation.append({"role": role, "content": blocks})
-        body = {
+        arguments: Json = {
             "model": self.model,
             "messages": conversation,
             "max_tokens": settings.max_tokens or DEFAULT_MAX_TOKENS + (budget or 0),
-            **settings.renamed(temperature="temperature", top_p="top_p"),
         }
         if system:
-            body["system"] = system
+            arguments["system"] = system
         if budget:
-            body["thinking"] = {"type": "enabled", "budget_tokens": budget}
+            arguments["thinking"] = {"type": "enabled", "budget_tokens": budget}
         elif budget == 0:
-            body["thinking"] = {"type": "disabled"}
+            arguments["thinking"] = {"type": "disabled"}
         if effort := settings.renamed(reasoning_effort="effort"):
-            body["output_config"] = effort
-        return merged(body, settings.extra)
+            arguments["output_config"] = effort
+        return arguments
 
     def read(self, body: Json) -> Reply:
         reason = label(body.get("stop_reason"))

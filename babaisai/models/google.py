@@ -35,60 +35,59 @@ class Google(Provider):
     def connect(self, key: str, address: str, http: Any) -> Any:
         from google import genai
 
-        from babaisai.models.connections import tls_context
-
-        # With a client of our own the SDK never turns to aiohttp, where it retries unasked.
-        options = genai.types.HttpOptions(
-            base_url=address,
-            httpx_async_client=http,
-            # Else it reads the trusted certificates three more times, for clients never used.
-            client_args={"verify": tls_context()},
-            async_client_args={"ssl": tls_context()},
-        )
+        # Left to choose, the SDK turns to aiohttp where that is installed, and retries unasked.
+        options = genai.types.HttpOptions(base_url=address, httpx_async_client=http)
         if self._url.path.rstrip("/").endswith("/v1beta"):
             options.api_version = "v1beta"
         return genai.Client(vertexai=False, api_key=key, http_options=options)
 
     async def send(self, client: Any, messages: Sequence[Message]) -> Json:
-        # The body goes in ready-made, in place of the stand-in contents, and comes back raw:
-        # the SDK's own conversion of each picture is most of the work of a request.
-        config = {
-            "http_options": {"extra_body": self._body(messages)},
-            "automatic_function_calling": {"disable": True},
-            "should_return_http_response": True,
-        }
+        from google.genai import types
+
+        def part_of(part: str | Picture) -> types.Part:
+            if isinstance(part, str):
+                return types.Part.from_text(text=part)
+            return types.Part.from_bytes(data=part.png, mime_type="image/png")
+
+        system, contents = [], []
+        for role, marked_parts in turns(messages):
+            parts = [part_of(part) for part, _ in marked_parts]
+            if role == "system":
+                system += parts
+            else:
+                speaker = "user" if role == "user" else "model"
+                contents.append(types.Content(role=speaker, parts=parts))
+        config = types.GenerateContentConfig(
+            **self._sampling(),
+            system_instruction=types.Content(parts=system) if system else None,
+            http_options=types.HttpOptions(extra_body=self._extra_body()),
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+            should_return_http_response=True,
+        )
         try:
             response = await client.aio.models.generate_content(
-                model=self.model, contents=".", config=config
+                model=self.model, contents=contents, config=config
             )
         except Exception as error:
             raise failure(error) from None
         return parse(response.sdk_http_response.body or "")
 
-    def _body(self, messages: Sequence[Message]) -> Json:
+    def _sampling(self) -> Json:
         settings = self.settings
-        system: list[Json] = []
-        contents = []
-        for role, parts in turns(messages):
-            blocks = [_part(part) for part, _ in parts]
-            if role == "system":
-                system += blocks
-            else:
-                contents.append({"role": "user" if role == "user" else "model", "parts": blocks})
         config = settings.renamed(
-            temperature="temperature", top_p="topP", max_tokens="maxOutputTokens"
+            temperature="temperature", top_p="top_p", max_tokens="max_output_tokens"
         )
-        thinking = settings.renamed(thinking_budget="thinkingBudget")
-        if settings.reasoning_effort:
-            thinking["thinkingLevel"] = settings.reasoning_effort.upper()
-        if thinking:
-            config["thinkingConfig"] = thinking
         if settings.image_detail:
-            config["mediaResolution"] = f"MEDIA_RESOLUTION_{settings.image_detail.upper()}"
-        body: Json = {"contents": contents, "generationConfig": config}
-        if system:
-            body["systemInstruction"] = {"parts": system}
-        return merged(body, settings.extra)
+            config["media_resolution"] = f"MEDIA_RESOLUTION_{settings.image_detail.upper()}"
+        return config
+
+    def _extra_body(self) -> Json:
+        """Thinking goes here, under the API's names: the SDK would send them in snake case."""
+        thinking = self.settings.renamed(thinking_budget="thinkingBudget")
+        if effort := self.settings.reasoning_effort:
+            thinking["thinkingLevel"] = effort.upper()
+        ours = {"generationConfig": {"thinkingConfig": thinking}} if thinking else {}
+        return merged(ours, self.settings.extra)
 
     def read(self, body: Json) -> Reply:
         usage, version = _usage(body.get("usageMetadata")), label(body.get("modelVersion"))
@@ -112,12 +111,6 @@ class Google(Provider):
             return 258
         side = min(max(min(width, height) / 1.5, 256), 768)
         return 258 * math.ceil(width / side) * math.ceil(height / side)
-
-
-def _part(part: str | Picture) -> Json:
-    if isinstance(part, str):
-        return {"text": part}
-    return {"inlineData": {"mimeType": "image/png", "data": part.base64}}
 
 
 def _usage(usage: Any) -> Usage | None:

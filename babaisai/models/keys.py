@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from dotenv import dotenv_values
+
 from babaisai.errors import UserError
 from babaisai.files import read_text
 
@@ -29,32 +31,13 @@ def lookup(names: Iterable[str]) -> tuple[str, str] | None:
     for name in names:
         if value := os.environ.get(name, "").strip():
             return name, value
-    saved = _read_dotenv(Path(".env"), names)
-    return next(((name, saved[name]) for name in names if saved.get(name)), None)
-
-
-def _read_dotenv(path: Path, wanted: tuple[str, ...]) -> dict[str, str]:
-    """The file's variables. Other tools share it, so only a bad line that we need is an error."""
-    if not path.is_file():  # `.env` is also a common name for a virtual environment
-        return {}
-    from dotenv import dotenv_values
-    from dotenv.parser import parse_stream
-
-    good = []
-    for binding in parse_stream(io.StringIO(read_text(path).replace("\xa0", " "))):
-        source = binding.original.string
-        if not binding.error and binding.value is not None:
-            good.append(source)
-            continue
-        for name in wanted:
-            if found := re.search(rf"^[^#\n]*\b{name}\b", source, re.MULTILINE):
-                line = binding.original.line + source.count("\n", 0, found.start())
-                raise UserError(
-                    f"{path}, line {line}: cannot read {name}. "
-                    f"Write it as {name}=value, and close any quotes."
-                )
-    values = dotenv_values(stream=io.StringIO("\n".join(good)))
-    return {name: value.strip() for name, value in values.items() if value}
+    if not Path(".env").is_file():  # it is also a common name for a virtual environment
+        return None
+    saved = dotenv_values(stream=io.StringIO(read_text(".env")))
+    for name in names:
+        if value := (saved.get(name) or "").strip():
+            return name, value
+    return None
 
 
 def find_key(names: Iterable[str]) -> str | None:
@@ -98,9 +81,13 @@ def hide(text: str, secrets: Iterable[str], shortest: int = 12) -> str:
     return text
 
 
-def redact(text: str, secrets: Iterable[str] = (), limit: int = 400) -> str:
-    """An error's text, on one short line, without anything that is or looks like a key."""
+def without_keys(text: str, secrets: Iterable[str] = ()) -> str:
+    """The text without anything that is or looks like a key."""
     in_environment = [v for name, v in os.environ.items() if _SECRET_VARIABLE.search(name)]
-    text = hide(hide(text, secrets, shortest=6), in_environment)
-    text = _SECRET_SHAPE.sub(HIDDEN, " ".join(text[: 10 * limit].split()))
-    return text if len(text) <= limit else text[:limit] + "..."
+    return _SECRET_SHAPE.sub(HIDDEN, hide(hide(text, secrets, shortest=6), in_environment))
+
+
+def redact(text: str, secrets: Iterable[str] = (), limit: int = 400) -> str:
+    """An error's text, on one short line and without keys."""
+    line = without_keys(" ".join(text[: 10 * limit].split()), secrets)
+    return line if len(line) <= limit else line[:limit] + "..."

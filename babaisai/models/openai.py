@@ -8,16 +8,7 @@ from typing import Any, ClassVar
 
 from babaisai.models.failures import RequestError
 from babaisai.models.messages import Message, Picture, Reply, Usage
-from babaisai.models.provider import (
-    Json,
-    Part,
-    Provider,
-    count,
-    label,
-    merged,
-    post,
-    turns,
-)
+from babaisai.models.provider import Json, Part, Provider, body_of, count, label, turns
 
 _STATUS = {"length": "truncated", "content_filter": "refused"}
 _BROKEN_OFF = ("error", "abort")
@@ -38,6 +29,11 @@ class OpenAI(Provider):
     def trim(address: str) -> str:
         return address.removesuffix("/chat/completions")
 
+    def http_client(self, **options: Any) -> Any:
+        from openai import DefaultAsyncHttpxClient
+
+        return DefaultAsyncHttpxClient(**options)
+
     def connect(self, key: str, address: str, http: Any) -> Any:
         from openai import AsyncOpenAI
 
@@ -46,11 +42,12 @@ class OpenAI(Provider):
         )
 
     async def send(self, client: Any, messages: Sequence[Message]) -> Json:
+        create = client.chat.completions.with_raw_response.create
         while True:
             optional = self._optional_fields() - self._rejected
-            body = self._body(messages, optional)
+            arguments = self._arguments(messages, optional)
             try:
-                return await post(client, "/chat/completions", body, security={"bearer_auth": True})
+                return await body_of(create(**arguments, extra_body=self.settings.extra))
             except RequestError as error:
                 named = {name for name in optional if name in error.cause}
                 if error.kind != "setting" or not named:
@@ -66,10 +63,10 @@ class OpenAI(Provider):
             fields.add("max_tokens")
         return fields
 
-    def _body(self, messages: Sequence[Message], optional: set[str]) -> Json:
+    def _arguments(self, messages: Sequence[Message], optional: set[str]) -> Json:
         ends = [index for index, message in enumerate(messages) if message.cache]
         marks = _MAX_BREAKPOINTS if "prompt_cache_breakpoint" in optional else 0
-        body = {
+        arguments = {
             "model": self.model,
             "messages": [
                 {"role": role, "content": self._content(parts)}
@@ -83,8 +80,8 @@ class OpenAI(Provider):
             ),
         }
         if ends and "prompt_cache_key" in optional:
-            body["prompt_cache_key"] = _cache_key(messages[: ends[0] + 1])
-        return merged(body, self.settings.extra)
+            arguments["prompt_cache_key"] = _cache_key(messages[: ends[0] + 1])
+        return arguments
 
     def _content(self, parts: list[Part]) -> str | list[Json]:
         if len(parts) == 1 and isinstance(parts[0][0], str) and not parts[0][1]:

@@ -2,16 +2,18 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from babaisai.errors import UserError
 from babaisai.models import keys
 from babaisai.models.failures import RequestError, from_response
 from babaisai.models.messages import Message, Picture, Reply
 from babaisai.models.settings import Settings
+
+CONNECT_SECONDS = 20
 
 Json = dict[str, Any]
 Part = tuple[str | Picture, bool]  # and whether a shared prefix ends with it
@@ -79,13 +81,25 @@ class Provider(ABC):
     def picture_tokens(model: str, width: int, height: int) -> int:
         """About how many input tokens a picture costs."""
 
+    def http_client(self, **options: Any) -> Any:
+        """The SDK's own HTTP client, where it has one."""
+        import httpx2
+
+        return httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None), **options)
+
     def open(self) -> None:
         """Load the SDK. Connections belong to one event loop, so `close` before it ends."""
         if self._client is not None:
             return
-        from babaisai.models.connections import Connections
+        import httpx2
 
-        self._http = Connections(self._url)
+        login = unquote(self._url.username or ""), unquote(self._url.password or "")
+        self._http = self.http_client(
+            auth=login if any(login) else None,
+            params=parse_qsl(self._url.query),
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # the Caller times the rest
+            follow_redirects=False,  # a redirect would carry the key to another host
+        )
         # The SDKs insist on a key, which a server of one's own does not need.
         self._client = self.connect(self._key or "none", self._address, self._http)
 
@@ -141,14 +155,13 @@ def failure(error: Exception) -> RequestError:
     return RequestError(f"unreadable response: {type(root).__name__}: {root}")
 
 
-async def post(client: Any, path: str, body: Json, **options: Any) -> Json:
-    """Send with the OpenAI or Anthropic SDK, whose typed methods would double the work."""
-    content = json.dumps(body, separators=(",", ":")).encode()
+async def body_of(call: Awaitable[Any]) -> Json:
+    """The JSON of a raw response. An SDK's own types would hide what a faulty server sent."""
     try:
-        response = await client.post(path, content=content, cast_to=bytes, options=options)
+        response = await call
     except Exception as error:
         raise failure(error) from None
-    return parse(response)
+    return parse(response.http_response.content)
 
 
 def parse(content: str | bytes) -> Json:

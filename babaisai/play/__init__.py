@@ -1,13 +1,15 @@
-"""A game in progress, and its faces: the MCP server and the local pages."""
+"""A game in progress: its commands, undo, walking and log."""
 
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
+from typing import Any
 
-from babaisai.lazy import on_first_use
 from babaisai.play.commands import parse_commands
 from babaisai.play.game import Game
 
-if TYPE_CHECKING:
-    from babaisai.play.human import HumanModel
-
 __all__ = ["Game", "HumanModel", "parse_commands"]
-__getattr__ = on_first_use(__name__, {"HumanModel": "human"})  # which loads a web server
+
+
+def __getattr__(name: str) -> Any:
+    if name == "HumanModel":  # 0.1.0 exported it from here
+        return resolve_name("babaisai.serve.human:HumanModel")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -11,7 +11,7 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.game import Board, LevelFile, load_board, load_levels
 from babaisai.levels import families, generate
-from babaisai.levels.finding import chosen_seed, tutorial
+from babaisai.levels.lookup import chosen_seed, tutorial
 
 MAX_SEED = 10**18 - 1
 

@@ -1,21 +1,5 @@
-"""Turn runs into findings. All but `print_report` take trials from `babaisai.load_results`.
+"""Turn runs into tables and charts. All but `print_report` take the trials of `load_results`."""
 
-Names load on first use, so that a table in the terminal does not wait for matplotlib.
-"""
+import lazy_loader
 
-from babaisai.lazy import on_first_use
-
-_HOMES = {
-    "chart": "charts",
-    "compare": "comparison",
-    "depth_chart": "charts",
-    "outcome_chart": "charts",
-    "outcomes": "scoring",
-    "overview": "scoring",
-    "print_report": "terminal",
-    "published": "paper",
-    "scores": "scoring",
-    "trial_card": "charts",
-}
-__all__ = list(_HOMES)
-__getattr__ = on_first_use(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

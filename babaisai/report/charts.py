@@ -18,10 +18,10 @@ from matplotlib.patches import Patch
 
 from babaisai.bench.records import board_of
 from babaisai.errors import UserError, unknown
+from babaisai.report.averages import ALL, OUTCOMES, outcomes, scores
 from babaisai.report.labels import labelled
 from babaisai.report.layout import one_line
 from babaisai.report.paper import published_beside
-from babaisai.report.scoring import ALL, OUTCOMES, outcomes, scores
 from babaisai.report.tables import MEASURES, sections, short_names
 from babaisai.views import render
 

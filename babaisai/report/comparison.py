@@ -11,10 +11,10 @@ from babaisai.bench.runs import run_folders
 from babaisai.bench.statistics import ALPHA, gap, holm, sample
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
-from babaisai.report.findings import count, load_findings, unfinished
+from babaisai.report.averages import ALL, marks
 from babaisai.report.labels import labelled
 from babaisai.report.layout import Row, Table
-from babaisai.report.scoring import ALL, marks
+from babaisai.report.summary import count, load_summary, unfinished
 from babaisai.report.tables import MEASURES
 
 _SCORES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
@@ -52,14 +52,14 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
 def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table | str]:
     """What `babaisai compare` prints."""
     # Loaded together, so that the labels tell the two sides apart.
-    findings = load_findings([first, second])
-    frames, places = [], findings.trials["folder"]
+    summary = load_summary([first, second])
+    frames, places = [], summary.trials["folder"]
     for folder in (first, second):
         own = {path.resolve() for path in run_folders(Path(folder))}
         if not own:
             raise UserError(f"No runs were found in {folder}. `babaisai eval` makes one.")
         mine = [place for place in places.unique() if Path(place).resolve() in own]
-        frames.append(findings.trials[places.isin(mine)])
+        frames.append(summary.trials[places.isin(mine)])
         if frames[-1].empty:
             raise UserError(f"The run in {folder} has no trials yet. Finish it, then compare.")
     result = compare(frames[0], frames[1], score)
@@ -72,7 +72,7 @@ def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table
         f"{count(len(result), 'comparison')} (Holm), so a large gap on few levels can be within "
         "noise although its interval excludes zero."
     )
-    return blocks + unfinished(findings.runs)
+    return blocks + unfinished(summary.runs)
 
 
 def _matches(first: pd.DataFrame, second: pd.DataFrame) -> list[tuple[pd.DataFrame, pd.DataFrame]]:

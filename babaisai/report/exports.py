@@ -11,12 +11,12 @@ import pandas as pd
 
 from babaisai import __version__
 from babaisai.errors import UserError, printable
-from babaisai.report.findings import Findings, load_findings
+from babaisai.report.averages import outcomes
 from babaisai.report.layout import as_latex, as_markdown, latex_text, markdown_text, one_line
 from babaisai.report.paper import paper, published_beside
-from babaisai.report.scoring import outcomes
+from babaisai.report.summary import Summary, load_summary
 from babaisai.report.tables import LEGEND, all_tables
-from babaisai.report.terminal import print_findings
+from babaisai.report.terminal import print_summary
 
 FORMAT_VERSION = 1
 # All that leaves a private run. Plans, replies, reasons and moves describe the board, and a
@@ -40,10 +40,10 @@ def write_report(
         if suffix not in (".csv", ".json"):
             raise UserError(f"--trials {wanted['trials']}: end the name in .csv or .json.")
         wanted[f"trials{suffix}"] = wanted.pop("trials")
-    findings = load_findings(folders)
-    print_findings(findings, brief=False)
+    summary = load_summary(folders)
+    print_summary(summary, brief=False)
     for form, path in wanted.items():
-        text = _FORMATS[form](findings)
+        text = _FORMATS[form](summary)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
         print(f"Wrote {one_line(str(path))}", file=sys.stderr)
@@ -51,7 +51,7 @@ def write_report(
         from babaisai.report.charts import all_charts
 
         figures.mkdir(parents=True, exist_ok=True)
-        charts = all_charts(findings.trials, findings.scores)
+        charts = all_charts(summary.trials, summary.scores)
         for name, chart in charts.items():
             for form in ("pdf", "png", "svg"):
                 (figures / f"{name}.{form}").write_bytes(chart.as_bytes(form))
@@ -80,20 +80,20 @@ def _check_targets(paths: Sequence[Path]) -> None:
         raise UserError("Two formats would go to the same file. Give each its own name.")
 
 
-def _html(findings: Findings) -> str:
+def _html(summary: Summary) -> str:
     from babaisai.report.page import page
 
-    return page(findings)
+    return page(summary)
 
 
-def _markdown(findings: Findings) -> str:
-    notes = map(markdown_text, [*findings.warnings, LEGEND])
-    return "\n\n".join(["# Baba Is AI", *notes, *map(as_markdown, all_tables(findings))]) + "\n"
+def _markdown(summary: Summary) -> str:
+    notes = map(markdown_text, [*summary.warnings, LEGEND])
+    return "\n\n".join(["# Baba Is AI", *notes, *map(as_markdown, all_tables(summary))]) + "\n"
 
 
-def _latex(findings: Findings) -> str:
-    notes = [rf"\noindent {latex_text(note)}" for note in [*findings.warnings, LEGEND]]
-    tables = map(as_latex, all_tables(findings))
+def _latex(summary: Summary) -> str:
+    notes = [rf"\noindent {latex_text(note)}" for note in [*summary.warnings, LEGEND]]
+    tables = map(as_latex, all_tables(summary))
     return "\n\n".join([r"% Needs \usepackage{booktabs}.", *notes, *tables]) + "\n"
 
 
@@ -113,28 +113,28 @@ def _records(table: pd.DataFrame) -> Any:
     return json.loads(table.to_json(orient="records", double_precision=6))
 
 
-def _json(findings: Findings) -> str:
+def _json(summary: Summary) -> str:
     document = {
         "format": FORMAT_VERSION,
         "babaisai": __version__,
-        "warnings": findings.warnings,
-        "runs": findings.runs,
-        "scores": _records(findings.scores),
-        "outcomes": _records(outcomes(findings.trials).reset_index()),
+        "warnings": summary.warnings,
+        "runs": summary.runs,
+        "scores": _records(summary.scores),
+        "outcomes": _records(outcomes(summary.trials).reset_index()),
         "published": {
             "source": paper().source,
-            "scores": _records(published_beside(findings.scores)),
+            "scores": _records(published_beside(summary.scores)),
         },
     }
     return json.dumps(document, indent=1) + "\n"
 
 
-_FORMATS: dict[str, Callable[[Findings], str]] = {
+_FORMATS: dict[str, Callable[[Summary], str]] = {
     "html": _html,
     "markdown": _markdown,
     "latex": _latex,
-    "csv": lambda findings: _csv(findings.scores),
+    "csv": lambda summary: _csv(summary.scores),
     "json": _json,
-    "trials.csv": lambda findings: _csv(shareable(findings.trials)),
-    "trials.json": lambda findings: json.dumps(_records(shareable(findings.trials))) + "\n",
+    "trials.csv": lambda summary: _csv(shareable(summary.trials)),
+    "trials.json": lambda summary: json.dumps(_records(shareable(summary.trials))) + "\n",
 }

@@ -12,11 +12,11 @@ from babaisai import __version__
 from babaisai.errors import printable
 from babaisai.files import data_url
 from babaisai.report import tables
+from babaisai.report.animations import Animations
+from babaisai.report.averages import OUTCOMES
 from babaisai.report.charts import OUTCOME_COLOURS, Chart, all_charts, chart_name
-from babaisai.report.films import Films
-from babaisai.report.findings import Findings, count
 from babaisai.report.paper import paper
-from babaisai.report.scoring import OUTCOMES
+from babaisai.report.summary import Summary, count
 
 # All replies together may take this many characters, so that the page stays quick to open.
 REPLY_BUDGET, LEAST_PER_REPLY, MOST_PER_REPLY = 12_000_000, 1_000, 50_000
@@ -26,8 +26,8 @@ _SHOWN = (
 )
 
 
-def page(findings: Findings) -> str:
-    trials, rows = findings.trials, findings.scores
+def page(summary: Summary) -> str:
+    trials, rows = summary.trials, summary.scores
     figures = {name: _figure(chart) for name, chart in all_charts(trials, rows).items()}
     sections = [
         {
@@ -45,15 +45,15 @@ def page(findings: Findings) -> str:
     html = template.render(
         version=__version__,
         source=paper().source,
-        size=f"{count(len(findings.runs), 'run')}, {count(len(trials), 'trial')}",
-        warnings=findings.warnings,
+        size=f"{count(len(summary.runs), 'run')}, {count(len(trials), 'trial')}",
+        warnings=summary.warnings,
         legend=tables.LEGEND,
         figures=figures,
         sections=sections,
         overviews=tables.overview_tables(rows),
         details=details,
-        runs=tables.run_tables(findings),
-        settings=[(run["label"], _settings(run)) for run in findings.runs],
+        runs=tables.run_tables(summary),
+        settings=[(run["label"], _settings(run)) for run in summary.runs],
         private=int(trials["private"].sum()),
         browser=_browser_data(trials[~trials["private"]]),
     )
@@ -87,20 +87,20 @@ def _browser_data(trials: pd.DataFrame) -> str | None:
     if trials.empty:
         return None
     limit = max(LEAST_PER_REPLY, min(MOST_PER_REPLY, REPLY_BUDGET // len(trials)))
-    films = Films()
+    animations = Animations()
     values: dict[Hashable, int] = {}
     rows = []
     for trial in trials.astype(object).where(trials.notna(), None).to_dict("records"):
         trial["reply"] = _shortened(trial["reply"] or "", limit)
         shown = [trial[name] for name in _SHOWN]
         start = trial["board"], trial["renaming"]
-        shown.append(films.board(*start))
+        shown.append(animations.board(*start))
         for moves in (trial["moves"], trial["reference_moves"]):
-            shown.append(films.film(*start, moves) if moves else None)
+            shown.append(animations.animation(*start, moves) if moves else None)
         rows.append([values.setdefault(value, len(values)) for value in shown])
     data = {
-        **films.as_data(),
-        "columns": [*_SHOWN, "board", "film", "reference_film"],
+        **animations.as_data(),
+        "columns": [*_SHOWN, "board", "animation", "reference_animation"],
         "values": [printable(value) if isinstance(value, str) else value for value in values],
         "trials": rows,
         "outcomes": OUTCOMES,

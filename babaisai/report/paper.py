@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from babaisai.files import read_toml, shipped
-from babaisai.report.scoring import ALL
+from babaisai.report.averages import ALL
 
 
 class Score(BaseModel):

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.report.findings import TOKENS, Findings, count
+from babaisai.report.averages import ALL, OUTCOMES, STATUSES, interval, outcomes, side_by_side
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
-from babaisai.report.scoring import ALL, OUTCOMES, STATUSES, interval, outcomes, side_by_side
+from babaisai.report.summary import TOKENS, Summary, count
 
 MEASURES = {
     "exact": "exact match",
@@ -46,14 +46,14 @@ def short_names(names: Sequence[str]) -> list[str]:
     return [name[start:] if name[start:][:1].isalpha() else name for name in names]
 
 
-def all_tables(findings: Findings, *, brief: bool = False) -> list[Table]:
+def all_tables(summary: Summary, *, brief: bool = False) -> list[Table]:
     """In reading order for a terminal, where the last is what stays on the screen."""
-    if findings.trials.empty:
-        return run_tables(findings)
-    tables = suite_tables(findings.scores)
+    if summary.trials.empty:
+        return run_tables(summary)
+    tables = suite_tables(summary.scores)
     if not brief:
-        tables += [outcome_table(findings.trials), generation_table(findings.scores)]
-    return tables + run_tables(findings) + overview_tables(findings.scores)
+        tables += [outcome_table(summary.trials), generation_table(summary.scores)]
+    return tables + run_tables(summary) + overview_tables(summary.scores)
 
 
 def suite_tables(rows: pd.DataFrame) -> list[Table]:
@@ -162,12 +162,12 @@ def generation_table(rows: pd.DataFrame) -> Table:
     return Table("Over the generations of a level", list(map(str, columns)), body, [note])
 
 
-def run_tables(findings: Findings) -> list[Table]:
+def run_tables(summary: Summary) -> list[Table]:
     """How the trials of each run ended, and what it cost. Baselines and people use no tokens."""
-    labels = [run["label"] for run in findings.runs]
+    labels = [run["label"] for run in summary.runs]
     kinds = [*STATUSES, "undecided"]
     counts, costs = [], []
-    for run in findings.runs:
+    for run in summary.runs:
         name = run["label"] + f" in {run['run']}" * (labels.count(run["label"]) > 1)
         counts.append(Row(name, [f"{run[kind]:,}" for kind in kinds]))
         if not (run["model"].startswith("baseline/") or run["model"] == "human"):

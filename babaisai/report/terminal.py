@@ -6,19 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from babaisai.bench.runs import Folders
-from babaisai.report.findings import Findings, load_findings
 from babaisai.report.layout import Table, as_terminal, paragraph
+from babaisai.report.summary import Summary, load_summary
 from babaisai.report.tables import LEGEND, all_tables
 
 
 def print_report(folders: Folders, *, brief: bool = True) -> None:
     """Print the scores of the runs below some folders; unless `brief`, outcomes and pass@k too."""
-    print_findings(load_findings(folders), brief=brief)
+    print_summary(load_summary(folders), brief=brief)
 
 
-def print_findings(findings: Findings, *, brief: bool) -> None:
-    legend = [] if findings.trials.empty else [LEGEND]
-    print_blocks([*all_tables(findings, brief=brief), *legend, *findings.warnings])
+def print_summary(summary: Summary, *, brief: bool) -> None:
+    legend = [] if summary.trials.empty else [LEGEND]
+    print_blocks([*all_tables(summary, brief=brief), *legend, *summary.warnings])
 
 
 def print_blocks(blocks: Sequence[Table | str]) -> None:

@@ -13,11 +13,11 @@ from minigrid import wrappers
 from minigrid.minigrid_env import MiniGridEnv
 
 import babaisai
-from babaisai.bench.dataset import paper_families
 from babaisai.errors import UserError
 from babaisai.gym.episodes import MOVES
 from babaisai.gym.observation import VOCABULARY, Encoder
 from babaisai.gym.registration import env_id
+from babaisai.training.dataset import paper_families
 from tests.support import FULL
 
 FAMILY = "two_room-make_you"
@@ -57,9 +57,8 @@ def test_check_env(family, monkeypatch):
         "import gymnasium; gymnasium.make('babaisai:BabaIsAI/make_win.no_ball_win-v0')",
         "import babaisai, gymnasium; gymnasium.spec('BabaIsAI/goto_win-v0')",
         "import babaisai.views, gymnasium; gymnasium.spec('BabaIsAI/goto_win-v0')",
-        "import babaisai, sys, importlib.util as u; assert u.find_spec('gymnasium');"
-        "assert not {'gymnasium', 'numpy'} & set(sys.modules);"
-        "import gymnasium; gymnasium.spec('BabaIsAI/goto_win-v0')",
+        "import gymnasium, babaisai; gymnasium.spec('BabaIsAI/goto_win-v0')",
+        "import babaisai, sys; assert not {'numba', 'pandas', 'minigrid'} & set(sys.modules)",
     ],
 )
 def test_registration_in_any_order_of_imports(code):

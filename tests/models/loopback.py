@@ -69,7 +69,10 @@ class Request:
         return [
             Message(
                 role,
-                tuple(Picture(base64.b64decode(data)) if is_png else data for is_png, data, _ in p),
+                tuple(
+                    Picture(base64.urlsafe_b64decode(data)) if is_png else data
+                    for is_png, data, _ in p
+                ),
                 cache=any(marked for _, _, marked in p),
             )
             for role, p in self.turns

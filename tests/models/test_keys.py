@@ -39,20 +39,20 @@ def test_ones_own_server_needs_no_key(ask, server, provider, monkeypatch):
         b"another tool's line\nA=abc\nOPENAI_API_KEY=${A}123\n",
     ],
 )
-def test_dotenv_as_people_save_it(saved, capsys, caplog):
+def test_dotenv_as_people_save_it(saved):
     Path(".env").write_bytes(saved)
     assert find_key(["OPENAI_API_KEY"]) == "abc123"
-    assert not capsys.readouterr().err + caplog.text
 
 
 @pytest.mark.parametrize(
     "line", ["OPENAI_API_KEY: abc123", 'OPENAI_API_KEY="abc123', "set OPENAI_API_KEY=abc123"]
 )
-def test_a_bad_line_is_named_but_not_shown(line):
-    Path(".env").write_text(f"A=1\n\n{line}\n", encoding="utf-8")
-    with pytest.raises(UserError, match=r"\.env, line 3: cannot read OPENAI_API_KEY") as raised:
+def test_a_bad_line_is_named_but_not_shown(line, caplog):
+    Path(".env").write_text(f"A=1\nB=2\n{line}\n", encoding="utf-8")
+    with pytest.raises(UserError, match="Set OPENAI_API_KEY") as raised:
         load_model("openai/m")
-    assert "abc123" not in str(raised.value)
+    assert "line 3" in caplog.text
+    assert "abc123" not in str(raised.value) + caplog.text
 
 
 def test_a_key_in_curly_quotes_is_refused():

@@ -19,7 +19,7 @@ def is_table(lines: list[Line]) -> bool:
     return bool(lines and _HEADER.match(lines[0][1]))
 
 
-def parse_table(lines: list[Line], source: str) -> Board:
+def parse_table(lines: list[Line], source: str, warn: bool) -> Board:
     width = lines[0][1].strip("|").count("|")
     rows = [(number, line) for number, line in lines[1:] if line.strip("-+|=: ")]
     check_size(width, len(rows), source)
@@ -42,7 +42,8 @@ def parse_table(lines: list[Line], source: str) -> Board:
                     pieces.append(read_piece(token, x, y, where))
     board = Board(width, len(rows), tuple(pieces), frozenset(blocks))
     check_board(board, source)
-    warn_of_typos(board, source, [number for number, _ in rows])
+    if warn:
+        warn_of_typos(board, source, [number for number, _ in rows])
     return board
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from babaisai.errors import UserError, unknown
 from babaisai.game import words
 from babaisai.game.board import Board
-from babaisai.game.pieces import MAX_SIDE, STEPS, Piece, TooComplexError, by_cell, check_limits
+from babaisai.game.pieces import MAX_SIDE, STEPS, Piece, TooComplexError, check_limits
 
 MAX_NAME = 32
 
@@ -30,30 +30,7 @@ class UnsupportedWordError(UserError):
         self.words = tuple(unsupported)
 
 
-def format_board(board: Board) -> str:
-    header = list(board.notes)
-    if board.horizontal:
-        header.append(("rules", "horizontal"))
-    if board.seed:
-        header.append(("seed", str(board.seed)))
-    lines = [f"{key}: {value}".rstrip() for key, value in header]
-    cells = by_cell(board.pieces)
-    for y in range(board.height):
-        stacks = (
-            ["#"] * ((x, y) in board.blocks) + [_spell(piece) for piece in cells.get((x, y), ())]
-            for x in range(board.width)
-        )
-        lines.append(" ".join("+".join(stack) or "." for stack in stacks))
-    return "\n".join(lines)
-
-
-def _spell(piece: Piece) -> str:
-    name = piece.name.upper() if piece.word else piece.name
-    colour = f":{piece.colour}" if piece.colour else ""
-    return name + colour + ("" if piece.facing == "r" else f"@{piece.facing}")
-
-
-def parse_text(lines: list[Line], source: str) -> Board:
+def parse_text(lines: list[Line], source: str, warn: bool) -> Board:
     """Read numbered lines, none of them blank."""
     header, rows = _split_header(lines, source)
     if not rows:
@@ -80,7 +57,8 @@ def parse_text(lines: list[Line], source: str) -> Board:
     notes = tuple(header.items())
     board = Board(width, len(rows), tuple(pieces), frozenset(blocks), horizontal, seed, notes=notes)
     check_board(board, source)
-    warn_of_typos(board, source, [number for number, _ in rows])
+    if warn:
+        warn_of_typos(board, source, [number for number, _ in rows])
     return board
 
 

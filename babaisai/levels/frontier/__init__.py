@@ -7,11 +7,11 @@ from itertools import combinations
 from babaisai.game import Board, Piece
 from babaisai.game.pieces import READING_ORDER, Cell
 from babaisai.game.words import DEFAULT_COLOURS
-from babaisai.levels.chance import Chance
 from babaisai.levels.frontier.cave import Cave, NoRoomError
 from babaisai.levels.frontier.mechanisms import DECOYS, ENDINGS, GATES, Builder, Part
 from babaisai.levels.frontier.schema import CaveFile, Member
 from babaisai.levels.level import Proven, split_of
+from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Plan, check, plan_of
 from babaisai.plans.searching import Goal
 from babaisai.plans.solving import Solver
@@ -32,9 +32,9 @@ class Caves:
     def size(self) -> tuple[int, int]:
         return self.member.size
 
-    def attempt(self, chance: Chance, split: str) -> list[Proven] | None:
+    def attempt(self, rng: SeededRandom, split: str) -> list[Proven] | None:
         try:
-            builder = self._build(chance)
+            builder = self._build(rng)
             first = self._solved(builder.cave.board())
             if not first:
                 return None
@@ -43,25 +43,25 @@ class Caves:
         except NoRoomError:
             return None
         # Nothing about a board's place in its pair gives its answer away.
-        return _recast(chance.shuffled(group), self.file.nouns, chance, split)
+        return _recast(rng.shuffled(group), self.file.nouns, rng, split)
 
-    def _build(self, chance: Chance) -> Builder:
+    def _build(self, rng: SeededRandom) -> Builder:
         file, changes = self.file, self.member.depth - 1
         twins = self.member.pair == "twins"
-        ending = _pick({"fork": 1} if twins else file.endings, ENDINGS, changes, chance)
+        ending = _pick({"fork": 1} if twins else file.endings, ENDINGS, changes, rng)
         parts, changes = [], changes - ending.changes
         while changes:
-            parts.append(_pick(file.gates, GATES, changes, chance))
+            parts.append(_pick(file.gates, GATES, changes, rng))
             changes -= parts[-1].changes
-        nouns = chance.shuffled(file.nouns)
-        if chance.fraction() < _PLAYER_KEEPS_FIRST_NOUN:
+        nouns = rng.shuffled(file.nouns)
+        if rng.fraction() < _PLAYER_KEEPS_FIRST_NOUN:
             nouns.sort(key=lambda noun: noun != file.nouns[0])
-        decoys = [_pick(file.decoys, DECOYS, 0, chance) for _ in range(self.member.decoys)]
+        decoys = [_pick(file.decoys, DECOYS, 0, rng) for _ in range(self.member.decoys)]
         # The same parts get several tries, or those that are easy to fit would crowd out the rest.
         for _ in range(100):
             try:
                 builder = Builder(
-                    Cave(*self.size, chance), nouns.copy(), chance.shuffled(file.colours)[:2]
+                    Cave(*self.size, rng), nouns.copy(), rng.shuffled(file.colours)[:2]
                 )
                 for part in *parts, ending, *decoys:
                     part.build(builder)
@@ -86,7 +86,7 @@ class Caves:
     def _twin(self, builder: Builder, first: Proven) -> list[Proven]:
         assert builder.fork
         cave, (word, slot) = builder.cave, builder.fork
-        for cell in cave.chance.shuffled(cave.feeding(slot)):
+        for cell in cave.rng.shuffled(cave.feeding(slot)):
             twin = cell not in cave.pieces and self._solved(_swapped(first.board, word, cell))
             if twin and all(
                 check(a.board, b.plan).verdict == "invalid"
@@ -96,11 +96,11 @@ class Caves:
         raise NoRoomError
 
 
-def _pick(weights: dict[str, int], parts: dict[str, Part], most: int, chance: Chance) -> Part:
+def _pick(weights: dict[str, int], parts: dict[str, Part], most: int, rng: SeededRandom) -> Part:
     names = [name for name in sorted(weights) for _ in range(weights[name])]
     if not (choices := [parts[name] for name in names if parts[name].changes <= most]):
         raise NoRoomError
-    return chance.pick(choices)
+    return rng.pick(choices)
 
 
 def _nothing(builder: Builder, first: Proven) -> list[Proven]:
@@ -117,9 +117,9 @@ def _unwinnable_look_alike(builder: Builder, first: Proven) -> list[Proven]:
 
 def _look_alikes(cave: Cave, board: Board) -> Iterator[Board]:
     """Two loose words trade places, so that just the same cells are filled; or one is moved."""
-    trades = cave.chance.shuffled(list(combinations(cave.loose, 2)))
+    trades = cave.rng.shuffled(list(combinations(cave.loose, 2)))
     moves = [(word, cell) for word, room in cave.loose.items() for cell in room]
-    moves = cave.chance.shuffled([move for move in moves if move[1] not in cave.pieces])
+    moves = cave.rng.shuffled([move for move in moves if move[1] not in cave.pieces])
     for a, b in trades + moves[:6]:
         yield _swapped(board, a, b)
 
@@ -133,12 +133,12 @@ def _swapped(board: Board, a: Cell, b: Cell) -> Board:
 
 
 def _recast(
-    group: list[Proven], nouns: tuple[str, ...], chance: Chance, split: str
+    group: list[Proven], nouns: tuple[str, ...], rng: SeededRandom, split: str
 ) -> list[Proven] | None:
     """Trade nouns until every board falls in the split. What is proven does not depend on them."""
     free = [noun for noun in nouns if noun not in DEFAULT_COLOURS]
     for _ in range(500):
-        names = dict(zip(free, chance.shuffled(free), strict=True))
+        names = dict(zip(free, rng.shuffled(free), strict=True))
         boards = [
             replace(board, pieces=tuple(p._replace(name=names.get(p.name, p.name)) for p in pieces))
             for board, pieces in ((proven.board, proven.board.pieces) for proven in group)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from babaisai.game import Board, Piece
 from babaisai.game.pieces import READING_ORDER, Cell
-from babaisai.levels.chance import Chance
+from babaisai.levels.randomness import SeededRandom
 
 Room = tuple[Cell, ...]
 
@@ -45,7 +45,7 @@ def _row(cell: Cell, place: int, length: int) -> list[Cell]:
 class Cave:
     width: int
     height: int
-    chance: Chance
+    rng: SeededRandom
     cut: set[Cell] = field(default_factory=set)
     pieces: dict[Cell, Piece] = field(default_factory=dict)
     loose: dict[Cell, Room] = field(default_factory=dict)  # the words that lie in rooms
@@ -66,7 +66,7 @@ class Cave:
 
     def _walls(self, room: Room, ways: Sequence[Cell]) -> list[tuple[Cell, Cell]]:
         walls = [(_on(cell, way), way) for cell in room for way in ways]
-        return self.chance.shuffled([wall for wall in walls if wall[0] not in self.cut])
+        return self.rng.shuffled([wall for wall in walls if wall[0] not in self.cut])
 
     def _write(self, cells: Sequence[Cell], words: Sequence[str], gap: int | None = None) -> None:
         self.cut.update(cells)
@@ -76,17 +76,17 @@ class Cave:
 
     def _beyond(self, opening: Cell, way: Cell, sizes: Sequence[Cell]) -> Room | None:
         """A room that would fit just past an opening."""
-        (x, y), (w, h) = _on(opening, way), self.chance.pick(sizes)
-        left = {LEFT: x - w + 1, RIGHT: x}.get(way, x - self.chance.below(w))
-        top = {UP: y - h + 1, DOWN: y}.get(way, y - self.chance.below(h))
+        (x, y), (w, h) = _on(opening, way), self.rng.pick(sizes)
+        left = {LEFT: x - w + 1, RIGHT: x}.get(way, x - self.rng.below(w))
+        top = {UP: y - h + 1, DOWN: y}.get(way, y - self.rng.below(h))
         room = tuple(product(range(left, left + w), range(top, top + h)))
         return room if self._fits(room) else None
 
     def island(self) -> Room:
         """A room with no way in."""
         for _ in range(60):
-            cell = self.chance.below(self.width), self.chance.below(self.height)
-            if room := self._beyond(cell, self.chance.pick(_WAYS), _ROOM_SIZES):
+            cell = self.rng.below(self.width), self.rng.below(self.height)
+            if room := self._beyond(cell, self.rng.pick(_WAYS), _ROOM_SIZES):
                 self.cut.update(room)
                 return room
         raise NoRoomError
@@ -143,7 +143,7 @@ class Cave:
     def bury(self, words: Sequence[str]) -> None:
         """Set a rule deep in the rock."""
         cells = list(product(range(self.width - len(words) + 1), range(self.height)))
-        for cell in self.chance.shuffled([cell for cell in cells if cell not in self.cut]):
+        for cell in self.rng.shuffled([cell for cell in cells if cell not in self.cut]):
             if self._fits(row := _row(cell, 0, len(words))):
                 return self._write(row, words)
         raise NoRoomError
@@ -165,7 +165,7 @@ class Cave:
     def vacant(self, cells: Sequence[Cell]) -> Cell:
         if not (free := [cell for cell in cells if cell not in self.pieces]):
             raise NoRoomError
-        return self.chance.pick(free)
+        return self.rng.pick(free)
 
     def drop(self, word: str, cells: Sequence[Cell], room: Room) -> Cell:
         cell = self.vacant(cells)

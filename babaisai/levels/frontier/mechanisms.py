@@ -26,7 +26,7 @@ class Builder:
     fork: tuple[Cell, Slot] | None = None  # a loose word, and another slot that it could fill
 
     def __post_init__(self) -> None:
-        self.chance = self.cave.chance
+        self.rng = self.cave.rng
         self.zone.append(self.cave.island())
         self.player = self.nouns.pop(0)
         self.stand(self.player, self.zone[0])
@@ -42,14 +42,14 @@ class Builder:
 
     def room(self) -> Room:
         """Most often the newest, so that one step opens the way to the next."""
-        return self.zone[-1] if self.chance.fraction() < 0.7 else self.chance.pick(self.zone)
+        return self.zone[-1] if self.rng.fraction() < 0.7 else self.rng.pick(self.zone)
 
     def stand(self, noun: str, cells: Sequence[Cell]) -> None:
-        colour = None if noun in DEFAULT_COLOURS else self.chance.pick(self.colours)
+        colour = None if noun in DEFAULT_COLOURS else self.rng.pick(self.colours)
         self.cave.stand(noun, colour, cells)
 
     def barrier(self, noun: str) -> Rule:
-        return noun, "is", self.chance.pick(("stop", "defeat"))
+        return noun, "is", self.rng.pick(("stop", "defeat"))
 
     def door(self, noun: str, colour: str | None = None) -> None:
         """A new room, with an object in the way to it."""
@@ -62,20 +62,20 @@ class Builder:
 
     def jam(self, rule: Rule) -> None:
         """Most jammed rules lie in a wall, just as those do that can be broken."""
-        for room in self.chance.shuffled(self.zone) if self.chance.fraction() < 0.6 else ():
+        for room in self.rng.shuffled(self.zone) if self.rng.fraction() < 0.6 else ():
             try:
-                self.cave.rule(room, rule, self.chance.below(len(rule)))
+                self.cave.rule(room, rule, self.rng.below(len(rule)))
                 return
             except NoRoomError:
                 continue
         self.cave.bury(rule)
 
     def latch(self, rule: Rule) -> None:
-        self.cave.rule(self.room(), rule, self.chance.below(3), pocket=True)
+        self.cave.rule(self.room(), rule, self.rng.below(3), pocket=True)
 
     def socket(self, rule: Rule, places: Sequence[int] = (-3, -3, -2, -1)) -> Slot:
         """A rule that lacks one word, and that word loose in the room."""
-        place = self.chance.pick(places) % len(rule)
+        place = self.rng.pick(places) % len(rule)
         if self.spare in [rule[place] for place in places]:
             place = rule.index(self.spare)
         room = self.zone[-1] if self.spare == rule[place] else self.room()
@@ -137,15 +137,15 @@ def _turn_a_barrier_into_something_else(b: Builder) -> None:
 
 @_part(GATES, "passage", 1)
 def _push_a_word_through_to_the_next_room(b: Builder) -> None:
-    rule, place, room = b.barrier(b.noun()), b.chance.below(2), b.room()
+    rule, place, room = b.barrier(b.noun()), b.rng.below(2), b.room()
     b.zone.append(b.cave.passage(room, rule, place))
-    b.stand(rule[0], b.chance.pick(b.zone))
+    b.stand(rule[0], b.rng.pick(b.zone))
     b.spare = rule[place]
 
 
 @_part(GATES, "colour", 2)
 def _narrow_a_barrier_to_another_colour(b: Builder) -> None:
-    named, other = b.chance.shuffled(b.colours)
+    named, other = b.rng.shuffled(b.colours)
     b.socket((named, *b.barrier(noun := b.noun())), places=[0])
     b.door(noun, other)
 
@@ -155,7 +155,7 @@ def _hand_you_to_an_object_elsewhere(b: Builder) -> None:
     if b.handed_over:
         raise NoRoomError
     b.swap((b.player, "is", "you"), noun := b.any_noun())
-    if b.chance.below(2):
+    if b.rng.below(2):
         b.door(barrier := b.noun())
         b.jam(b.barrier(barrier))
     else:
@@ -178,10 +178,10 @@ def _make_something_win(b: Builder) -> None:
 
 @_part(ENDINGS, "colour", 1)
 def _make_one_colour_win(b: Builder) -> None:
-    (named, other), goal = b.chance.shuffled(b.colours), b.any_noun()
+    (named, other), goal = b.rng.shuffled(b.colours), b.any_noun()
     b.socket((named, goal, "is", "win"))
     b.cave.stand(goal, named, b.zone[-1])
-    b.cave.stand(goal, other, b.chance.pick(b.zone))
+    b.cave.stand(goal, other, b.rng.pick(b.zone))
 
 
 @_part(ENDINGS, "transform", 1)
@@ -205,7 +205,7 @@ def _take_win_from_what_is_absent(b: Builder) -> None:
 
 @_part(ENDINGS, "reuse", 2)
 def _push_a_word_from_a_barrier_into_the_win_rule(b: Builder) -> None:
-    noun, place = b.noun(), b.chance.below(2)
+    noun, place = b.noun(), b.rng.below(2)
     goal = b.noun() if place else noun
     b.cave.rule(b.zone[-1], b.barrier(noun), place, behind=((goal, "is", "win"), place))
     b.door(noun)
@@ -224,8 +224,8 @@ def _use_one_is_for_two_rules_in_turn(b: Builder) -> None:
 
 @_part(ENDINGS, "fork", 1)
 def _offer_two_rules_for_one_word(b: Builder) -> None:
-    target = b.noun() if b.chance.below(2) else "win"
-    place, slots = b.chance.between(1, 2), []
+    target = b.noun() if b.rng.below(2) else "win"
+    place, slots = b.rng.between(1, 2), []
     for noun in b.noun(), b.noun():
         slots.append(b.cave.rule(b.room(), (noun, "is", target), place, gap=True))
         b.stand(noun, b.zone[-1])
@@ -238,33 +238,33 @@ def _offer_two_rules_for_one_word(b: Builder) -> None:
 
 @_part(DECOYS, "word")
 def _a_noun_that_cannot_reach_its_slot(b: Builder) -> None:
-    noun, room = b.noun(), b.chance.pick(b.zone)
-    slot = b.chance.pick(b.sockets) if b.sockets else None
+    noun, room = b.noun(), b.rng.pick(b.zone)
+    slot = b.rng.pick(b.sockets) if b.sockets else None
     b.cave.drop(noun, b.cave.stuck(slot) if slot else room, slot.room if slot else room)
-    b.stand(noun, b.chance.pick(b.zone))
+    b.stand(noun, b.rng.pick(b.zone))
 
 
 @_part(DECOYS, "socket")
 def _a_rule_that_cannot_be_finished(b: Builder) -> None:
-    rule, place = (b.noun(), "is", "win"), b.chance.pick((0, 2))
-    slot = b.cave.rule(b.chance.pick(b.zone), rule, place, gap=True)
+    rule, place = (b.noun(), "is", "win"), b.rng.pick((0, 2))
+    slot = b.cave.rule(b.rng.pick(b.zone), rule, place, gap=True)
     b.cave.drop(rule[place], b.cave.stuck(slot), slot.room)
-    b.stand(rule[0], b.chance.pick(b.zone))
+    b.stand(rule[0], b.rng.pick(b.zone))
 
 
 @_part(DECOYS, "vault")
 def _a_prize_behind_a_jammed_barrier(b: Builder) -> None:
-    closet, doorway = b.cave.annex(b.chance.pick(b.zone), closet=True)
+    closet, doorway = b.cave.annex(b.rng.pick(b.zone), closet=True)
     b.stand(noun := b.noun(), [doorway])
     b.stand(prize := b.noun(), closet)
     b.jam(b.barrier(noun))
-    if b.chance.below(2):
+    if b.rng.below(2):
         b.jam((prize, "is", "win"))
 
 
 @_part(DECOYS, "dead-end")
 def _a_barrier_that_need_not_be_broken(b: Builder) -> None:
-    closet, doorway = b.cave.annex(b.chance.pick(b.zone), closet=True)
+    closet, doorway = b.cave.annex(b.rng.pick(b.zone), closet=True)
     b.stand(noun := b.noun(), [doorway])
     b.stand(b.noun(), closet)
     b.latch(b.barrier(noun))

@@ -81,9 +81,9 @@
     ]));
     $("reply").textContent = trial.reply || "(empty)";
     const own = trial.mode === "plan" ? "Moves for this plan" : "The model's moves";
-    const films = [[own, trial.film], ["Reference moves", trial.reference_film]];
+    const animations = [[own, trial.animation], ["Reference moves", trial.reference_animation]];
     $("whose").replaceChildren(
-      ...films.filter(([, film]) => film !== null).map(([name, film]) => new Option(name, film)));
+      ...animations.filter(([, animation]) => animation !== null).map(([name, animation]) => new Option(name, animation)));
     $("player").hidden = !$("whose").length;
     draw(0);
   }
@@ -91,15 +91,15 @@
   function draw(move) {
     const trial = matches[position];
     if (!trial) return;
-    const film = data.films[$("whose").value] ?? [];
+    const animation = data.animations[$("whose").value] ?? [];
     const { width, tiles: first } = data.boards[trial.board];
     const tiles = [...first];
-    for (const changes of film.slice(0, move)) {
+    for (const changes of animation.slice(0, move)) {
       for (let i = 0; i < changes.length; i += 2) tiles[changes[i]] = changes[i + 1];
     }
-    $("move").max = film.length;
+    $("move").max = animation.length;
     $("move").value = move;
-    $("progress").textContent = `move ${move} of ${film.length}`;
+    $("progress").textContent = `move ${move} of ${animation.length}`;
     const size = data.tile;
     const canvas = Object.assign($("board"), { width: width * size, height: (tiles.length / width) * size });
     const context = canvas.getContext("2d");

@@ -1,4 +1,4 @@
-"""Real servers in processes of their own, a real browser, and a folder of levels."""
+"""Real servers in processes of their own, and a real browser."""
 
 import re
 import shutil
@@ -7,49 +7,6 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-
-LEVELS = {
-    "corridor.txt": """\
-title: The corridor
-solution: rrrwwwr
-BABA IS  YOU . .
-baba .   .   . flag
-FLAG IS  WIN . .
-""",
-    "yard.txt": """\
-BABA IS  YOU .    .    .    .
-.    .   .   .    .    .    .
-.    .   .   .    .    .    .
-baba .   .   .    .    .    .
-.    .   .   .    .    .    .
-.    .   .   .    .    .    .
-FLAG IS  WIN .    .    #    flag
-""",
-    "changes.txt": """\
-.   .    .    .    . key:red
-KEY IS   .    .    . .
-.   .    DOOR .    . .
-.   .    baba .    . .
-.   BABA IS   YOU  . .
-.   .    .    .    . .
-""",
-    "self.txt": """\
-BABA IS YOU .   .
-BABA IS .   WIN baba
-""",
-    "writing.txt": "BABA WRITE YOU baba\n",
-    "ragged.txt": "BABA IS YOU\nbaba .\n",
-}
-
-
-@pytest.fixture(scope="session")
-def level_folder(tmp_path_factory):
-    root = tmp_path_factory.mktemp("play")
-    (root / "levels").mkdir()
-    for name, text in LEVELS.items():
-        (root / "levels" / name).write_text(text, encoding="utf-8")
-    (root / "outside.txt").write_text("BABA IS YOU baba secret\n", encoding="utf-8")
-    return root / "levels"
 
 
 @pytest.fixture(scope="session")

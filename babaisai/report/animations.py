@@ -1,7 +1,7 @@
 """Boards and their moves in a form small enough for a page that holds thousands of trials.
 
-The page has one picture of each distinct cell. A film is a board as numbers of those cells, and
-for each move the cells that it changes, so the page needs no game of its own.
+The page has one picture of each distinct cell. A board is the numbers of those cells, and an
+animation lists for each move the cells that it changes, so the page needs no game of its own.
 """
 
 import io
@@ -20,7 +20,7 @@ TILE = 32
 _SHEET_COLUMNS = 32
 
 
-class Films:
+class Animations:
     def __init__(self) -> None:
         self.boards: list[dict[str, Any]] = []
         self.changes: list[list[list[int]]] = []
@@ -38,7 +38,7 @@ class Films:
             self.boards.append({"width": board.width + 2, "tiles": tiles})
         return self._starts[text, renaming][0]
 
-    def film(self, text: str, renaming: str | None, moves: str) -> int:
+    def animation(self, text: str, renaming: str | None, moves: str) -> int:
         """The number in `changes` of these moves: per move, a list of cell, tile, cell, tile..."""
         number = self.board(text, renaming)
         if (number, moves) not in self._played:
@@ -68,7 +68,7 @@ class Films:
             "tile": TILE,
             "sheet": data_url(file.getvalue()),
             "boards": self.boards,
-            "films": self.changes,
+            "animations": self.changes,
         }
 
     def _tile(self, pixels: np.ndarray) -> int:

@@ -10,25 +10,25 @@ import pytest
 from babaisai.errors import UserError
 from babaisai.play import HumanModel
 from babaisai.play.catalogue import Catalogue
-from babaisai.play.mcp_server import build_server, http_server
-from babaisai.play.play_page import play_app
-from babaisai.play.seats import Seats
-from babaisai.play.serving import LOOPBACK, LocalServer, _is_ours
+from babaisai.play.open_games import OpenGames
+from babaisai.serve.mcp_server import build_server, http_server
+from babaisai.serve.play_page import play_app
+from babaisai.serve.serving import LOOPBACK, LocalServer, _is_ours
 
 
 @pytest.fixture(scope="module", params=["mcp", "play", "human"])
 def post(request, tmp_path_factory):
     """Sends one good call to the server, with some headers changed, and gives the status."""
-    seats = Seats(Catalogue(), tmp_path_factory.mktemp("logs"))
+    games = OpenGames(Catalogue(), tmp_path_factory.mktemp("logs"))
     if request.param == "human":
         with HumanModel(open_browser=False) as human:
             yield poster(human.start(), "/question", {"showing": "old"})
         return
     if request.param == "mcp":
-        server = http_server(build_server(seats), LOOPBACK, 0)
+        server = http_server(build_server(games), LOOPBACK, 0)
         call = "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     else:
-        server, call = LocalServer(play_app(seats)), ("/levels", {})
+        server, call = LocalServer(play_app(games)), ("/levels", {})
     thread = threading.Thread(target=server.run)
     thread.start()
     yield poster(server.url, *call)

@@ -16,8 +16,8 @@ from babaisai import __version__
 from babaisai.errors import UserError
 from babaisai.files import wording
 from babaisai.play.explaining import explain
-from babaisai.play.seats import Seat, Seats
-from babaisai.play.serving import LocalServer, is_loopback
+from babaisai.play.open_games import LoggedGame, OpenGames
+from babaisai.serve.serving import LocalServer, is_loopback
 from babaisai.views import as_text, png
 
 View = Literal["table", "dense", "grid", "picture"]
@@ -56,12 +56,12 @@ StateResult = Annotated[CallToolResult, State]
 class _Tools:
     """Each public method is a tool. Their descriptions are in `prompts/game_rules.toml`."""
 
-    def __init__(self, seats: Seats, view: View) -> None:
-        self._seats, self._view = seats, view
+    def __init__(self, games: OpenGames, view: View) -> None:
+        self._games, self._view = games, view
 
     def list_levels(self, contains: str = "") -> Annotated[CallToolResult, LevelList]:
         wanted = contains.lower()
-        listings = self._seats.catalogue.listings()
+        listings = self._games.catalogue.listings()
         found = [each for each in listings if wanted in f"{each.name} {each.title}".lower()]
         lines = []
         for group, heading in wording("game_rules")["groups"].items():
@@ -83,77 +83,77 @@ class _Tools:
         view: View | None = None,
         game: str | None = None,
     ) -> StateResult:
-        self._seats.enter(game or DEFAULT_GAME, str(level), seed, view or self._view)
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            return _state(seat, _say("entered", title=seat.puzzle.title))
+        self._games.enter(game or DEFAULT_GAME, str(level), seed, view or self._view)
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            return _state(logged, _say("entered", title=logged.puzzle.title))
 
     def get_game_state(self, view: View | None = None, game: str | None = None) -> StateResult:
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            return _state(seat, view=view)
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            return _state(logged, view=view)
 
     def execute_commands(self, commands: str | list[str], game: str | None = None) -> StateResult:
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            done = seat.execute(commands)
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            done = logged.execute(commands)
             if done[-1] == "quit":
-                return self._leave(seat)
-            return _state(seat, _say("executed", count=len(done)))
+                return self._leave(logged)
+            return _state(logged, _say("executed", count=len(done)))
 
     def move_to(self, x: int, y: int, game: str | None = None) -> StateResult:
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            moves = seat.move_to(x - 1, y - 1)
-            return _state(seat, _say("walked", moves=moves) if moves else _say("there"))
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            moves = logged.move_to(x - 1, y - 1)
+            return _state(logged, _say("walked", moves=moves) if moves else _say("there"))
 
     def undo_multiple(self, n: int, game: str | None = None) -> StateResult:
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            return _state(seat, _say("undone", count=seat.undo(n)))
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            return _state(logged, _say("undone", count=logged.undo(n)))
 
     def restart_level(self, game: str | None = None) -> StateResult:
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            seat.execute("restart", "restart")
-            return _state(seat, _say("restarted"))
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            logged.execute("restart", "restart")
+            return _state(logged, _say("restarted"))
 
     def leave_level(self, game: str | None = None) -> StateResult:
-        with self._seats.use(game or DEFAULT_GAME) as seat:
-            seat.execute("quit", "leave")
-            return self._leave(seat)
+        with self._games.use(game or DEFAULT_GAME) as logged:
+            logged.execute("quit", "leave")
+            return self._leave(logged)
 
     def game_rules(self, topic: str = "basic") -> str:
-        return explain(topic, self._seats.catalogue.nouns)
+        return explain(topic, self._games.catalogue.nouns)
 
-    def _leave(self, seat: Seat) -> CallToolResult:
-        self._seats.leave(seat)
-        return _result(seat, [], None, [_say("left")])
+    def _leave(self, logged: LoggedGame) -> CallToolResult:
+        self._games.leave(logged)
+        return _result(logged, [], None, [_say("left")])
 
 
 def _say(key: str, **values: object) -> str:
     return wording("game_rules")["results"][key].format(**values)
 
 
-def _state(seat: Seat, news: str = "", view: str | None = None) -> CallToolResult:
+def _state(logged: LoggedGame, news: str = "", view: str | None = None) -> CallToolResult:
     """The board has a block of its own, so that a program can parse it as it stands."""
-    board, renaming, view = seat.game.board, seat.puzzle.renaming, view or seat.view
-    notes = [news, _say("won") if board.won else seat.warning() or ""]
+    board, renaming, view = logged.game.board, logged.puzzle.renaming, view or logged.view
+    notes = [news, _say("won") if board.won else logged.warning() or ""]
     if board.horizontal:
         notes.append(_say("horizontal"))
     if renaming:
-        pairs = (f"{shown.upper()} = {word.upper()}" for shown, word in seat.legend().items())
+        pairs = (f"{shown.upper()} = {word.upper()}" for shown, word in logged.legend().items())
         notes.append(_say("legend", pairs=", ".join(pairs)))
     if view == "picture":
         data = base64.b64encode(png(board, renaming=renaming)).decode("ascii")
-        return _result(seat, [ImageContent(data=data, mime_type="image/png")], None, notes)
+        return _result(logged, [ImageContent(data=data, mime_type="image/png")], None, notes)
     text = as_text(board, view, renaming)
-    return _result(seat, [TextContent(text=text)], text, notes)
+    return _result(logged, [TextContent(text=text)], text, notes)
 
 
 def _result(
-    seat: Seat, blocks: list[ContentBlock], board: str | None, notes: list[str]
+    logged: LoggedGame, blocks: list[ContentBlock], board: str | None, notes: list[str]
 ) -> CallToolResult:
     state = State(
-        game=seat.name,
-        level=seat.puzzle.name,
-        won=seat.game.won,
-        turn=seat.game.turns,
-        rules=seat.rules(),
+        game=logged.name,
+        level=logged.puzzle.name,
+        won=logged.game.won,
+        turn=logged.game.turns,
+        rules=logged.rules(),
         board=board,
         message=" ".join(filter(None, notes)),
     )
@@ -175,12 +175,12 @@ def _telling_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def build_server(seats: Seats, view: View = "table") -> MCPServer:
+def build_server(games: OpenGames, view: View = "table") -> MCPServer:
     texts = wording("game_rules")
     server = MCPServer(
         "babaisai", instructions=texts["instructions"], version=__version__, log_level="WARNING"
     )
-    tools = _Tools(seats, view)
+    tools = _Tools(games, view)
     for name, description in texts["tools"].items():
         server.add_tool(
             _telling_errors(getattr(tools, name)),

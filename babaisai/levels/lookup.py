@@ -6,8 +6,8 @@ import re
 from babaisai.errors import UserError, unknown
 from babaisai.files import shipped
 from babaisai.game import Board, LevelFile, load_board, load_levels
-from babaisai.levels.drawing import generate
 from babaisai.levels.family import OWN_FILE
+from babaisai.levels.generating import generate
 from babaisai.levels.level import Level
 from babaisai.levels.names import families
 

@@ -3,7 +3,7 @@
 import pytest
 
 import babaisai
-from babaisai.play.human import _pose
+from babaisai.serve.human import _pose
 
 
 def questions(tmp_path, **options):

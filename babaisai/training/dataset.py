@@ -14,11 +14,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from babaisai import __version__
-from babaisai.bench.dataset_files import Row, writing
-from babaisai.bench.dataset_workers import on_cluster, on_cores
 from babaisai.errors import UserError
 from babaisai.levels import families as all_families
 from babaisai.levels import generate, load_family
+from babaisai.training.workers import on_cluster, on_cores
+from babaisai.training.writing import Row, writing
 from babaisai.views import png
 
 CHUNK = 50  # rows

@@ -9,8 +9,8 @@ from starlette.applications import Starlette
 from babaisai.files import data_url
 from babaisai.game.words import COLOURS, KEYWORDS
 from babaisai.play.explaining import meaning
-from babaisai.play.pages import call_route, file_routes
-from babaisai.play.seats import Seat, Seats
+from babaisai.play.open_games import LoggedGame, OpenGames
+from babaisai.serve.pages import call_route, file_routes
 from babaisai.views import png
 
 _MAX_SIDE_PIXELS = 1_800
@@ -37,24 +37,24 @@ class _Walk(_InGame):
     y: int
 
 
-def play_app(seats: Seats) -> Starlette:
+def play_app(games: OpenGames) -> Starlette:
     def levels(_: _Nothing) -> dict[str, Any]:
-        return {"levels": [asdict(listing) for listing in seats.catalogue.listings()]}
+        return {"levels": [asdict(listing) for listing in games.catalogue.listings()]}
 
     def enter(body: _Enter) -> dict[str, Any]:
-        seats.enter(body.game, body.level)
-        with seats.use(body.game) as seat:
-            return _state(seat)
+        games.enter(body.game, body.level)
+        with games.use(body.game) as logged:
+            return _state(logged)
 
     def execute(body: _Commands) -> dict[str, Any]:
-        with seats.use(body.game) as seat:
-            seat.execute(body.commands)
-            return _state(seat)
+        with games.use(body.game) as logged:
+            logged.execute(body.commands)
+            return _state(logged)
 
     def walk(body: _Walk) -> dict[str, Any]:
-        with seats.use(body.game) as seat:
-            seat.move_to(body.x, body.y)
-            return _state(seat)
+        with games.use(body.game) as logged:
+            logged.move_to(body.x, body.y)
+            return _state(logged)
 
     return Starlette(
         routes=[
@@ -67,21 +67,21 @@ def play_app(seats: Seats) -> Starlette:
     )
 
 
-def _state(seat: Seat) -> dict[str, Any]:
-    board, renaming = seat.game.board, seat.puzzle.renaming
+def _state(logged: LoggedGame) -> dict[str, Any]:
+    board, renaming = logged.game.board, logged.puzzle.renaming
     tile_size = max(32, min(96, _MAX_SIDE_PIXELS // (max(board.width, board.height) + 2)))
-    words = {piece.name for piece in seat.game.start.pieces if piece.word} & KEYWORDS
+    words = {piece.name for piece in logged.game.start.pieces if piece.word} & KEYWORDS
     return {
-        "level": seat.puzzle.name,
-        "title": seat.puzzle.title,
+        "level": logged.puzzle.name,
+        "title": logged.puzzle.title,
         "picture": data_url(png(board, tile_size, renaming)),
         "width": board.width,
         "height": board.height,
         "horizontal": board.horizontal,
         "won": board.won,
-        "turn": seat.game.turns,
-        "rules": seat.rules(),
-        "warning": seat.warning(),
+        "turn": logged.game.turns,
+        "rules": logged.rules(),
+        "warning": logged.warning(),
         "words": sorted(
             (renaming.get(word, word), word, meaning(word)) for word in words - {"is", *COLOURS}
         ),

@@ -7,27 +7,27 @@ import pytest
 from babaisai.errors import UserError
 from babaisai.game.words import KEYWORDS
 from babaisai.levels import generate
-from babaisai.play import seats as seats_module
+from babaisai.play import open_games
 from babaisai.play.catalogue import Catalogue
 from babaisai.play.explaining import explain
 from babaisai.play.log import log_folder, replay
-from babaisai.play.seats import Seats
+from babaisai.play.open_games import OpenGames
 
 
 @pytest.fixture
-def seats(level_folder, tmp_path):
+def games(level_folder, tmp_path):
     (tmp_path / "logs").mkdir()
-    return Seats(Catalogue(level_folder), tmp_path / "logs")
+    return OpenGames(Catalogue(level_folder), tmp_path / "logs")
 
 
 @pytest.fixture
-def log(seats, tmp_path):
-    seats.enter("../a", "corridor")
-    with seats.use("../a") as seat:
-        seat.execute("left,idle,restart,r")
-        seat.move_to(3, 1)
-        seat.undo(2)
-        seat.execute("rrr")
+def log(games, tmp_path):
+    games.enter("../a", "corridor")
+    with games.use("../a") as logged:
+        logged.execute("left,idle,restart,r")
+        logged.move_to(3, 1)
+        logged.undo(2)
+        logged.execute("rrr")
     (path,) = (tmp_path / "logs").iterdir()
     return path
 
@@ -51,9 +51,9 @@ def test_a_family_and_seed_is_the_generated_level(name, seed):
         ("make_win", -1, "from 0 up"),
     ],
 )
-def test_a_level_that_cannot_be_played_says_why(seats, name, seed, why):
+def test_a_level_that_cannot_be_played_says_why(games, name, seed, why):
     with pytest.raises(UserError, match=why):
-        seats.catalogue.open(name, seed)
+        games.catalogue.open(name, seed)
 
 
 def test_a_link_out_of_the_folder_is_not_followed(level_folder, tmp_path):
@@ -88,26 +88,26 @@ def test_a_folder_without_levels_is_refused(tmp_path):
             Catalogue(folder)
 
 
-def test_a_renamed_level_lists_its_rules_in_the_words_shown(seats):
+def test_a_renamed_level_lists_its_rules_in_the_words_shown(games):
     level = generate("renamed", 0)
-    seats.enter("a", "renamed:0")
-    with seats.use("a") as seat:
+    games.enter("a", "renamed:0")
+    with games.use("a") as logged:
         you = level.renaming["you"]
-        assert any(rule.endswith(f" is {you}") for rule in seat.rules())
-        assert seat.legend()[you] == "you"
+        assert any(rule.endswith(f" is {you}") for rule in logged.rules())
+        assert logged.legend()[you] == "you"
 
 
-def test_the_longest_idle_game_makes_room(seats, monkeypatch):
-    monkeypatch.setattr(seats_module, "MAX_GAMES", 2)
-    seats.enter("a", "yard")
-    seats.enter("b", "yard")
-    with seats.use("a") as seat:
-        seat.execute("r")
-    seats.enter("c", "yard")
-    with pytest.raises(UserError, match="not in a level"), seats.use("b"):
+def test_the_longest_idle_game_makes_room(games, monkeypatch):
+    monkeypatch.setattr(open_games, "MAX_GAMES", 2)
+    games.enter("a", "yard")
+    games.enter("b", "yard")
+    with games.use("a") as logged:
+        logged.execute("r")
+    games.enter("c", "yard")
+    with pytest.raises(UserError, match="not in a level"), games.use("b"):
         pass
-    with seats.use("a") as seat:
-        assert seat.game.moves == "r"
+    with games.use("a") as logged:
+        assert logged.game.moves == "r"
 
 
 def test_a_log_replays_and_holds_no_solution(log, cli, tmp_path):
@@ -138,10 +138,10 @@ def test_an_edited_log_is_refused(log, old, new, why):
         replay(log)
 
 
-def test_a_game_goes_on_with_a_warning_if_its_log_cannot_be_written(seats, log):
+def test_a_game_goes_on_with_a_warning_if_its_log_cannot_be_written(games, log):
     shutil.rmtree(log.parent)
-    with pytest.warns(UserWarning, match="unlogged"), seats.use("../a") as seat:
-        assert seat.undo(1) == 1
+    with pytest.warns(UserWarning, match="unlogged"), games.use("../a") as logged:
+        assert logged.undo(1) == 1
 
 
 def test_logs_go_home_if_they_cannot_go_here(tmp_path, monkeypatch):

@@ -8,28 +8,28 @@ import pandas as pd
 
 from babaisai.bench.results import table_of
 from babaisai.bench.runs import Folders, Run, load_runs
+from babaisai.report.averages import ALL, STATUSES, scores
 from babaisai.report.labels import flatten, run_labels
-from babaisai.report.scoring import ALL, STATUSES, scores
 
 TOKENS = ("input", "cached", "output", "reasoning")
 
 
 @dataclass(frozen=True)
-class Findings:
+class Summary:
     trials: pd.DataFrame  # of `load_results`, with labels
     scores: pd.DataFrame
     runs: list[dict[str, Any]]  # the counts, tokens and cost of each
     warnings: list[str]
 
 
-def load_findings(folders: Folders) -> Findings:
+def load_summary(folders: Folders) -> Summary:
     runs = load_runs(folders)
     trials = table_of(runs)
     labels = run_labels(trials, runs)
     trials = trials.assign(label=trials["folder"].map(labels))
     rows = scores(trials)
     summaries = [_summary(run, labels[str(run.folder)], trials) for run in runs]
-    return Findings(trials, rows, summaries, _warnings(summaries, rows))
+    return Summary(trials, rows, summaries, _warnings(summaries, rows))
 
 
 def count(number: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-from babaisai.bench.cores import usable_cores
+from babaisai.cores import usable_cores
 from babaisai.errors import UserError
 
 Result = TypeVar("Result")

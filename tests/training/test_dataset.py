@@ -15,10 +15,10 @@ from PIL import Image
 from pyarrow.parquet import read_table
 
 import babaisai
-from babaisai.bench import dataset
-from babaisai.bench.dataset import Job, make_rows, write_dataset
-from babaisai.bench.dataset_workers import on_cores
 from babaisai.errors import UserError
+from babaisai.training import dataset
+from babaisai.training.dataset import Job, make_rows, write_dataset
+from babaisai.training.workers import on_cores
 
 FAMILIES = ["goto_win", "make_win#no_ball_win"]
 

@@ -16,7 +16,7 @@ MAX_NAME = 100
 _LIVELY_GAMES = 64  # the others give up what makes undo quick
 
 
-class Seat:
+class LoggedGame:
     """One player's game. Change it only through these methods, so that its log is whole."""
 
     def __init__(self, name: str, puzzle: Puzzle, logs: Path, view: str) -> None:
@@ -60,12 +60,12 @@ class Seat:
         return None
 
 
-class Seats:
+class OpenGames:
     """Beyond `MAX_GAMES`, the game that has lain idle the longest is closed."""
 
     def __init__(self, catalogue: Catalogue, logs: Path) -> None:
         self.catalogue, self._logs = catalogue, logs
-        self._seats: OrderedDict[str, Seat] = OrderedDict()
+        self._games: OrderedDict[str, LoggedGame] = OrderedDict()
         self._lively: OrderedDict[str, None] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -73,32 +73,32 @@ class Seats:
         """Start a game in place of any other of that name."""
         if len(name) > MAX_NAME:
             raise UserError(f"A game's name has at most {MAX_NAME} characters. Use a shorter one.")
-        seat = Seat(name, self.catalogue.open(level, seed), self._logs, view)
+        logged = LoggedGame(name, self.catalogue.open(level, seed), self._logs, view)
         with self._lock:
-            self._seats[name] = seat
-            self._seats.move_to_end(name)
-            if len(self._seats) > MAX_GAMES:
-                self._seats.popitem(last=False)
+            self._games[name] = logged
+            self._games.move_to_end(name)
+            if len(self._games) > MAX_GAMES:
+                self._games.popitem(last=False)
 
     @contextmanager
-    def use(self, name: str) -> Iterator[Seat]:
+    def use(self, name: str) -> Iterator[LoggedGame]:
         """The game, locked against other calls."""
         with self._lock:
-            seat = self._seats.get(name)
-            if seat is None:
+            logged = self._games.get(name)
+            if logged is None:
                 raise UserError(f"Game {name[:MAX_NAME]!r} is not in a level. Enter one first.")
-            self._seats.move_to_end(name)
+            self._games.move_to_end(name)
             self._lively[name] = None
             self._lively.move_to_end(name)
             crowded = len(self._lively) > _LIVELY_GAMES
-            idle = self._seats.get(self._lively.popitem(last=False)[0]) if crowded else None
+            idle = self._games.get(self._lively.popitem(last=False)[0]) if crowded else None
         if idle is not None:
             with idle.lock:
                 idle.game.compact()
-        with seat.lock:
-            yield seat
+        with logged.lock:
+            yield logged
 
-    def leave(self, seat: Seat) -> None:
+    def leave(self, logged: LoggedGame) -> None:
         with self._lock:
-            if self._seats.get(seat.name) is seat:
-                del self._seats[seat.name]
+            if self._games.get(logged.name) is logged:
+                del self._games[logged.name]

@@ -7,11 +7,11 @@ from functools import partial
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.game.words import CORE_PROPERTIES
-from babaisai.levels.chance import Chance, stretched
 from babaisai.levels.family import load_family
 from babaisai.levels.frontier.schema import RenamedFile
 from babaisai.levels.layout import Layout
 from babaisai.levels.level import SPLITS, Level
+from babaisai.levels.randomness import SeededRandom, stretched
 
 _MOST_TRIES = 3_000
 
@@ -44,14 +44,14 @@ def draw(
     name, version, source = found.name, found.version, found.source
     if isinstance(source, RenamedFile):
         # One legend for a seed, as its examples and tests share a prompt.
-        renaming = _renaming(source, Chance(name, version, seed, stretched(salt)))
+        renaming = _renaming(source, SeededRandom(name, version, seed, stretched(salt)))
         levels = draw(source.of, seed, index, split=split, salt=salt, cast=cast)
         return tuple(replace(x, family=name, version=version, renaming=renaming) for x in levels)
 
     key = split, seed, index, stretched(salt)
-    attempt = partial(source.attempt, Chance(name, version, *key), split)
+    attempt = partial(source.attempt, SeededRandom(name, version, *key), split)
     if cast and isinstance(source, Layout):
-        attempt = partial(attempt, source.cast(Chance(cast, *key)))
+        attempt = partial(attempt, source.cast(SeededRandom(cast, *key)))
     for _ in range(_MOST_TRIES):
         if group := attempt():
             return tuple(
@@ -64,10 +64,10 @@ def draw(
     )
 
 
-def _renaming(file: RenamedFile, chance: Chance) -> dict[str, str]:
+def _renaming(file: RenamedFile, rng: SeededRandom) -> dict[str, str]:
     """The property words swapped among themselves, or made up. None keeps its own name."""
-    words = chance.pick((CORE_PROPERTIES, file.made_up))
+    words = rng.pick((CORE_PROPERTIES, file.made_up))
     while True:
-        renaming = dict(zip(CORE_PROPERTIES, chance.shuffled(words), strict=False))
+        renaming = dict(zip(CORE_PROPERTIES, rng.shuffled(words), strict=False))
         if all(real != shown for real, shown in renaming.items()):
             return renaming

@@ -17,8 +17,8 @@ from babaisai.errors import UserError
 from babaisai.files import data_url
 from babaisai.game.words import COLOURS, CORE_PROPERTIES, KEYWORDS, PROPERTIES
 from babaisai.models import Message, Picture, Reply
-from babaisai.play.pages import call_route, file_routes, open_in_browser
-from babaisai.play.serving import LocalServer
+from babaisai.serve.pages import call_route, file_routes, open_in_browser
+from babaisai.serve.serving import LocalServer
 from babaisai.views.sprites import DRAWN_NOUNS
 
 _ASKED_FOR = re.compile(r'"(Plan|Moves|Objects):"')

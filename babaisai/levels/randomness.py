@@ -9,7 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Chance:
+class SeededRandom:
     """A stream of choices of its own for each key.
 
     Python promises that only `random()` keeps its sequence, so everything is made from that.

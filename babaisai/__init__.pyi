@@ -1,0 +1,20 @@
+from .bench import evaluate as evaluate
+from .bench import load_results as load_results
+from .errors import UserError as UserError
+from .game import Board as Board
+from .game import load_board as load_board
+from .game import parse_board as parse_board
+from .levels import Level as Level
+from .levels import families as families
+from .levels import generate as generate
+from .models import Message as Message
+from .models import Model as Model
+from .models import Picture as Picture
+from .models import Reply as Reply
+from .plans import Plan as Plan
+from .plans import check as check
+from .plans import parse_plan as parse_plan
+from .plans import solve as solve
+from .views import render as render
+
+__version__: str

@@ -1,0 +1,10 @@
+from .averages import outcomes as outcomes
+from .averages import overview as overview
+from .averages import scores as scores
+from .charts import chart as chart
+from .charts import depth_chart as depth_chart
+from .charts import outcome_chart as outcome_chart
+from .charts import trial_card as trial_card
+from .comparison import compare as compare
+from .paper import published as published
+from .terminal import print_report as print_report
