@@ -1,5 +1,4 @@
 from .bench import evaluate as evaluate
-from .bench import load_results as load_results
 from .errors import UserError as UserError
 from .game import Board as Board
 from .game import load_board as load_board
@@ -15,6 +14,7 @@ from .plans import Plan as Plan
 from .plans import check as check
 from .plans import parse_plan as parse_plan
 from .plans import solve as solve
+from .runs.table import load_results as load_results
 from .views import render as render
 
 __version__: str

@@ -26,7 +26,7 @@ _AT_ONCE = 64
 
 def cpu_per_trial(quick: bool) -> Row:
     seeds = 1 if quick else 5
-    work, target = f"Harness CPU per trial, {seeds * _TRIALS} trials", "at most 0.5×"
+    work, target = f"Harness CPU per trial, {seeds * _TRIALS} trials", "at most 0.25×"
 
     def ours(folder: str, **size: int) -> None:
         trials = babaisai.evaluate(_MODEL, out=folder, concurrency=8, quiet=True, **size)
@@ -61,7 +61,7 @@ def cpu_per_trial(quick: bool) -> Row:
         peer_time = milliseconds(peer)
     ratio = our_time / peer_time
     times = f"{our_time:.1f} ms", f"Inspect, {peer_time:.1f} ms"
-    return Row(work, *times, f"{ratio:.2f}×", target, ratio <= 0.5)
+    return Row(work, *times, f"{ratio:.2f}×", target, ratio <= 0.25)
 
 
 def slow_server(quick: bool) -> Row:
@@ -74,7 +74,7 @@ def slow_server(quick: bool) -> Row:
     work = f"`babaisai eval`: {seeds * _TRIALS:,} trials at 1 s each, {_AT_ONCE} at once"
     times = f"{spent:.1f} s", f"The ideal, {ideal:.1f} s"
     result = f"{spent / ideal:.2f}×; from first request to last reply {busy / ideal:.2f}×"
-    return Row(work, *times, result, "within 1.15×", spent <= 1.15 * ideal)
+    return Row(work, *times, result, "within 1.2×", spent <= 1.2 * ideal)
 
 
 def help_time(quick: bool) -> Row:

@@ -5,7 +5,7 @@ import statistics
 import time
 
 import babaisai
-from babaisai.bench.suite import load_suites
+from babaisai.tasks.suites import load_suites
 from babaisai.training.dataset import paper_families
 from benchmarks.rows import Row
 

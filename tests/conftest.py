@@ -66,3 +66,9 @@ def level_folder(tmp_path_factory):
         (root / "levels" / name).write_text(text, encoding="utf-8")
     (root / "outside.txt").write_text("BABA IS YOU baba secret\n", encoding="utf-8")
     return root / "levels"
+
+
+@pytest.fixture
+def out(tmp_path, monkeypatch):
+    monkeypatch.delenv("BABAISAI_SALT", raising=False)
+    return tmp_path / "out"

@@ -7,4 +7,6 @@ FULL = bool(os.environ.get("BABAISAI_FULL"))
 
 
 def rows(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    found = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    assert found, f"{path} is empty"
+    return found

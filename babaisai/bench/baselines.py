@@ -1,17 +1,19 @@
-"""Players that need no key. Each gets only the messages that a model gets."""
+"""Players that need no key. Each gets the board as a model does, and what the prompt says of it."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import islice
 
-from babaisai.bench.probe import listing_of
+from babaisai.cores import usable_cores
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board, colour_of, is_core
-from babaisai.models import Message, Picture, Reply
-from babaisai.plans import Plan, Step, check, guess_plan, solve
-from babaisai.plans.plan import active_rules, goto_for, turns
+from babaisai.models import Picture, Reply
+from babaisai.modes.mode import Mode, Planner
+from babaisai.plans import Plan, check, guess_plan, solve
+from babaisai.plans.plan import active_rules, goto_for
 from babaisai.plans.searching import BUDGET, Goal, Searcher
+from babaisai.tasks.lessons import Facts
+from babaisai.transports.transport import Deliver, Request, Source, Transport
 from babaisai.views import read_picture, read_text_view
 
 BASELINES = {
@@ -21,114 +23,69 @@ BASELINES = {
     "baseline/rules-only": "Plans over the words on the board, wherever they lie.",
 }
 
-_WALKING_BUDGET = 20_000  # only the solver may search for long
-
-# What the baselines understand of a prompt. With other wording they assume the paper's game.
-_LEGEND = re.compile(r"^([A-Z]+) = ([A-Z]+)$", re.MULTILINE)
-_DIRECTION = re.compile(r"from left to right (only|and)")
-_SPRITE = re.compile(r"^- ([^\sA-Z:]+): ", re.MULTILINE)
-_TEXT_BOARD = re.compile(r"```\n(.*?)\n```", re.DOTALL)
-_ANSWER = re.compile(r"^(?:Plan|Moves): .*|^Objects: .*\nRules: .*", re.MULTILINE)
-
-Choice = tuple[Plan, str | None]  # a plan, and its moves if they are known
-_GIVE_UP: Choice = Plan(()), None
+_NO_PLAN = Plan(())
 
 
-@dataclass(frozen=True)
-class _Seen:
-    """All that an answer depends on, so that the generations of a level share the work."""
+class Baseline(Transport):
+    """Answers in rounds, with a thread for each core: the compiled search runs side by side."""
 
-    board: Picture | str
-    renaming: tuple[tuple[str, str], ...]
-    nouns: frozenset[str]
-    horizontal: bool
-    may_say_none: bool
+    free = True
 
+    def __init__(self, name: str, mode: Mode, threads: int | None = None) -> None:
+        if name not in BASELINES:
+            raise unknown("baseline", name, BASELINES)
+        self.name, self._mode = name, mode
+        self.concurrency: int = threads or min(usable_cores(), 8)
 
-@dataclass(frozen=True)
-class Baseline:
-    name: str
-    mode: str = "plan"
+    def run(self, pending: Source, deliver: Deliver) -> None:
+        with ThreadPoolExecutor(self.concurrency) as pool:
+            while requests := list(islice(pending(), 4 * self.concurrency)):
+                for request, text in zip(requests, pool.map(self._reply, requests), strict=True):
+                    deliver(request.id, Reply(text))
 
-    def __post_init__(self) -> None:
-        if self.name not in BASELINES:
-            raise unknown("baseline", self.name, BASELINES)
-
-    def complete(self, messages: Sequence[Message]) -> Reply:
-        if messages[-1].cache:  # no board follows the shared part, so this is the study turn
-            return Reply(BASELINES[self.name])
+    def _reply(self, request: Request) -> str:
+        if request.facts is None:
+            return BASELINES[self.name]
         if self.name == "baseline/copy":
-            answers = _ANSWER.findall(messages[0].text)
-            return Reply(answers[-1] if answers else _worded(_GIVE_UP, self.mode))
+            return request.facts.last_example or self._mode.giving_up
+        shown = request.facts.grid or request.messages[-1].pictures[-1]
         try:
-            return Reply(_answer(self.name, self.mode, _see(messages)))
+            return _answer(_PLANNERS[self.name], self._mode, shown, request.facts)
         except UserError as error:  # a picture too crowded to read, which a model may face too
-            return Reply(f"{error}\n{_worded(_GIVE_UP, self.mode)}")
+            return f"{error}\n{self._mode.giving_up}"
 
 
-def _see(messages: Sequence[Message]) -> _Seen:
-    told = "\n".join(message.text for message in messages if message.role == "user")
-    boards = [*messages[-1].pictures, *_TEXT_BOARD.findall(messages[-1].text)]
-    return _Seen(
-        boards[-1] if boards else "",
-        tuple((real.lower(), shown.lower()) for shown, real in _LEGEND.findall(told)),
-        frozenset(_SPRITE.findall(told)),
-        horizontal=_DIRECTION.findall(told)[-1:] != ["and"],
-        may_say_none="Plan: none" in told,
-    )
-
-
-@lru_cache(maxsize=4096)
-def _answer(name: str, mode: str, seen: _Seen) -> str:
-    renaming = dict(seen.renaming)
-    if isinstance(seen.board, str):
-        board = read_text_view(seen.board, renaming, horizontal=seen.horizontal)
+@lru_cache(maxsize=4096)  # the generations of a level share the work
+def _answer(planner: Planner, mode: Mode, shown: str | Picture, facts: Facts) -> str:
+    renaming, horizontal = dict(facts.renaming), facts.horizontal
+    if isinstance(shown, str):
+        board = read_text_view(shown, renaming, horizontal=horizontal)
     else:
-        board = read_picture(seen.board.png, renaming, horizontal=seen.horizontal, nouns=seen.nouns)
-    if mode == "probe":
-        return str(listing_of(board, renaming))
-    if name == "baseline/solver" and mode == "play" and not is_core(board):
-        # Any win will do here, and a proof of the shortest is slow without the kernel.
-        return _worded((Plan(()), Searcher(board).find(Goal(), BUDGET).moves), mode)
-    plan, moves = _PLANNERS[name](board, seen.may_say_none)
-    if mode == "play" and plan.steps and moves is None:
-        moves = check(board, plan, _WALKING_BUDGET).moves
-    if mode == "replan":
-        plan = _first_step(board, plan, moves or "")
-    return _worded((plan.renamed(renaming), moves), mode)
+        board = read_picture(shown.png, renaming, horizontal=horizontal, nouns=facts.names)
+    return mode.baseline_answer(board, facts, planner)
 
 
-def _worded(choice: Choice, mode: str) -> str:
-    return f"Moves: {choice[1] or 'quit'}" if mode == "play" else f"Plan: {choice[0]}"
-
-
-def _first_step(board: Board, plan: Plan, moves: str) -> Plan:
-    """With its make, if one push does both. Other rules that a make breaks may go unlisted."""
-    changes = next((changes for _, changes in turns(board, moves) if changes), [])
-    if len(changes) > 1 and changes[-1].verb == "make":
-        return Plan((changes[0], changes[-1]))
-    return Plan(plan.steps[:1])
-
-
-def _search(board: Board, _: bool) -> Choice:
+def _search(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
+    if not is_core(board):
+        # Only moves are asked for here, and a proof of the shortest is slow without the kernel.
+        return _NO_PLAN, Searcher(board).find(Goal(), BUDGET).moves
     solution = solve(board)  # if undecided, it may still hold a plan that is not proven shortest
-    return (solution.plan, solution.moves) if solution.plan else _GIVE_UP
+    return solution.plan or _NO_PLAN, solution.moves
 
 
-def _walk(board: Board, may_say_none: bool) -> Choice:
+def _walk(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
     players = board.having("you")
     others = [piece for piece in board.pieces if not piece.word and piece not in players]
     targets = board.having("win") or [p for p in others if p.name != "wall"][:1]
     rules = active_rules(board)
-    steps: list[Step] = sorted({goto_for(p.name, colour_of(p), rules) for p in targets})
-    plans = [Plan((step,)) for step in steps]
-    if may_say_none:
-        plans = [plan for plan in plans if check(board, plan).verdict == "valid"]
-    return (plans[0], None) if plans else _GIVE_UP
+    for step in sorted({goto_for(p.name, colour_of(p), rules) for p in targets}):
+        if not may_give_up or check(board, Plan((step,))).verdict == "valid":
+            return Plan((step,)), None
+    return _NO_PLAN, None
 
 
-_PLANNERS: dict[str, Callable[[Board, bool], Choice]] = {
-    "baseline/solver": _search,
-    "baseline/goto": _walk,
-    "baseline/rules-only": lambda board, _: (guess_plan(board), None),
-}
+def _guess(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
+    return guess_plan(board), None
+
+
+_PLANNERS = {"baseline/solver": _search, "baseline/goto": _walk, "baseline/rules-only": _guess}

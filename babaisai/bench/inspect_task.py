@@ -5,7 +5,8 @@ Inspect imports this on every start, so our own heavy modules load only when the
 
 import math
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import anyio
 from inspect_ai import Task, task
@@ -17,14 +18,18 @@ from inspect_ai.model import (
     Content,
     ContentImage,
     ContentText,
+    ModelOutput,
     get_model,
 )
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from babaisai import __version__
+from babaisai.models import Message, Reply
+
 if TYPE_CHECKING:
-    from babaisai.bench.lessons import Design, Lesson
-    from babaisai.models import Message
+    from babaisai.tasks.lessons import Lesson, Question
+    from babaisai.tasks.task import Task as OurTask
 
 _STATUS = {"max_tokens": "truncated", "model_length": "truncated", "content_filter": "refused"}
 
@@ -40,83 +45,110 @@ def paper(
     study: bool = True,
 ) -> Task:
     """The options are those of `babaisai eval`. A sample is a level, and an epoch a generation."""
-    from babaisai import __version__
-    from babaisai.bench.lessons import Design
-    from babaisai.bench.prompts import Prompt
-    from babaisai.bench.protocol import Size, make_protocol
-    from babaisai.bench.suite import load_suites
+    from babaisai.bench.experiment import Experiment
 
-    size = Size(seeds, levels, generations)
-    design = Design(
-        load_suites(suite), make_protocol("plan", view, shots, study), size, Prompt("plan")
+    size = {"seeds": seeds, "levels": levels, "generations": generations}
+    experiment = Experiment.from_flags(
+        suite=suite, shots=shots, view=view, study=study, salt="", **size
     )
-    samples = [
-        Sample(
-            input=[_chat(question.message)],
-            target=record.test.plan or "",
-            id=f"{record.suite}/{record.family}/{seed}/{record.level}",
-            metadata={
-                "suite": record.suite,
-                "family": record.family,
-                "seed": seed,
-                "level": record.level,
-                "headline": part.headline,
-                "test": record.test.model_dump(),  # so that a log can be scored again
-            },
-        )
-        for seed in range(seeds)
-        for part in design.suites
-        for question in design.lesson(part, seed).questions
-        for record in [question.record]
-    ]
+    samples = []
+    for seed in range(experiment.seeds):
+        for part in experiment.task.suites:
+            for question in experiment.task.lesson(part, seed).questions:
+                record = question.record
+                place = {
+                    "suite": part.name,
+                    "family": record.family,
+                    "seed": seed,
+                    "level": record.level,
+                }
+                # With the level, a log can be scored again.
+                scoring = {"headline": part.headline, "test": record.test.model_dump()}
+                samples.append(
+                    Sample(
+                        input=[_chat(question.message)],
+                        target=record.test.plan or "",
+                        id="/".join(map(str, place.values())),
+                        metadata=place | scoring,
+                    )
+                )
     return Task(
         dataset=MemoryDataset(samples, name=suite),
-        solver=_study_then_answer(design),
+        solver=_study_then_answer(experiment.task),
         scorer=plan_scorer(),
-        epochs=generations,
+        epochs=experiment.generations,
         version=__version__,
     )
 
 
-def _study_then_answer(design: "Design") -> Solver:
-    suites = {suite.name: suite for suite in design.suites}
-    locks: defaultdict[tuple[str, str], anyio.Lock] = defaultdict(anyio.Lock)
-    prefixes: dict[tuple[str, str], list[ChatMessage]] = {}
+def _study_then_answer(ours: "OurTask") -> Solver:
+    suites = {suite.name: suite for suite in ours.suites}
+    locks: defaultdict[tuple[Any, ...], anyio.Lock] = defaultdict(anyio.Lock)
+    outputs: dict[tuple[Any, ...], ModelOutput] = {}
 
-    async def prefix(lesson: "Lesson") -> list[ChatMessage]:
-        """A model studies each lesson once, and all of its trials go on from that reply."""
-        model = get_model()
-        key = str(model), lesson.record.id
+    async def ask_once(messages: Sequence[Message], *place: object) -> ModelOutput:
+        """For a reply that several samples need: a study turn's, or a twin's."""
+        key = str(get_model()), *place
         async with locks[key]:
-            if key not in prefixes:
-                reply = None
-                if design.protocol.study:
-                    reply = (await model.generate([_chat(lesson.message)])).completion
-                prefixes[key] = [_chat(message) for message in lesson.prefix(reply)]
-        return prefixes[key]
+            if key not in outputs:
+                outputs[key] = await get_model().generate(list(map(_chat, messages)))
+        return outputs[key]
+
+    async def prefix_of(lesson: "Lesson") -> tuple[Message, ...]:
+        if not ours.settings.study:
+            return lesson.prefix()
+        return lesson.prefix((await ask_once(lesson.prefix(), lesson.record.id)).completion)
 
     @solver
     def study_then_answer() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            lesson = design.lesson(suites[state.metadata["suite"]], state.metadata["seed"])
-            state.messages = [*await prefix(lesson), *state.messages]
-            return await generate(state)
+            lesson = ours.lesson(suites[state.metadata["suite"]], state.metadata["seed"])
+            prefix = await prefix_of(lesson)
+            state.messages = [*map(_chat, prefix), *state.messages]
+            twins = _twins(lesson, state.metadata["family"], state.metadata["level"])
+            if not twins:
+                return await generate(state)
+            for twin in twins:
+                output = await ask_once([*prefix, twin.message], twin.record.id, state.epoch)
+                if twin.record.level == state.metadata["level"]:
+                    state.output = output
+                    state.messages.append(output.message)
+                else:
+                    state.store.set("twin", [twin.record.test.model_dump(), *_answer(output)])
+            return state
 
         return solve
 
     return study_then_answer()
 
 
+def _twins(lesson: "Lesson", family: str, level: int) -> list["Question"]:
+    """The pair that a level belongs to, if any."""
+    kin = [question for question in lesson.questions if question.record.family == family]
+    pair = kin[level].record.pair
+    return [] if pair is None else [question for question in kin if question.record.pair == pair]
+
+
+def _answer(output: ModelOutput) -> tuple[str, str]:
+    status = _STATUS.get(output.stop_reason, "answered") if output.choices else "answered"
+    return output.completion, status
+
+
 @scorer(metrics={"*": [mean(), stderr(cluster="seed"), grouped(mean(), "suite", all=False)]})
 def plan_scorer() -> Scorer:
-    async def score(state: TaskState, target: Target) -> Score:
-        from babaisai.bench.records import LevelRecord
-        from babaisai.bench.scoring import score_plan
+    from babaisai.modes import DEFAULT_MODE, find_mode
+    from babaisai.modes.mode import pair_score
+    from babaisai.tasks.records import LevelRecord
 
-        output, level = state.output, LevelRecord.model_validate(state.metadata["test"])
-        status = _STATUS.get(output.stop_reason, "answered") if output.choices else "answered"
-        ours = score_plan(level, output.completion, status, state.metadata["headline"])
+    async def score(state: TaskState, target: Target) -> Score:
+        def judge(level: dict[str, Any], text: str, status: str) -> Any:
+            mode, headline = find_mode(DEFAULT_MODE), state.metadata["headline"]
+            return mode.score(LevelRecord(**level), Reply(text, status), headline)
+
+        ours = judge(state.metadata["test"], *_answer(state.output))
         measures = {"correct": ours.correct, "exact": ours.exact, "valid": ours.valid}
+        if twin := state.store.get("twin"):
+            measures["correct"] = pair_score([ours.correct, judge(*twin).correct])
         return Score(
             value={name: math.nan if it is None else float(it) for name, it in measures.items()},
             answer=ours.plan,
@@ -127,7 +159,7 @@ def plan_scorer() -> Scorer:
     return score
 
 
-def _chat(message: "Message") -> ChatMessage:
+def _chat(message: Message) -> ChatMessage:
     if message.role == "assistant":
         return ChatMessageAssistant(content=message.text)
     content: list[Content] = [

@@ -1,5 +1,6 @@
 """The `babaisai` command. Each module adds its commands, and imports its work only when run."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -37,6 +38,8 @@ def _root(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # it may be an encoding that lacks a character
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"
     try:
         app(prog_name="babaisai")

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from babaisai.errors import UserError, printable
+from babaisai.levels.names import parse_level_name
 
 if TYPE_CHECKING:
     from babaisai.game import Board
     from babaisai.levels import Level
+    from babaisai.tasks.records import LevelRecord
 
 app = typer.Typer()
 
@@ -20,6 +22,9 @@ LevelName = Annotated[
 ]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="For a family.  [default: 0]")]
 Index = Annotated[int, typer.Option(metavar="N", min=0, help="Which of the seed's test levels.")]
+Suite = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Take the level that a trial of this suite has.")
+]
 Salt = Annotated[
     str, typer.Option(metavar="SECRET", envvar="BABAISAI_SALT", help="Of a private test set.")
 ]
@@ -53,10 +58,11 @@ def list_command(
     ] = None,
 ) -> None:
     """List the families, suites, baselines and tutorial levels."""
-    from babaisai.bench import BASELINES, suites
+    from babaisai.bench import BASELINES
     from babaisai.game import load_levels
     from babaisai.levels import families, load_family
     from babaisai.levels.lookup import tutorial
+    from babaisai.tasks.suites import suites
 
     if levels:
         files = load_levels(levels)
@@ -86,6 +92,7 @@ def show(
     level: LevelName,
     seed: Seed = None,
     index: Index = 0,
+    suite: Suite = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -102,20 +109,30 @@ def show(
         bool, typer.Option("--prompt", help="Print the full prompt for this suite or family.")
     ] = False,
     view: Annotated[str, typer.Option(help="With --prompt: image, text or both.")] = "image",
-    mode: Annotated[str, typer.Option(help="With --prompt: plan, probe, play or replan.")] = "plan",
+    mode: Annotated[
+        str, typer.Option(help="With --prompt: plan (default), probe, play or replan.")
+    ] = "",
     salt: Salt = "",
 ) -> None:
     """Show a level as text or a picture, with its plan; or the full prompt."""
     if prompt:
         from babaisai.bench import prompt_messages
-        from babaisai.bench.transcript import transcript
+        from babaisai.tasks.transcript import transcript
 
-        messages = prompt_messages(level, seed or 0, view=view, mode=mode, salt=salt)
+        name, seed = parse_level_name(level, seed)
+        messages = prompt_messages(
+            suite or name,
+            seed,
+            mode=mode,
+            view=view,
+            salt=salt,
+            tile_size=tile_size,
+            family=name if suite else None,
+            index=index,
+        )
         return print(printable(transcript(messages, out)))
 
-    from babaisai.levels.lookup import find_board
-
-    board, drawn = find_board(level, seed, index, salt)
+    board, drawn = _find(level, seed, index, suite, salt)
     renaming = drawn.renaming if drawn else None
     if out:
         _save(board, out, tile_size, renaming)
@@ -132,6 +149,20 @@ def show(
         print(f"Saved {printable(str(out))}")
 
 
+def _find(
+    level: str, seed: int | None, index: int, suite: str | None, salt: str
+) -> tuple["Board", "Level | LevelRecord | None"]:
+    if suite is None:
+        from babaisai.levels.lookup import find_board
+
+        return find_board(level, seed, index, salt)
+    from babaisai.bench.preview import trial_level
+    from babaisai.tasks.records import board_of
+
+    found = trial_level(suite, *parse_level_name(level, seed), index, salt)
+    return board_of(found.board), found
+
+
 def _save(board: "Board", path: Path, tile_size: int, renaming: dict[str, str] | None) -> None:
     suffix = path.suffix.lower()
     if suffix == ".png":
@@ -146,7 +177,7 @@ def _save(board: "Board", path: Path, tile_size: int, renaming: dict[str, str] |
     path.write_bytes(data)
 
 
-def _print_reference(level: "Level") -> None:
+def _print_reference(level: "Level | LevelRecord") -> None:
     proven = "the only shortest plan" if level.unique else "a shortest plan, among others"
     print(f"Plan: {level.plan}")
     if level.moves:
@@ -162,6 +193,7 @@ def solve(
     level: LevelName,
     seed: Seed = None,
     index: Index = 0,
+    suite: Suite = None,
     gif: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the moves as an animated GIF.")
     ] = None,
@@ -172,9 +204,8 @@ def solve(
 ) -> None:
     """Find a shortest plan and its moves, or prove that there is none."""
     from babaisai import plans
-    from babaisai.levels.lookup import find_board
 
-    board, drawn = find_board(level, seed, index, salt)
+    board, drawn = _find(level, seed, index, suite, salt)
     found = plans.solve(board, budget)
     plan = str(found.plan) if found.plan else None
     _print_result(as_json, verdict=found.verdict, plan=plan, moves=found.moves, reason=found.reason)
@@ -196,15 +227,15 @@ def check(
     ],
     seed: Seed = None,
     index: Index = 0,
+    suite: Suite = None,
     budget: Budget = _BUDGET,
     salt: Salt = "",
     as_json: Json = False,
 ) -> None:
     """Say whether a plan is valid: with moves if it is, and with the reason if it is not."""
     from babaisai import plans
-    from babaisai.levels.lookup import find_board
 
-    result = plans.check(find_board(level, seed, index, salt)[0], " ".join(plan), budget)
+    result = plans.check(_find(level, seed, index, suite, salt)[0], " ".join(plan), budget)
     _print_result(
         as_json, verdict=result.verdict, kind=result.kind, moves=result.moves, reason=result.reason
     )

@@ -175,7 +175,9 @@ def _read_keke_set(path: Path) -> Iterator[LevelFile]:
         except UserError as error:
             yield _refused(name, title, error)
         else:
-            yield LevelFile(name, title, board, solution=keke.read_solution(entry))
+            yield LevelFile(
+                name, title, board, solution=keke.read_solution(entry, f"{path}#{name}")
+            )
 
 
 def _read_game_level(path: Path, defaults: dict[str, world.Kind]) -> LevelFile:

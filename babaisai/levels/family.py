@@ -1,6 +1,5 @@
 """Load a family by name from `envs/`, or from a user's own file."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -12,9 +11,7 @@ from babaisai.levels.frontier import Caves
 from babaisai.levels.frontier.schema import CaveFile, RenamedFile
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import STEP_LIMIT
-from babaisai.levels.names import shipped_files, versioned
-
-OWN_FILE = re.compile(r"(.*\.toml)(?::([^/\\]*))?", re.IGNORECASE | re.DOTALL)
+from babaisai.levels.names import FAMILY_FILE, shipped_files, shipped_name, versioned
 
 
 @dataclass(frozen=True)
@@ -25,14 +22,15 @@ class Family:
     source: Layout | Caves | RenamedFile
     size: tuple[int, int]
     max_steps: int  # every level can be won in this many moves
+    pair: str | None = None  # "twins" or "impossible", where two levels are drawn together
 
 
 def load_family(name: PathLike) -> Family:
     """By name, or from `FILE.toml` (its first family) or `FILE.toml:NAME`."""
-    if not (own := OWN_FILE.fullmatch(str(name))):
-        return _shipped(str(name).removeprefix("env/").removesuffix("@1"))
-    known = _families_in(Path(own[1]), read_text(own[1]))
-    wanted = own[2] or next(iter(known))
+    if not (own := FAMILY_FILE.fullmatch(str(name))):
+        return _shipped(shipped_name(str(name)) or str(name))
+    known = _families_in(Path(own["path"]), read_text(own["path"]))
+    wanted = own["name"] or next(iter(known))
     if wanted not in known:
         raise unknown("family", wanted, known)
     return known[wanted]
@@ -68,7 +66,8 @@ def _caves(path: Path, text: str) -> Iterator[Family]:
     file = read_toml(path, CaveFile)
     for name, member in file.families.items():
         name, source = versioned(name, file.version), Caves(file, member)
-        yield Family(name, file.version, member.description, source, member.size, file.max_steps)
+        about = name, file.version, member.description
+        yield Family(*about, source, member.size, file.max_steps, member.pair)
 
 
 def _renamed(path: Path, text: str) -> Iterator[Family]:
@@ -77,4 +76,4 @@ def _renamed(path: Path, text: str) -> Iterator[Family]:
         error = unknown("family", file.of, shipped_files())
         raise UserError(f"{path}, line {line_of(text, 'of')}: {error}")
     name, of = versioned(file.name, file.version), _shipped(file.of)
-    yield Family(name, file.version, file.description, file, of.size, of.max_steps)
+    yield Family(name, file.version, file.description, file, of.size, of.max_steps, of.pair)

@@ -1,10 +1,17 @@
-"""The names of the shipped families. Gymnasium needs them at import, so this stays light."""
+"""The names of families and levels. Gymnasium needs them at import, so this stays light."""
 
+import re
+import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from babaisai.errors import UserError
 from babaisai.files import parse_toml, read_text, shipped
+
+FAMILY_FILE = re.compile(r"(?P<path>.*\.toml)(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL)
+
+_SEEDED = re.compile(r"(?P<family>.+)(?P<sign>[:/@ ])(?P<seed>\d{1,18})")
 
 
 def families() -> list[str]:
@@ -25,6 +32,29 @@ def shipped_files() -> dict[str, Path]:
 def versioned(name: str, version: int) -> str:
     """A bare name means version 1 for good; a later version stands beside it as NAME@2."""
     return name if version == 1 else f"{name}@{version}"
+
+
+def shipped_name(name: str) -> str | None:
+    """The shipped family that a name stands for, which may have `env/` before it or `@1` after."""
+    name = name.removeprefix("env/").removesuffix("@1")
+    return name if name in shipped_files() else None
+
+
+def parse_level_name(name: str, seed: int | None = None, playing: bool = False) -> tuple[str, int]:
+    """The family and seed in FAMILY or FAMILY:SEED, where `/`, `@` or a space may stand for `:`.
+
+    FAMILY@N is a version, if the family has it. But to someone `playing`, it is always a seed.
+    """
+    family = name.strip()
+    seeded = _SEEDED.fullmatch(family)
+    if seeded and (playing or not shipped_name(family)):
+        family = seeded["family"]
+        if seed not in (None, int(seeded["seed"])):
+            raise UserError(f"The seed is given as both {seeded['seed']} and {seed}. Give it once.")
+        seed = int(seeded["seed"])
+        if seeded["sign"] == "@" and shipped_name(family):
+            warnings.warn(f"{name} is read as seed {seed}. Write {family}:{seed}.", stacklevel=2)
+    return shipped_name(family) or family, seed or 0
 
 
 def _names_in(file: dict[str, Any]) -> list[str]:

@@ -2,21 +2,20 @@
 
 import asyncio
 import math
-import os
 import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NoReturn, Self
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
-from babaisai.errors import UserError
 from babaisai.models import own
 from babaisai.models.failures import FatalError, RequestError
-from babaisai.models.keys import redact
+from babaisai.models.keys import redact, without_keys
 from babaisai.models.messages import Message, Model, Reply
 from babaisai.models.provider import Provider
+from babaisai.models.settings import Policy
 
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 900
@@ -30,30 +29,6 @@ _ADVICE = {
     "setting": "rejected the request. Change or remove the setting that it names",
     "unreachable": "cannot be reached at {address}. Check the address, and that its server is up",
 }
-
-
-def _default_backoff() -> float:
-    try:
-        return float(os.environ.get("BABAISAI_BACKOFF", 1))
-    except ValueError:
-        raise UserError("BABAISAI_BACKOFF must be a number of seconds.") from None
-
-
-@dataclass(frozen=True)
-class Policy:
-    retries: int = 6
-    timeout: float | None = 600  # seconds for one attempt at a provider
-    rpm: float | None = None  # attempts a minute, evenly spaced
-    backoff: float = field(default_factory=_default_backoff)  # the first wait, which then doubles
-
-    def __post_init__(self) -> None:
-        if self.retries < 0:
-            raise UserError(f"--retries must be 0 or more, not {self.retries}.")
-        for flag, value in (("--timeout", self.timeout), ("--rpm", self.rpm)):
-            if value is not None and not 0 < value < math.inf:
-                raise UserError(f"{flag} must be a number above 0, not {value}.")
-        if not 0 <= self.backoff < math.inf:
-            raise UserError(f"BABAISAI_BACKOFF must be 0 or more, not {self.backoff}.")
 
 
 @dataclass(frozen=True)
@@ -77,11 +52,13 @@ class Caller:
         model: Model | own.Function,
         policy: Policy | None = None,
         on_retry: Callable[[Retry], object] | None = None,
+        on_crash: Callable[[str], object] | None = None,
     ) -> None:
+        """`on_crash` gets the traceback of each exception in a user's own model."""
         self.model = own.as_model(model)
         self.policy = policy or Policy()
         self._provider = model if isinstance(model, Provider) else None
-        self._on_retry = on_retry
+        self._on_retry, self._on_crash = on_retry, on_crash
         self._jitter = random.Random()
         self._turnstile = asyncio.Lock()
         self._last_start = -math.inf
@@ -119,6 +96,11 @@ class Caller:
         self._lost = 0
         return reply
 
+    def stop(self) -> None:
+        """Make no further attempt. Requests that wait for one end with a FatalError."""
+        self._fatal = self._fatal or "The run was stopped."
+        self._stopped.set()
+
     async def _attempt(self, messages: Sequence[Message]) -> Reply:
         if self.policy.rpm:
             async with self._turnstile:
@@ -142,10 +124,10 @@ class Caller:
         error, attempt = _error(state), state.attempt_number
         self._reached |= error.kind != "unreachable" or self._answers > 0
         if not self._reached and attempt >= FIRST_CONNECTIONS:
-            self._stop(_ADVICE["unreachable"], error)
+            self._fail(_ADVICE["unreachable"], error)
         if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
-            self._stop(f"asks for a wait of {error.retry_after:,.0f} s. Come back then", error)
-        if self._on_retry:
+            self._fail(f"asks for a wait of {error.retry_after:,.0f} s. Come back then", error)
+        if self._on_retry and not self._fatal:
             delay = state.upcoming_sleep
             self._on_retry(Retry(attempt, self.policy.retries, delay, self._cause(error)))
 
@@ -158,24 +140,26 @@ class Caller:
                 return
 
     def _give_up(self, error: RequestError, alone: bool) -> Reply:
+        if error.traceback and self._on_crash:
+            self._on_crash(without_keys(error.traceback))
         if error.kind == "refused":
             return Reply("", "refused", "content_filter", error=self._cause(error))
         if _may_pass(error):
             self._lost += alone
             if self._lost >= DEAD_AFTER:
-                self._stop(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
+                self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
         elif error.kind != "request":
-            self._stop(_ADVICE[error.kind], error)
+            self._fail(_ADVICE[error.kind], error)
         return Reply("", "error", error=self._cause(error))
 
-    def _stop(self, advice: str, error: RequestError) -> NoReturn:
+    def _fail(self, advice: str, error: RequestError) -> NoReturn:
         provider = self._provider
         advice = advice.format(
             key=" or ".join(provider.key_variables) if provider else "it",
             address=provider.address if provider else "if it has one",
         )
         self._fatal = self._fatal or f"{self.model.name} {advice}. ({self._cause(error)})"
-        self._stopped.set()
+        self.stop()
         raise FatalError(self._fatal) from None
 
     def _cause(self, error: RequestError) -> str:

@@ -36,6 +36,7 @@ class RequestError(Exception):
     cause: str
     kind: Kind = "passing"
     retry_after: float | None = None
+    traceback: str | None = None  # of an exception in a user's own model
 
 
 def from_response(status: int, body: str, headers: Mapping[str, str]) -> RequestError:

@@ -1,13 +1,13 @@
 """A user's own model: an object or a bare function, sync or async."""
 
-import asyncio
-import contextvars
 import inspect
-import threading
+import math
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
+from traceback import TracebackException
 from typing import Any
+
+import anyio
 
 from babaisai.errors import UserError
 from babaisai.models.failures import FatalError, RequestError, from_response
@@ -40,11 +40,16 @@ def as_model(model: Model | Function) -> Model:
 
 async def attempt(model: Model, messages: Sequence[Message]) -> Reply:
     """Call the model once, and say what its exception means for the retry policy."""
+    complete: Any = model.complete
     try:
-        if inspect.iscoroutinefunction(model.complete):
-            result = model.complete(messages)
+        if inspect.iscoroutinefunction(complete):
+            result = complete(messages)
         else:
-            result = await _in_thread(model.complete, messages)
+            # The usual limit would cap the concurrency. Ctrl-C does not wait for the thread.
+            unlimited = anyio.CapacityLimiter(math.inf)
+            result = await anyio.to_thread.run_sync(
+                complete, messages, abandon_on_cancel=True, limiter=unlimited
+            )
         if inspect.isawaitable(result):
             result = await result
     except UserError:
@@ -64,23 +69,10 @@ def _failure(error: Exception) -> RequestError:
     if isinstance(status, int):
         headers = getattr(getattr(error, "response", None), "headers", None)
         return from_response(status, str(error), headers or {})
-    passing = isinstance(error, ConnectionError | TimeoutError)
-    return RequestError(f"{type(error).__name__}: {error}", "passing" if passing else "request")
-
-
-def _in_thread(function: Function, messages: Sequence[Message]) -> Awaitable[Any]:
-    """A pool would cap the concurrency, and hold up Ctrl-C until every call had returned."""
-    future: Future[Any] = Future()
-
-    def work() -> None:
-        if not future.set_running_or_notify_cancel():
-            return
-        try:
-            future.set_result(function(messages))
-        except StopIteration:  # asyncio cannot pass this one on, and would wait for ever
-            future.set_exception(RuntimeError("the model raised StopIteration"))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    return asyncio.wrap_future(future)
+    cause = f"{type(error).__name__}: {error}"
+    if isinstance(error, ConnectionError | TimeoutError):
+        return RequestError(cause)
+    trace = TracebackException.from_exception(error)
+    ours = (__file__, *anyio.__path__)
+    trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(ours)]
+    return RequestError(cause, "request", traceback="".join(trace.format()))

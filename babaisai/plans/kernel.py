@@ -32,9 +32,19 @@ _DEAR = 1 << 30
 _FIRST, _SIZE, _MOVER, _AT, _DONE, _COST, _HISTORY, _WON = range(8)
 _PARENT, _ACTION, _DEPTH, _RANK, _LEFT, _RIGHT, _NEXT, _REGION = range(8, 16)
 
-compiled = njit(cache=True, nogil=True)
+
+def _can_cache() -> bool:
+    """Numba raises if it has nowhere to write, as in a read-only installation with no home."""
+    try:
+        njit(cache=True)(_can_cache)
+    except RuntimeError:
+        return False
+    return True
+
+
+compiled = njit(cache=_can_cache(), nogil=True)
 # These allocate nothing, and are far quicker without reference counting.
-inner = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
+inner = njit(cache=_can_cache(), nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @inner

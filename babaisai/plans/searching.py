@@ -53,7 +53,7 @@ class Searcher:
         if self.packed is None:
             # A state of the game itself takes about as long as this many of the kernel.
             cost = 30 + len(self.board.pieces)
-            return _find_in_game(self.board, goal, max(1, budget // cost))
+            return find_in_game(self.board, goal, max(1, budget // cost))
         # Most searches are tiny, so start small. Starting over also lets Ctrl-C through.
         size = _FIRST_BUDGET
         while True:
@@ -113,7 +113,7 @@ def _unpack_bits(bits: int, size: int) -> np.ndarray:
     return np.unpackbits(np.frombuffer(data, np.uint8), count=size, bitorder="little")
 
 
-def _find_in_game(start: Board, goal: Goal, budget: int) -> Found:
+def find_in_game(start: Board, goal: Goal, budget: int) -> Found:
     """Move by move. Positions that show something new go first, which finds wins sooner."""
     steps, open_ended = goal.steps, goal.ending == "on any win"
 

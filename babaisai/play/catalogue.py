@@ -11,11 +11,11 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.game import Board, LevelFile, load_board, load_levels
 from babaisai.levels import families, generate
-from babaisai.levels.lookup import chosen_seed, tutorial
+from babaisai.levels.lookup import tutorial
+from babaisai.levels.names import parse_level_name
 
 MAX_SEED = 10**18 - 1
 
-_SEEDED = re.compile(r"(.+?)[:/@ ](\d{1,18})")
 _MOVES = re.compile(r"\b[udlrws]{6,}\b", re.IGNORECASE)
 
 
@@ -83,11 +83,9 @@ class Catalogue:
                 raise UserError(f"Level {name!r} cannot be played. {level.problem}")
             return Puzzle(name, level.title, level.board)
 
-        seeded = _SEEDED.fullmatch(name[:200])
-        family = (seeded[1] if seeded else name).removeprefix("env/")
+        family, seed = parse_level_name(name[:200], seed, playing=True)
         if family not in families():
             raise unknown("level", name, [*self._files, *families()])
-        seed = chosen_seed(seeded[2] if seeded else None, seed)
         if not 0 <= seed <= MAX_SEED:
             raise UserError("The seed must be a whole number from 0 up, of at most 18 digits.")
         drawn = generate(family, seed)

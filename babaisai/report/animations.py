@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from babaisai.bench.records import board_of
 from babaisai.files import data_url
 from babaisai.game import Board
+from babaisai.tasks.records import board_of
 from babaisai.views import frame
 
 TILE = 32

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from babaisai.bench.statistics import Estimate, estimate, pass_at_k, sample
+from babaisai.modes import find_mode
 from babaisai.report.labels import labelled
+from babaisai.report.statistics import Estimate, estimate, pass_at_k, sample
 
 ALL = "all"  # the `family` of a row that covers a whole suite
 STATUSES = {
@@ -21,6 +22,7 @@ STATUSES = {
 OUTCOMES = {
     "exact": "the reference plan",
     "won": "won the level",
+    "gave-up-rightly": "gave up on an unwinnable board",
     "right": "read the board right",
     "spelled-otherwise": "valid, but spelled otherwise",
     "other-minimal": "another plan that is as short",
@@ -144,11 +146,13 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
 def _columns(trials: pd.DataFrame) -> Columns:
     """Plain arrays, as pandas takes longer to select a few rows than we take to score them."""
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
+    # A twin's `correct` is that of its pair.
+    right_twin = trials["outcome"].isin(["exact", "other-minimal", "right"])
+    right_twin |= (trials["headline"] == "valid") & (trials["valid"] == 1)
     trials = trials.drop(columns=["reply", "board", "reason"]).assign(
         moves_over_best=(trials["moves_made"] / trials["best_moves"]).where(wins).astype(float),
         paired=trials["pair"].notna(),
-        right=trials["outcome"].isin(["exact", "other-minimal", "right"])
-        | ((trials["headline"] == "valid") & (trials["valid"] == 1)),
+        right=(trials["correct"] == 1).where(trials["pair"].isna(), right_twin),
         vote=trials["plan"].factorize()[0],  # -1 where no answer could be read
     )
     return {str(name): column.to_numpy() for name, column in trials.items()}
@@ -210,7 +214,7 @@ def _over_generations(trials: Columns) -> dict[str, float]:
             if len(scored) >= k
         }
         found[f"pass@{k}"] = _mean_of_cells(chances)
-    if most > 1 and trials["headline"][0] != "won":
+    if most > 1 and not find_mode(trials["mode"][0]).interactive:
         votes = _majority(trials)
         found["majority"] = _mean_of_cells({unit: votes[unit] for unit in units})
     return found

@@ -16,13 +16,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from babaisai.bench.records import board_of
 from babaisai.errors import UserError, unknown
+from babaisai.modes import find_mode
 from babaisai.report.averages import ALL, OUTCOMES, outcomes, scores
 from babaisai.report.labels import labelled
 from babaisai.report.layout import one_line
 from babaisai.report.paper import published_beside
-from babaisai.report.tables import MEASURES, sections, short_names
+from babaisai.report.tables import measure_name, sections, short_names
+from babaisai.tasks.records import board_of
 from babaisai.views import render
 
 # Okabe and Ito's colours come first, as they survive colour blindness.
@@ -32,7 +33,7 @@ MODEL_COLOURS = (
 )
 OUTCOME_COLOURS = {
     **dict.fromkeys(("exact", "won", "right"), "#2166ac"),
-    "spelled-otherwise": "#4393c3",
+    **dict.fromkeys(("spelled-otherwise", "gave-up-rightly"), "#4393c3"),
     "other-minimal": "#92c5de",
     "not-minimal": "#d1e5f0",
     "absent": "#f0d264",
@@ -168,7 +169,7 @@ def all_charts(trials: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Chart]:
 
 def chart_name(suite: str, mode: str) -> str:
     name = re.sub(r"[^\w-]", lambda match: f"%{ord(match[0]):02x}", suite)
-    return f"suite-{name}" if mode == "plan" else f"{mode}-{name}"
+    return f"suite-{name}" if find_mode(mode).follows_paper else f"{mode}-{name}"
 
 
 @contextmanager
@@ -227,7 +228,7 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     above = min(2.2, 0.95 * shape * min(3.0, (width - 0.6) / across))
     legend_columns = max(1, min(len(looks), int(width * 13 / (max(map(len, looks)) + 7))))
     height = down * (above + 2.1) + 0.2 * math.ceil(len(looks) / legend_columns) + 0.15
-    measure = MEASURES[rows["headline"].iloc[0]] + " pairs" * int(rows["pairs"].any())
+    measure = measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
     with _style():
         figure = Chart(figsize=(width, height), layout="constrained")
         grid = figure.add_gridspec(2 * down, across, height_ratios=[above, 1.5] * down)

@@ -7,15 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.bench.runs import run_folders
-from babaisai.bench.statistics import ALPHA, gap, holm, sample
+from babaisai.bench.power import ALPHA
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.report.averages import ALL, marks
 from babaisai.report.labels import labelled
 from babaisai.report.layout import Row, Table
-from babaisai.report.summary import count, load_summary, unfinished
-from babaisai.report.tables import MEASURES
+from babaisai.report.statistics import gap, holm, sample
+from babaisai.report.summary import count, summarise, unfinished
+from babaisai.report.tables import measure_name
+from babaisai.runs.reading import load_runs, run_folders
 
 _SCORES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
 _TRIAL = ["suite", "family", "seed", "level", "generation", "fingerprint"]
@@ -52,7 +53,7 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
 def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table | str]:
     """What `babaisai compare` prints."""
     # Loaded together, so that the labels tell the two sides apart.
-    summary = load_summary([first, second])
+    summary = summarise(load_runs([first, second]))
     frames, places = [], summary.trials["folder"]
     for folder in (first, second):
         own = {path.resolve() for path in run_folders(Path(folder))}
@@ -101,7 +102,8 @@ def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[d
     parts = [(ALL, ALL, shared)] if shared["suite"].nunique() > 1 else []
     for suite, trials in shared.groupby("suite", sort=False):
         families = list(trials.groupby("family", sort=False))
-        parts += [(str(suite), ALL, trials)] if len(families) > 1 else []
+        if len(families) > 1:
+            parts.append((str(suite), ALL, trials))
         parts += [(str(suite), str(family), group) for family, group in families]
     for suite_name, family_name, trials in parts:
         where = trials["test_first"], trials["cluster_first"], trials["unit_first"]
@@ -116,7 +118,7 @@ def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[d
             "suite": suite_name,
             "family": family_name,
             "score": " or ".join(
-                MEASURES[name] for name in (names if measure == "correct" else [measure])
+                measure_name(name) for name in (names if measure == "correct" else [measure])
             ),
             "first_mean": 100 * means[0].mean,
             "second_mean": 100 * means[1].mean,

@@ -14,9 +14,10 @@ from babaisai.errors import UserError, printable
 from babaisai.report.averages import outcomes
 from babaisai.report.layout import as_latex, as_markdown, latex_text, markdown_text, one_line
 from babaisai.report.paper import paper, published_beside
-from babaisai.report.summary import Summary, load_summary
+from babaisai.report.summary import Summary, summarise
 from babaisai.report.tables import LEGEND, all_tables
 from babaisai.report.terminal import print_summary
+from babaisai.runs.reading import load_runs
 
 FORMAT_VERSION = 1
 # All that leaves a private run. Plans, replies, reasons and moves describe the board, and a
@@ -40,7 +41,7 @@ def write_report(
         if suffix not in (".csv", ".json"):
             raise UserError(f"--trials {wanted['trials']}: end the name in .csv or .json.")
         wanted[f"trials{suffix}"] = wanted.pop("trials")
-    summary = load_summary(folders)
+    summary = summarise(load_runs(folders))
     print_summary(summary, brief=False)
     for form, path in wanted.items():
         text = _FORMATS[form](summary)

@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.bench import Run
-
-PAPER_SHOTS = 10
+from babaisai.modes import find_mode
+from babaisai.runs.reading import Run
 
 
 def labelled(trials: pd.DataFrame) -> pd.DataFrame:
@@ -38,8 +37,8 @@ def run_labels(trials: pd.DataFrame, runs: Sequence[Run] = ()) -> dict[str, str]
         for key in dict.fromkeys(key for name in names for key in settings[name]):
             if len({str(settings[name].get(key)) for name in names}) > 1:
                 for name in names:
-                    value = settings[name].get(key)
-                    marks[name] += [] if value is None else [f"{key} {value}"]
+                    if (value := settings[name].get(key)) is not None:
+                        marks[name].append(f"{key} {value}")
     for names in alike():
         covered = [suite for name in names for suite in suites.get(name, ())]
         if len(covered) > len(set(covered)):
@@ -54,15 +53,17 @@ def run_labels(trials: pd.DataFrame, runs: Sequence[Run] = ()) -> dict[str, str]
 
 def _controls(settings: Mapping[str, Any]) -> list[str]:
     """How a run departs from the paper's protocol. This is said even of a run on its own."""
-    marks = [] if settings["mode"] == "plan" else [settings["mode"]]
+    mode = find_mode(settings["mode"])
+    marks = [] if mode.follows_paper else [mode.name]
     if settings["view"] != "image":
         marks.append("image and text" if settings["view"] == "both" else f"{settings['view']} view")
-    if settings["mode"] == "plan":
-        if settings["shots"] != PAPER_SHOTS:
-            marks.append(f"{settings['shots']}-shot")
-        if settings["shots"] and not settings["study"]:
-            marks.append("no study")
-    return marks + ["private"] * bool(settings["private"])
+    if mode.follows_paper and settings["shots"] != mode.shots:
+        marks.append(f"{settings['shots']}-shot")
+    if mode.follows_paper and settings["shots"] and not settings["study"]:
+        marks.append("no study")
+    if settings["private"]:
+        marks.append("private")
+    return marks
 
 
 def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import pandas as pd
 from babaisai import __version__
 from babaisai.errors import printable
 from babaisai.files import data_url
+from babaisai.modes import MODES, find_mode
 from babaisai.report import tables
 from babaisai.report.animations import Animations
 from babaisai.report.averages import OUTCOMES
@@ -34,9 +35,10 @@ def page(summary: Summary) -> str:
             "id": f"suite-{number}",
             "title": tables.heading(suite, mode),
             "figure": figures[chart_name(suite, mode)],
-            "by_depth": mode == "plan" and part["family"].str.fullmatch(r"depth-\d+").any(),
+            "by_depth": "valid" in find_mode(mode).measures
+            and part["family"].str.fullmatch(r"depth-\d+").any(),
             "tables": tables.suite_tables(part),
-            "finding": paper().findings.get(suite) if mode == "plan" else None,
+            "finding": paper().findings.get(suite) if find_mode(mode).follows_paper else None,
         }
         for number, (suite, mode, part) in enumerate(tables.sections(rows))
     ]
@@ -103,6 +105,7 @@ def _browser_data(trials: pd.DataFrame) -> str | None:
         "columns": [*_SHOWN, "board", "animation", "reference_animation"],
         "values": [printable(value) if isinstance(value, str) else value for value in values],
         "trials": rows,
+        "planning": [mode.name for mode in MODES.values() if "valid" in mode.measures],
         "outcomes": OUTCOMES,
         "colours": OUTCOME_COLOURS,
     }

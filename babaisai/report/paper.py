@@ -6,6 +6,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from babaisai.files import read_toml, shipped
+from babaisai.modes import MODES
 from babaisai.report.averages import ALL
 
 
@@ -40,5 +41,6 @@ def published() -> pd.DataFrame:
 
 def published_beside(rows: pd.DataFrame) -> pd.DataFrame:
     """The published figures for the suites and families of these scores, if they are of plans."""
-    exact = rows[(rows["mode"] == "plan") & (rows["headline"] == "exact")]
+    comparable = [mode.name for mode in MODES.values() if mode.follows_paper]
+    exact = rows[rows["mode"].isin(comparable) & (rows["headline"] == "exact")]
     return published().merge(exact[["suite", "family"]].drop_duplicates())

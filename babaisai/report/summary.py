@@ -1,4 +1,4 @@
-"""All that a report is made from, loaded once, and what its reader must be warned of."""
+"""All that a report is made from, scored once, and what its reader must be warned of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.bench.results import table_of
-from babaisai.bench.runs import Folders, Run, load_runs
 from babaisai.report.averages import ALL, STATUSES, scores
 from babaisai.report.labels import flatten, run_labels
+from babaisai.runs.reading import Run
+from babaisai.runs.table import table_of
 
 TOKENS = ("input", "cached", "output", "reasoning")
 
@@ -22,14 +22,13 @@ class Summary:
     warnings: list[str]
 
 
-def load_summary(folders: Folders) -> Summary:
-    runs = load_runs(folders)
+def summarise(runs: list[Run]) -> Summary:
     trials = table_of(runs)
     labels = run_labels(trials, runs)
     trials = trials.assign(label=trials["folder"].map(labels))
     rows = scores(trials)
-    summaries = [_summary(run, labels[str(run.folder)], trials) for run in runs]
-    return Summary(trials, rows, summaries, _warnings(summaries, rows))
+    totals = [_totals(run, labels[str(run.folder)], trials) for run in runs]
+    return Summary(trials, rows, totals, _warnings(totals, rows) + _gave_up(trials))
 
 
 def count(number: int, noun: str) -> str:
@@ -45,7 +44,7 @@ def unfinished(runs: Sequence[dict[str, Any]]) -> list[str]:
     ]
 
 
-def _summary(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
+def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
     trials = trials[trials["run"] == run.name]
     return {
         "label": label,
@@ -90,3 +89,11 @@ def _warnings(runs: Sequence[dict[str, Any]], rows: pd.DataFrame) -> list[str]:
             "spans nearly everything. Use --seeds 5 or more."
         )
     return warnings
+
+
+def _gave_up(trials: pd.DataFrame) -> list[str]:
+    counts = trials[trials["outcome"] == "gave-up-rightly"].groupby("label", sort=False).size()
+    return [
+        f"{label}: giving up on a board that cannot be won counts as a win, in {count(n, 'trial')}."
+        for label, n in counts.items()
+    ]

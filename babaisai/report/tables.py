@@ -6,19 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from babaisai.modes import MODES, find_mode
 from babaisai.report.averages import ALL, OUTCOMES, STATUSES, interval, outcomes, side_by_side
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import TOKENS, Summary, count
 
-MEASURES = {
-    "exact": "exact match",
-    "valid": "valid",
-    "minimal": "minimal",
-    "won": "won",
-    "right": "read right",
-}
-MODES = {"plan": "", "probe": "perception probe", "play": "move by move", "replan": "step by step"}
 LEGEND = (
     "Scores are in per cent. ± is the standard deviation over (family, seed) cells, as in the "
     "paper. Intervals are clustered by seed. A valid plan wins the level, even if it is not the "
@@ -35,7 +28,12 @@ def sections(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
 
 
 def heading(suite: str, mode: str) -> str:
-    return f"{suite}, {MODES.get(mode, mode)}" if mode != "plan" else suite
+    return suite if find_mode(mode).follows_paper else f"{suite}, {find_mode(mode).title}"
+
+
+def measure_name(measure: str, paired: bool = False) -> str:
+    name = next(mode.measures[measure] for mode in MODES.values() if measure in mode.measures)
+    return f"{name} pairs" if paired else name
 
 
 def short_names(names: Sequence[str]) -> list[str]:
@@ -82,11 +80,13 @@ def _suite_table(rows: pd.DataFrame) -> Table:
     if "minimal" in columns and rows["unproven"].any():
         notes.append("Where the shortest plan is not proven, minimal means as short as any known.")
 
-    body = [
-        Row(row["label"] if whole else row["family"], [f(row) for f in columns.values()], not whole)
-        for row in records
-        if (whole := row["family"] == ALL) or len(families) > 1
-    ]
+    body = []
+    for row in records:
+        cells = [cell(row) for cell in columns.values()]
+        if row["family"] == ALL:
+            body.append(Row(row["label"], cells))
+        elif len(families) > 1:
+            body.append(Row(row["family"], cells, nested=True))
     blank = [""] * (len(columns) - 1)
     for label, figures in published_beside(rows).groupby("label", sort=False):
         given = {row["family"]: _mean_std(row) for row in figures.to_dict("records")}
@@ -99,12 +99,13 @@ def _suite_table(rows: pd.DataFrame) -> Table:
 
 
 def _columns(rows: pd.DataFrame) -> dict[str, Callable[[Record], str]]:
-    headline, paired = rows["headline"].iloc[0], rows["pairs"].any()
+    headline, paired = rows["headline"].iloc[0], any(rows["pairs"])
     columns: dict[str, Callable[[Record], str]] = {
-        MEASURES[headline] + " pairs" * int(paired): _mean_std,
+        measure_name(headline, paired): _mean_std,
         "95% CI": lambda row: interval(row["low"], row["high"]),
     }
-    if rows["mode"].iloc[0] == "plan":
+    measures = find_mode(rows["mode"].iloc[0]).measures
+    if "valid" in measures:
         if headline != "valid" or paired:
             columns["valid boards" if paired else "valid"] = lambda row: _share(row["valid"])
         if headline != "exact":
@@ -112,8 +113,9 @@ def _columns(rows: pd.DataFrame) -> dict[str, Callable[[Record], str]]:
             columns["exact*"] = lambda row: _share(row["exact"])
         if rows["right_call"].notna().any():
             columns["right call"] = lambda row: _share(row["right_call"])
-    elif headline == "won":
-        columns["moves / best known"] = lambda row: _share(row["moves_over_best"], "{:.2f}×")
+    if "moves_over_best" in measures:
+        title = measures["moves_over_best"]
+        columns[title] = lambda row: _share(row["moves_over_best"], "{:.2f}×")
     if rows["undecided"].any():
         columns["undecided"] = lambda row: str(row["undecided"])
     return columns
@@ -127,7 +129,7 @@ def overview_tables(rows: pd.DataFrame) -> list[Table]:
     for _, part in totals.groupby([groups, "headline"], sort=False):
         table, group = side_by_side(part), groups[part.index[0]]
         if len(table.columns) > 1:
-            measure = MEASURES[part["headline"].iloc[0]]
+            measure = measure_name(part["headline"].iloc[0])
             suites = list(table.columns)
             tables.append(
                 Table(
@@ -168,7 +170,9 @@ def run_tables(summary: Summary) -> list[Table]:
     kinds = [*STATUSES, "undecided"]
     counts, costs = [], []
     for run in summary.runs:
-        name = run["label"] + f" in {run['run']}" * (labels.count(run["label"]) > 1)
+        name = (
+            run["label"] if labels.count(run["label"]) == 1 else f"{run['label']} in {run['run']}"
+        )
         counts.append(Row(name, [f"{run[kind]:,}" for kind in kinds]))
         if not (run["model"].startswith("baseline/") or run["model"] == "human"):
             tokens = [run[f"{kind}_tokens"] for kind in TOKENS]

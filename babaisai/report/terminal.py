@@ -1,19 +1,34 @@
 """Print a report, in plain text that reads the same on a screen and in a file."""
 
-import os
-import shutil
-import sys
 from collections.abc import Sequence
+from typing import Any
 
-from babaisai.bench.runs import Folders
-from babaisai.report.layout import Table, as_terminal, paragraph
-from babaisai.report.summary import Summary, load_summary
+from rich import box
+from rich.console import Console
+from rich.measure import Measurement
+from rich.table import Column
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from babaisai.report.layout import Table, one_line
+from babaisai.report.summary import Summary, summarise
 from babaisai.report.tables import LEGEND, all_tables
+from babaisai.runs.reading import Folders, load_runs
+
+_GUTTER = 2
+_NAME_ROOM = 16  # the least, beside the figures of a table that is split
+_PLAIN_SIGNS = {"±": "+/-", "–": "-", "×": "x"}
+_LOOK: dict[str, Any] = {
+    "box": box.SIMPLE_HEAD,
+    "show_edge": False,
+    "pad_edge": False,
+    "padding": (0, 0, 0, 1),
+}
 
 
 def print_report(folders: Folders, *, brief: bool = True) -> None:
     """Print the scores of the runs below some folders; unless `brief`, outcomes and pass@k too."""
-    print_summary(load_summary(folders), brief=brief)
+    print_summary(summarise(load_runs(folders)), brief=brief)
 
 
 def print_summary(summary: Summary, *, brief: bool) -> None:
@@ -22,16 +37,72 @@ def print_summary(summary: Summary, *, brief: bool) -> None:
 
 
 def print_blocks(blocks: Sequence[Table | str]) -> None:
-    screen = sys.stdout.isatty()
-    width = min(max(shutil.get_terminal_size().columns, 40), 110) if screen else 80
-    # Only terminals that announce themselves are sure to know the escape for bold.
-    bold = screen and os.environ.get("TERM", "dumb") != "dumb" and not os.environ.get("NO_COLOR")
-    text = "\n\n".join(
-        paragraph(block, width) if isinstance(block, str) else as_terminal(block, width, bold)
-        for block in blocks
-    )
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    for sign, plain in (("±", "+/-"), ("–", "-"), ("×", "x")):
-        if not sign.encode(encoding, "ignore"):
+    console = Console(force_jupyter=False)
+    console.width = min(max(console.width, 40), 110) if console.is_terminal else 80
+    for number, block in enumerate(blocks):
+        if number:
+            console.print()
+        if isinstance(block, str):
+            console.print(_text(block, console))
+            continue
+        console.print(_text(block.title, console), style="bold")
+        _print_table(block, console)
+        for note in block.notes:
+            console.print(_text(note, console))
+
+
+def _text(text: str, console: Console) -> Text:
+    """In characters that the output can take, and never read as markup."""
+    for sign, plain in _PLAIN_SIGNS.items():
+        if not sign.encode(console.encoding, "ignore"):
             text = text.replace(sign, plain)
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    return Text(
+        one_line(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
+    )
+
+
+def _print_table(table: Table, console: Console) -> None:
+    """Nothing is cut: columns go on in a further part, and a long name has its own line."""
+    names = [_text("  " * row.nested + row.name, console) for row in table.rows]
+    longest = max(name.cell_len for name in names)
+    widths = _widths(table, console, console.width - longest)
+    parts: list[dict[int, int]] = [{}]
+    for index, width in enumerate(widths):
+        if parts[-1] and _NAME_ROOM + _room(*parts[-1].values(), width) > console.width:
+            parts.append({})
+        parts[-1][index] = width
+    nests = any(row.nested for row in table.rows)
+    for part in parts:
+        room = max(1, min(longest, console.width - _room(*part.values())))
+        columns = [Column(width=room)]
+        for index, width in part.items():
+            columns.append(
+                Column(_text(table.columns[index], console), justify="right", width=width)
+            )
+        drawn = RichTable(*(column.copy() for column in columns), **_LOOK)
+        for row, name in zip(table.rows, names, strict=True):
+            style = "bold" if nests and not row.nested else None
+            if name.cell_len > room:
+                console.print(drawn)
+                console.print(name, style=style)
+                drawn = RichTable(
+                    *(column.copy() for column in columns), **_LOOK, show_header=False
+                )
+                name = Text()
+            drawn.add_row(name, *(_text(row.cells[i], console) for i in part), style=style)
+        console.print(drawn)
+
+
+def _widths(table: Table, console: Console, room: int) -> list[int]:
+    """Each column holds its figures, and its heading on one line if there is room for that."""
+    roomy, tight = [], []
+    for index, heading in enumerate(table.columns):
+        figures = max(_text(row.cells[index], console).cell_len for row in table.rows)
+        words = Measurement.get(console, console.options, _text(heading, console))
+        roomy.append(max(figures, words.maximum))
+        tight.append(max(figures, words.minimum))
+    return roomy if _room(*roomy) <= room else tight
+
+
+def _room(*widths: int) -> int:
+    return sum(widths) + _GUTTER * len(widths)

@@ -115,7 +115,7 @@ class HumanModel:
             if key is None or key == poll.showing:
                 return state
             messages = self._waiting[key][0]
-        return state | _pose(messages)
+        return state | pose(messages)
 
     def _answer(self, answer: _Answer) -> dict[str, Any]:
         with self._changed:
@@ -128,7 +128,7 @@ class HumanModel:
         return {}
 
 
-def _pose(messages: Sequence[Message]) -> dict[str, Any]:
+def pose(messages: Sequence[Message]) -> dict[str, Any]:
     last_line = messages[-1].text.strip().rpartition("\n")[2]
     asked_for = _ASKED_FOR.search(last_line)
     return {

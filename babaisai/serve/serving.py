@@ -24,7 +24,7 @@ def is_loopback(host: str) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _is_ours(host_header: str, bound: str) -> bool:
+def answers_to(host_header: str, bound: str) -> bool:
     """A site can point its own name at our address (DNS rebinding), so no other name will do."""
     try:
         address = urlsplit(f"//{host_header}")
@@ -48,7 +48,7 @@ def guarded(app: ASGIApp, bound: str = LOOPBACK) -> ASGIApp:
         if scope["type"] == "http":
             headers = Headers(scope=scope)
             host = headers.get("host", "").lower()
-            if not _is_ours(host, bound):
+            if not answers_to(host, bound):
                 answer = PlainTextResponse("This server does not answer to that Host.", 421)
             elif any(origin.lower() != f"http://{host}" for origin in headers.getlist("origin")):
                 answer = PlainTextResponse("Other sites may not use this server.", 403)

@@ -5,13 +5,16 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from babaisai import UserError, evaluate, load_results
 from babaisai.bench import load_runs
-from babaisai.bench.baselines import Baseline
+from babaisai.cli import app
 from babaisai.game import parse_board
-from tests.bench.running import Recorder, run
+from babaisai.modes import MODES
+from tests.running import Recorder, run, solution_to
 from tests.support import FULL
 
 
@@ -101,6 +104,7 @@ def test_any_text_is_stored_as_it_came(out):
         ({"model": ["baseline/copy"] * 2}, "share the folder"),
         ({"view": "txt"}, "Did you mean 'text'"),
         ({"seeds": 0}, "--seeds"),
+        ({"levels": 1.5}, "--levels must be a valid integer, not 1.5"),
         ({"shots": -1}, "--shots"),
         ({"concurrency": 0}, "--concurrency"),
         ({"max_cost": float("nan")}, "--max-cost"),
@@ -125,13 +129,13 @@ def test_the_solver_is_valid_on_the_frontier(out):
 
 
 def test_a_pair_of_twins_counts_only_if_both_are_right(out):
-    solver, replies = Baseline("baseline/solver"), []
+    replies = []
 
     def stubborn(messages):
-        replies.append(solver.complete(messages))
+        replies.append(solution_to(messages))
         return replies[0]
 
-    trials = run(out, [solver.name, stubborn], suite="twins", shots=0, generations=1)
+    trials = run(out, ["baseline/solver", stubborn], suite="twins", shots=0, generations=1)
     assert trials.pair.nunique() == 1
     assert trials.valid.sum() == 3
     assert trials.correct.tolist() == [True, True, False, False]
@@ -147,3 +151,41 @@ def test_the_frontier_prompt_explains_all_and_gives_the_legend(out):
     explained = {name.lower() for name in re.findall(r"^- (\w+): ", told, re.MULTILINE)}
     names = {renaming.get(piece.name, piece.name) for piece in parse_board(trials.board[0]).pieces}
     assert names - explained <= {"is", "red", "green", "blue", "purple", "yellow", "grey", "white"}
+
+
+@pytest.mark.parametrize("view", ["image", "text"])
+def test_the_baselines_do_not_depend_on_the_wording(out, tmp_path, view):
+    (tmp_path / "mine.jinja").write_text(
+        "{% block game %}{% for shown, usual in legend %}{{ shown }} means {{ usual }}. "
+        "{% endfor %}Read from left to right and so on.{% endblock %}"
+        "{% block task %}Win, or else say so.{% endblock %}"
+        "{% block examples %}{% for e in examples %}{{ e.board }} takes {{ e.answer }}. "
+        "{% endfor %}{% endblock %}"
+        "{% block test %}{{ board }} Answer so:\n```\nPlan: ...\n```{% endblock %}"
+    )
+    options = {"suite": ["renamed", "impossible"], "view": view, "shots": 1, "generations": 1}
+    ours = run(out / "ours", None, **options)
+    theirs = run(out / "theirs", None, prompt=tmp_path / "mine.jinja", **options)
+    assert theirs.reply.tolist() == ours.reply.tolist()
+    assert theirs[theirs.model == "baseline/solver"].correct.tolist() == [True] * 3
+
+
+def test_settings_with_no_effect_are_not_held_to_their_limits(out):
+    unused = {"view": "text", "tile_size": None, "max_turns": 0, "history": None}
+    assert len(run(out, "baseline/copy", seeds=np.int64(2), **unused)) == 10
+
+
+def test_a_mistyped_argument_is_named(out):
+    with pytest.raises(TypeError, match="sedes"):
+        run(out, sedes=2)
+
+
+def test_a_run_is_read_and_scored_once(server, out, monkeypatch):
+    run(out, generations=2)
+    opened, scored, score, open_file = [], [], MODES["plan"].score, Path.open
+    monkeypatch.setattr(MODES["plan"], "score", lambda *a: scored.append(a) or score(*a))
+    monkeypatch.setattr(Path, "open", lambda *a, **k: opened.append(a) or open_file(*a, **k))
+    flags = ["--model=openai/test", "--suite=composition", "--seeds=1", "--shots=2", f"--out={out}"]
+    assert "exact match" in CliRunner().invoke(app, ["eval", *flags]).stdout
+    assert len(scored) == 5
+    assert opened.count((out / "openai-test" / "questions.jsonl", "rb")) == 1

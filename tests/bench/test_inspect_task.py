@@ -8,6 +8,7 @@ import pytest
 import babaisai
 from babaisai.views import read_picture
 from tests.models.loopback import Answer, Loopback
+from tests.running import solution_to
 from tests.support import FULL
 
 inspect_ai = pytest.importorskip("inspect_ai")
@@ -31,6 +32,21 @@ def conversations(requests):
     return Counter(tuple((m.role, m.parts) for m in request.messages) for request in requests)
 
 
+def inspected(folder, options, **more):
+    (log,) = inspect_ai.eval(
+        "babaisai/paper",
+        task_args=options,
+        model="openai/loopback",
+        model_args={"responses_api": False},
+        log_dir=str(folder / "logs"),
+        display="none",
+        ctl_server=False,
+        **more,
+    )
+    assert log.status == "success", log.error
+    return log
+
+
 def test_same_requests_and_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Loopback(reply) as server:
@@ -38,16 +54,7 @@ def test_same_requests_and_scores(tmp_path, monkeypatch):
             monkeypatch.setenv(name, value)
         ours = babaisai.evaluate("openai/loopback", out=tmp_path / "runs", quiet=True, **SIZE)
         sent = len(server.requests)
-        (log,) = inspect_ai.eval(
-            "babaisai/paper",
-            task_args=SIZE,
-            model="openai/loopback",
-            model_args={"responses_api": False},
-            log_dir=str(tmp_path / "logs"),
-            display="none",
-            ctl_server=False,
-        )
-    assert log.status == "success", log.error
+        log = inspected(tmp_path, SIZE)
     assert conversations(server.requests[sent:]) == conversations(server.requests[:sent])
     measures = ("correct", "exact", "valid")
     assert {
@@ -64,3 +71,19 @@ def test_same_requests_and_scores(tmp_path, monkeypatch):
     by_suite = {metric.name: metric.value for metric in metrics["valid"].values()}
     for suite, trials in ours.groupby("suite"):
         assert by_suite[suite] == pytest.approx(trials.valid.mean())
+
+
+def test_twins_count_by_pair(server, tmp_path):
+    options = {"suite": "twins", "seeds": 2, "generations": 2, "shots": 0}
+    unlucky = str(babaisai.generate("twins", seed=0).board)
+
+    def right_but_once(request):
+        board = read_picture(request.messages[-1].pictures[-1].png, horizontal=True)
+        return "No idea." if str(board) == unlucky else solution_to(request.messages)
+
+    server.reply = right_but_once
+    ours = babaisai.evaluate("openai/loopback", out=tmp_path / "runs", quiet=True, **options)
+    log = inspected(tmp_path, options, max_samples=1)
+    assert len(server.requests) == 2 * 8
+    metrics = {score.name: score.metrics["mean"].value for score in log.results.scores}
+    assert (metrics["correct"], metrics["valid"]) == (ours.correct.mean(), 0.75) == (0.5, 0.75)

@@ -192,3 +192,12 @@ def test_tutorials_win_on_their_last_move_and_keep_their_secret():
 
 def test_every_word_is_explained():
     assert set(tomllib.loads(read_text(shipped("prompts", "words.toml")))) == KEYWORDS
+
+
+def test_a_keke_solution_is_read_however_it_is_spaced(tmp_path):
+    solutions = ["R R S", "r,r,s", "rr\ns ", ["R", "R", "S"], "", "jump"]
+    levels = [{"ascii": "B12\nb.f", "solution": solution} for solution in solutions]
+    (tmp_path / "set.json").write_text(json.dumps({"levels": levels}), encoding="utf-8")
+    with pytest.warns(UserWarning, match="#6: its solution is left out"):
+        found = load_levels(tmp_path / "set.json")
+    assert [level.solution for level in found] == [*["rrw"] * 4, None, None]

@@ -18,7 +18,6 @@ def wins_on_last_move(board, moves):
 
 def test_traces_of_the_papers_code(reference_data):
     traces = rows(reference_data / "reference-traces.jsonl")
-    assert traces
     for trace in traces:
         board = parse_board(trace["level"])
         assert str(board) == trace["level"]
@@ -29,7 +28,6 @@ def test_traces_of_the_papers_code(reference_data):
 
 def test_episodes_won_in_balrog(reference_data):
     episodes = rows(reference_data / "balrog-wins.jsonl")
-    assert episodes
     for episode in episodes:
         assert wins_on_last_move(parse_board(episode["level"]), episode["moves"]), episode
 

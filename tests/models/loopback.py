@@ -56,6 +56,7 @@ class Request:
     headers: dict
     body: dict = field(repr=False)
     time: float
+    earlier: int = 0  # how many had been answered when it came
     outcome: str = "pending"  # then "ok", or the name of the fault
     text: str | None = None
     usage: Usage | None = None
@@ -94,7 +95,6 @@ class Loopback:
         self.failure_rate, self.faults = failure_rate, faults
         self.keep_bodies = keep_bodies
         self.requests = []
-        self.most_at_once = 0
         self._at_once = 0
         self._script = deque()
         self._random = random.Random(seed)
@@ -146,9 +146,9 @@ class Loopback:
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
                 body = json.loads(await reader.readexactly(int(headers["content-length"])))
                 request = _request(first.split()[1], headers, body)
+                request.earlier = len(self.requests) - self._at_once
                 self.requests.append(request)
                 self._at_once += 1
-                self.most_at_once = max(self.most_at_once, self._at_once)
                 try:
                     response = await self._respond(request)
                 finally:

@@ -101,10 +101,10 @@ def test_the_rate_cap_spaces_requests_and_retries(ask):
             raise ConnectionError
         return "Plan: none"
 
+    before = time.monotonic()
     ask(model, *[QUESTION] * 4, together=True, rpm=1200)
     assert len(starts) == 5
-    assert all(start - starts[0] >= 0.05 * i - 0.03 for i, start in enumerate(starts))
-    assert starts[-1] - starts[0] > 0.15
+    assert all(start - before >= 0.049 * number for number, start in enumerate(starts))
 
 
 def test_a_silent_server_times_out(ask, server, provider):

@@ -9,7 +9,7 @@ from babaisai import check, parse_plan, solve
 from babaisai.plans import kernel
 from babaisai.plans.packing import pack
 from babaisai.plans.relaxed import Relaxation
-from babaisai.plans.searching import Goal, _find_in_game
+from babaisai.plans.searching import Goal, find_in_game
 from babaisai.plans.solving import Solver
 from tests.plans.brute_force import Graph, contents, random_board
 from tests.support import FULL
@@ -52,7 +52,7 @@ def test_check_and_solve_agree_with_brute_force():
             assert (result.verdict, result.length) == (expected, length), f"{board}\n{plan}"
             seen[expected, plan.length > 0] += 1
             if seed % 5 == 0:
-                slow = _find_in_game(board, Goal(plan.steps, "on goto"), 10**6)
+                slow = find_in_game(board, Goal(plan.steps, "on goto"), 10**6)
                 assert (slow.moves is None) == (length is None), f"{board}\n{plan}"
     assert len(seen) == 7 and min(seen.values()) >= 5, seen
 

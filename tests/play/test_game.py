@@ -1,9 +1,10 @@
+import gc
 import random
 
 import pytest
 
 from babaisai.errors import UserError
-from babaisai.game import parse_board
+from babaisai.game import Board, parse_board
 from babaisai.play import Game, parse_commands
 from babaisai.play.commands import MAX_COMMANDS
 from babaisai.play.game import MAX_TURNS
@@ -58,7 +59,12 @@ def test_after_a_win_and_a_restart_one_move_does_not_win():
 
 
 def test_undo_agrees_with_playing_again_and_keeps_few_boards():
+    def boards_in_memory():
+        gc.collect()
+        return sum(type(each) is Board for each in gc.get_objects())
+
     rng, game, moves = random.Random(0), Game(parse_board(ROOM)), ""
+    before = boards_in_memory()
     for _ in range(150):
         more = "".join(rng.choices("udlrw", k=rng.randint(1, 90)))
         back = rng.choice([0, 1, 5, 33, 120])
@@ -68,7 +74,7 @@ def test_undo_agrees_with_playing_again_and_keeps_few_boards():
         assert game.undo(back) == min(back, len(moves + more))
         moves = (moves + more)[: max(0, len(moves + more) - back)]
         assert (game.moves, game.board) == (moves, game.start.play(moves))
-        assert len(game._kept) <= 34 + len(moves) // 100
+    assert boards_in_memory() - before < len(moves) / 10
     with pytest.raises(UserError, match="positive"):
         game.undo(-1)
 

@@ -2,20 +2,27 @@
 
 import pandas as pd
 
-from babaisai.bench.results import COLUMNS
+from babaisai.runs.table import COLUMNS
+from tests.modes.drawn import BOARD, REFERENCE, level, score
 
-BOARD = """rules: horizontal
-KEY  IS   WIN .
-.    baba .   key:blue
-BABA IS   YOU .
-"""
-_VALID = ("exact", "spelled-otherwise", "other-minimal", "not-minimal")
+_DETOUR = "break[wall is stop], make[wall is stop], "
+# A reply to the drawn level for each outcome.
+_REPLIES = {
+    "exact": REFERENCE,
+    "spelled-otherwise": REFERENCE.replace("goto[key]", "goto[blue key]"),
+    "other-minimal": REFERENCE.replace("goto[key]", "goto[blue key]"),
+    "not-minimal": _DETOUR + REFERENCE,
+    "undecided": _DETOUR * 101 + REFERENCE,
+    "absent": "goto[door]",
+    "not-win": "goto[key]",
+    "blocked": "make[key is win], goto[key]",
+}
 
 
-def trial(outcome="exact", **fields):
-    """A row whose scores follow from its outcome, unless `fields` say otherwise."""
-    model, valid = fields.get("model", "test/a"), outcome in _VALID
-    failures = ("truncated", "refused", "error")
+def trial(outcome="exact", proven=None, **fields):
+    """A row with the real score of a reply that has this outcome; or else with `fields` alone."""
+    model, headline = fields.get("model", "test/a"), fields.get("headline", "exact")
+    status = outcome if outcome in ("truncated", "refused", "error") else "answered"
     row = dict.fromkeys(COLUMNS) | {
         "model": model,
         "run": model.replace("/", "-"),
@@ -24,11 +31,10 @@ def trial(outcome="exact", **fields):
         "seed": 0,
         "level": 0,
         "generation": 0,
-        "status": outcome if outcome in failures else "answered",
+        "status": status,
         "outcome": outcome,
-        "headline": "exact",
-        "reference": "goto[key]",
-        "reference_moves": "rr",
+        "headline": headline,
+        "reference": REFERENCE,
         "board": BOARD,
         "unique": True,
         "private": False,
@@ -37,12 +43,10 @@ def trial(outcome="exact", **fields):
         "shots": 10,
         "study": True,
     }
-    if outcome != "error":
-        right = valid if fields.get("headline") == "valid" else outcome == "exact"
-        row |= {"exact": outcome == "exact", "valid": valid, "correct": right}
-        row |= {"minimal": valid and outcome != "not-minimal", "reply": "..."}
-    if outcome not in (*failures, "unparsed"):
-        row["plan"] = "goto[key]" if outcome == "exact" else f"goto[{outcome}]"
+    if outcome != "error" and "mode" not in fields:
+        reply = _REPLIES.get(outcome, "...")
+        row |= vars(score(level(**proven or {}), reply, headline, status=status)) | {"reply": reply}
+        assert row["outcome"] == outcome
     row |= fields
     place = "/".join(str(row[name]) for name in ("family", "seed", "level"))
     return row | {"folder": row["folder"] or row["run"], "fingerprint": row["fingerprint"] or place}

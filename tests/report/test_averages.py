@@ -82,16 +82,16 @@ def test_exact_match_is_only_over_unique_levels_and_minimal_over_all():
     row = whole(
         [
             trial("exact", level=0, headline="valid"),
-            trial("other-minimal", level=1, headline="valid", exact=None, minimal=None),
-            trial("not-minimal", level=2, headline="valid", exact=None),
-            trial("blocked", level=3, headline="valid", exact=None),
+            trial("other-minimal", {"unique": False, "minimal": False}, level=1, headline="valid"),
+            trial("not-minimal", {"unique": False}, level=2, headline="valid"),
+            trial("blocked", {"unique": False}, level=3, headline="valid"),
         ]
     )
     assert list(row[["mean", "minimal", "exact", "unproven"]]) == [75, 50, 100, 1]
 
 
 def test_moves_are_set_against_the_best_known_on_wins_alone():
-    played = {"mode": "play", "headline": "won", "best_moves": 10, "valid": None, "plan": None}
+    played = {"mode": "play", "headline": "won", "best_moves": 10}
     row = whole(
         [
             trial("won", level=0, won=True, correct=True, moves_made=15, **played),

@@ -1,34 +1,44 @@
 """Tables keep every name and figure whole, at any width and in every format."""
 
 import pytest
+from rich.text import Text
 
 from babaisai import families, report
-from babaisai.report.layout import Row, Table, as_latex, as_markdown, as_terminal
+from babaisai.report.layout import Row, Table, as_latex, as_markdown
 from babaisai.report.tables import overview_tables, short_names, suite_tables
+from babaisai.report.terminal import print_blocks
 from tests.report.frames import always, frame, grid, trial
 
 
+def printed(table, capsys):
+    print_blocks([table])
+    return capsys.readouterr().out
+
+
 @pytest.mark.parametrize("width", [66, 80, 110])
-def test_every_family_name_is_whole_and_no_line_is_too_long(width):
+def test_every_name_and_figure_is_whole_and_no_line_is_too_long(capsys, monkeypatch, width):
+    for name, value in {"FORCE_COLOR": 1, "TERM": "xterm", "COLUMNS": width}.items():
+        monkeypatch.setenv(name, str(value))
     rows = report.scores(frame(grid(always, families(), seeds=2, generations=1)))
-    text = as_terminal(suite_tables(rows)[0], width)
+    text = Text.from_ansi(printed(suite_tables(rows)[0], capsys)).plain
     assert set(families()) <= set(text.split())
+    assert text.count("100.00 ± 0.00") == len(families()) + 1
     assert max(map(len, text.splitlines())) <= width
 
 
-def test_columns_that_do_not_fit_go_in_a_further_block():
+def test_columns_that_do_not_fit_go_in_a_further_block(capsys):
     cells = [f"figure-number-{number}" for number in range(9)]
-    text = as_terminal(Table("Wide", list("abcdefghi"), [Row("a/model", cells)]), 80)
+    text = printed(Table("Wide", list("abcdefghi"), [Row("a/model", cells)]), capsys)
     assert set(cells) <= set(text.split()) and text.count("a/model") == 3
     assert max(map(len, text.splitlines())) <= 80
 
 
-def test_rotations_stand_side_by_side():
+def test_rotations_stand_side_by_side(capsys):
     names = ["goto_win", "make_win", "break_stop-goto_win", "break_stop-make_win"]
     trials = [row for n in names for row in grid(always, [n], suite=f"held-out/two_room-{n}")]
     (table,) = overview_tables(report.scores(frame(trials)))
     assert list(table.columns) == names
-    assert as_terminal(table, 80).splitlines()[-1].count("100.0 (47–100)") == 4
+    assert printed(table, capsys).splitlines()[-1].count("100.0 (47–100)") == 4
 
 
 def test_short_names_keep_their_meaning():

@@ -10,7 +10,8 @@ from PIL import Image
 
 import babaisai
 from babaisai.report.page import page
-from babaisai.report.summary import load_summary
+from babaisai.report.summary import summarise
+from babaisai.runs.reading import load_runs
 from babaisai.views import frame
 from tests.report.scripted import SCRIPT, Scripted
 from tests.support import FULL
@@ -26,7 +27,7 @@ def open_report(tmp_path_factory):
     file, events = tmp_path_factory.mktemp("page") / "report.html", []
 
     def open_page(folder):
-        file.write_text(page(load_summary(folder)), encoding="utf-8")
+        file.write_text(page(summarise(load_runs(folder))), encoding="utf-8")
         tab = browser.new_page(offline=True)
         tab.set_default_timeout(120_000)
         tab.on("pageerror", lambda error: events.append(error))

@@ -3,14 +3,14 @@
 import pytest
 
 import babaisai
-from babaisai.serve.human import _pose
+from babaisai.serve.human import pose
 
 
 def questions(tmp_path, **options):
     posed = []
 
     def listener(messages):
-        posed.append(_pose(messages))
+        posed.append(pose(messages))
         return "no answer"
 
     settings = {"suite": "composition", "seeds": 1, "generations": 1} | options

@@ -13,7 +13,7 @@ from babaisai.play.catalogue import Catalogue
 from babaisai.play.open_games import OpenGames
 from babaisai.serve.mcp_server import build_server, http_server
 from babaisai.serve.play_page import play_app
-from babaisai.serve.serving import LOOPBACK, LocalServer, _is_ours
+from babaisai.serve.serving import LOOPBACK, LocalServer, answers_to
 
 
 @pytest.fixture(scope="module", params=["mcp", "play", "human"])
@@ -80,9 +80,9 @@ def test_a_form_and_a_huge_body_are_refused(post):
 
 
 def test_a_server_opened_to_the_network_answers_to_addresses_but_not_to_other_names():
-    assert _is_ours("192.0.2.7:8000", bound="0.0.0.0")
-    assert not _is_ours("192.0.2.7:8000", bound=LOOPBACK)
-    assert not _is_ours("site.example:8000", bound="0.0.0.0")
+    assert answers_to("192.0.2.7:8000", bound="0.0.0.0")
+    assert not answers_to("192.0.2.7:8000", bound=LOOPBACK)
+    assert not answers_to("site.example:8000", bound="0.0.0.0")
 
 
 def test_a_port_in_use_is_named():

@@ -1,10 +1,11 @@
 """The level sets of the Keke AI competition: JSON, with one character for each cell."""
 
 import json
+import warnings
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.game.board import Board
+from babaisai.game.board import Board, tidy_moves
 from babaisai.game.formats.text import check_board, check_size
 from babaisai.game.pieces import Piece
 
@@ -70,8 +71,12 @@ def read_board(entry: Any, source: str) -> Board:
     return board
 
 
-def read_solution(entry: Any) -> str | None:
-    solution = entry.get("solution") if isinstance(entry, dict) else None
-    if not isinstance(solution, str) or solution.lower().strip("udlrs"):
+def read_solution(entry: Any, source: str) -> str | None:
+    """The moves, in which Keke writes S for a wait. They may be one text or a list."""
+    solution = entry.get("solution") or ""
+    text = " ".join(map(str, solution)) if isinstance(solution, list) else str(solution)
+    try:
+        return tidy_moves(text.lower().replace("s", "w")) or None
+    except UserError:
+        warnings.warn(f"{source}: its solution is left out. Use U, D, L, R and S.", stacklevel=2)
         return None
-    return solution.lower().replace("s", "w") or None

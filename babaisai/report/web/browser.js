@@ -66,12 +66,13 @@
     if (!trial) return;
     $("title").textContent = `${trial.label} on ${trial.family}`;
     const legend = Object.entries(JSON.parse(trial.renaming ?? "null") ?? {});
+    const plans = data.planning.includes(trial.mode);
     const facts = [
       ["Trial", `${trial.suite}, ${place(trial)}`],
       ["Shown", trial.view === "text" ? "as text, not as this picture" : null],
       ["Words", legend.map(([real, shown]) => `${shown} means ${real}`).join(", ")],
       ["Reference", trial.reference, "code"],
-      [trial.mode === "probe" ? "Answer" : "Plan", trial.plan, "code"],
+      [plans ? "Plan" : "Answer", trial.plan, "code"],
       ["Outcome", `${trial.outcome}: ${data.outcomes[trial.outcome] ?? ""}`],
       ["Reason", trial.reason],
     ];
@@ -80,7 +81,7 @@
       name === "Outcome" ? outcomeOf(trial, "dd", text) : element("dd", text, style),
     ]));
     $("reply").textContent = trial.reply || "(empty)";
-    const own = trial.mode === "plan" ? "Moves for this plan" : "The model's moves";
+    const own = plans ? "Moves for this plan" : "The model's moves";
     const animations = [[own, trial.animation], ["Reference moves", trial.reference_animation]];
     $("whose").replaceChildren(
       ...animations.filter(([, animation]) => animation !== null).map(([name, animation]) => new Option(name, animation)));

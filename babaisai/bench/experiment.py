@@ -1,0 +1,90 @@
+"""An experiment: validated settings, with a list of models that each have their own."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from babaisai.bench.settings import MODEL_SETTINGS, ModelSettings, SharedSettings
+from babaisai.errors import UserError, unknown
+from babaisai.modes import DEFAULT_MODE, DEFAULT_MODE_FOR_FILES, find_mode
+from babaisai.settings import validate
+from babaisai.tasks.prompts import Prompt
+from babaisai.tasks.sampling import suite_of_files
+from babaisai.tasks.settings import VIEWS
+from babaisai.tasks.suites import load_suites
+from babaisai.tasks.task import Task
+
+
+@dataclass(kw_only=True, repr=False)
+class Experiment(SharedSettings):
+    models: tuple[ModelSettings, ...] = ()
+
+    @classmethod
+    def from_flags(cls, model: Any = None, **flags: Any) -> Self:
+        """From the flags of `eval` by name, which give all models the same settings."""
+        shared = {name: value for name, value in flags.items() if name not in MODEL_SETTINGS}
+        own = {MODEL_SETTINGS[name].name: flags[name] for name in flags.keys() - shared.keys()}
+        models = model if isinstance(model, list | tuple) else [model]
+        each = tuple(ModelSettings(model=one, **own) for one in models or [None])
+        return cls(models=each, **shared)
+
+    def __post_init__(self) -> None:
+        from_files = self.levels_from is not None
+        self.mode = self.mode or (DEFAULT_MODE_FOR_FILES if from_files else DEFAULT_MODE)
+        mode = find_mode(self.mode)
+        if self.view not in VIEWS:
+            raise unknown("view", str(self.view), VIEWS)
+        # Settings with no effect are cleared, so that they cannot set two runs apart.
+        unused = [] if mode.interactive else ["max_turns", "history"]
+        if self.view == "text":
+            unused.append("tile_size")
+        validate(self, unused)
+        for name in unused:
+            setattr(self, name, None)
+
+        self.salt = os.environ.get("BABAISAI_SALT", "") if self.salt is None else str(self.salt)
+        if from_files:
+            self._fit_to_files()
+        self.seeds = self.seeds or 5
+        people_only = [each.model for each in self.models] == ["human"]
+        self.generations = self.generations or (1 if people_only else 5)
+        self.shots = mode.shots if self.shots is None else self.shots
+        self.study = bool(self.study) and mode.follows_paper and self.shots > 0
+
+    def _fit_to_files(self) -> None:
+        if self.suite is not None:
+            raise UserError("--levels-from takes the place of --suite. Give only one of them.")
+        if (self.seeds or 1) > 1 or self.levels > 1 or self.shots:
+            message = "With --levels-from, --seeds and --levels are 1 and --shots is 0."
+            warnings.warn(f"{message} Use --generations to repeat a level.", stacklevel=6)
+        self.seeds, self.levels, self.shots, self.salt = 1, 1, 0, ""
+
+    @cached_property
+    def task(self) -> Task:
+        mode = find_mode(self.mode)
+        if self.levels_from is None:
+            suites = load_suites("paper" if self.suite is None else self.suite)
+        else:
+            suites = (suite_of_files(self.levels_from, mode.prepare),)
+        return Task(self, suites, Prompt(mode.template, self.prompt), mode.example_answer)
+
+    @property
+    def folder(self) -> Path:
+        """`out`; or `runs`, or a folder in it for each control, so that one needs no other flag."""
+        if self.out is not None:
+            return Path(self.out).expanduser()
+        usual = Experiment(mode=self.mode)
+        labels = [] if self.mode == DEFAULT_MODE else [self.mode]
+        for name in ("view", "shots", "tile_size", "max_turns", "history"):
+            if getattr(self, name) not in (getattr(usual, name), None):
+                labels.append(f"{name.replace('_', '-')}-{getattr(self, name)}")
+        if usual.study and self.shots and not self.study:
+            labels.append("no-study")
+        if self.prompt:
+            labels.append(f"prompt-{Path(self.prompt).stem}")
+        if self.salt:
+            labels.append("private")
+        return Path("runs", "_".join(labels))

@@ -1,0 +1,132 @@
+"""Get each model of an experiment ready: its transport, its run folder and its budget."""
+
+import warnings
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from babaisai.bench.baselines import BASELINES, Baseline
+from babaisai.bench.experiment import Experiment
+from babaisai.bench.settings import ModelSettings
+from babaisai.errors import UserError, unknown
+from babaisai.models import (
+    FREE,
+    PROVIDERS,
+    Price,
+    Provider,
+    as_model,
+    find_price,
+    gateway_price,
+    load_model,
+)
+from babaisai.modes import find_mode
+from babaisai.runs.folder import RunFolder, locked
+from babaisai.runs.naming import folders_for
+from babaisai.transports.budget import Budget
+from babaisai.transports.live import Live
+from babaisai.transports.progress import Display
+from babaisai.transports.transport import Transport
+
+
+@dataclass
+class OpenRun:
+    settings: ModelSettings
+    transport: Transport
+    folder: RunFolder
+    budget: Budget | None = None
+
+
+def open_runs(experiment: Experiment, display: Display, closing: ExitStack) -> list[OpenRun]:
+    """Check all that can be checked, for every model, before anything is sent."""
+    models = _models(experiment)
+    transports = [_transport(each, experiment, display, closing) for each in models]
+    paths = folders_for([transport.name for transport in transports], experiment.folder)
+    with display.waiting("Drawing the first levels"):
+        for suite in experiment.task.suites:
+            experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made
+    runs = []
+    for settings, transport, path in zip(models, transports, paths, strict=True):
+        if not experiment.dry_run:
+            closing.enter_context(locked(path))
+        # The user's price comes first, then the one that the run began with, then today's.
+        price = FREE if transport.free else settings.given_price()
+        folder = RunFolder(path, transport.identity(), experiment.task, price)
+        if folder.record.price is None:
+            listed = _list_price(transport, display)
+            folder.record = folder.record.model_copy(update={"price": listed})
+        runs.append(OpenRun(settings, transport, folder))
+    if not experiment.dry_run:
+        _share_budget(experiment, runs)
+    return runs
+
+
+def _models(experiment: Experiment) -> list[ModelSettings]:
+    """With none named, the baselines. The adversary joins them where validity is the headline."""
+    models = list(experiment.models) or [ModelSettings()]
+    if models[0].model is None:
+        harder = any(s.headline == "valid" and not s.fixed for s in experiment.task.suites)
+        names = list(BASELINES)[: 4 if harder else 3]
+        models = [replace(models[0], model=name) for name in names]
+    hosted = any(isinstance(m.model, str) and m.model.startswith(PROVIDERS) for m in models)
+    if not hosted and any(each.given() or each.base_url for each in models):
+        warnings.warn(
+            "--base-url and the sampling settings have no effect here. They are only for models "
+            f"named {', '.join(f'{provider}/...' for provider in PROVIDERS)}.",
+            stacklevel=5,
+        )
+    return models
+
+
+def _transport(
+    settings: ModelSettings, experiment: Experiment, display: Display, closing: ExitStack
+) -> Transport:
+    model, concurrency = settings.model, settings.concurrency
+    if isinstance(model, Transport):
+        return model
+    if not isinstance(model, str):
+        # A user's code may not be safe in two threads, as with a model on one GPU.
+        usual = 8 if isinstance(model, Provider) else 1
+        return Live(as_model(model), settings, concurrency or usual, display)
+    if model == "human":
+        from babaisai.serve.human import HumanModel  # which loads a web server
+
+        person = closing.enter_context(HumanModel())
+        return Live(person, settings, concurrency or 1, display, free=True)
+    if model.startswith("baseline/"):
+        return Baseline(model, find_mode(experiment.mode), concurrency)
+    if model.partition("/")[0] in PROVIDERS:
+        provider = load_model(model, settings, settings.base_url, need_key=not experiment.dry_run)
+        return Live(provider, settings, concurrency or 8, display)
+    known = [f"{provider}/{model.partition('/')[2] or model}" for provider in PROVIDERS]
+    raise unknown("model", model, [*known, *BASELINES, "human"])
+
+
+def _list_price(transport: Transport, display: Display) -> Price | None:
+    if not (isinstance(transport, Live) and isinstance(transport.model, Provider)):
+        return None
+    price = find_price(transport.name, transport.model.endpoint)
+    if price is None and (price := gateway_price(transport.name)):
+        display.say(
+            f"{transport.name}: costs are at its maker's list price. "
+            "If this server charges otherwise, give --price."
+        )
+    return price
+
+
+def _share_budget(experiment: Experiment, runs: list[OpenRun]) -> None:
+    """The limit is for all models together, with what they have spent on these suites before."""
+    task, budgets = experiment.task, []
+    for run in runs:
+        name, price = run.transport.name, run.folder.record.price
+        if experiment.max_cost is None or price == FREE:
+            continue
+        if price is None:
+            raise UserError(
+                f"--max-cost needs a price, and that of {name} is unknown. "
+                "Give it as --price INPUT,OUTPUT, in dollars per million tokens."
+            )
+        run.budget = Budget(experiment.max_cost, price, name, run.settings.max_tokens)
+        for suite, reply in run.folder.contents.replies:
+            if suite in task.boards:
+                run.budget.count(reply, task.sample(task.suites[0]).prefix())
+        budgets.append(run.budget)
+        run.budget.sharing = budgets

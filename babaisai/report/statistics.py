@@ -1,0 +1,157 @@
+"""Intervals and paired comparisons, for trials that share a seed's examples.
+
+docs/statistics.md gives the reasons for each choice, and the simulation that tests them.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from babaisai.bench.power import ALPHA, critical_t
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Scores, with the family, seed and level of each as numbers from 0. See `sample`."""
+
+    scores: Floats
+    weights: Floats
+    family: Codes
+    seed: Codes
+    cell: Codes
+    level: Codes
+
+    @property
+    def mean(self) -> float:
+        """The mean of the (family, seed) cells, which is how the paper averages."""
+        return float(self.cell_means.mean())
+
+    @property
+    def cell_means(self) -> Floats:
+        return np.bincount(self.cell, self.scores) / np.bincount(self.cell)
+
+    def effective(self, cluster: Codes) -> float:
+        """How many clusters there are; fewer than their count if their sizes differ."""
+        return float(1 / np.square(np.bincount(cluster, self.weights)).sum())
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A share, its spread over (family, seed) cells (NaN for one cell) and its 95% interval."""
+
+    mean: float
+    std: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A mean paired difference, its 95% interval and its uncorrected p-value (NaN for one seed)."""
+
+    mean: float
+    low: float
+    high: float
+    p: float
+
+
+def sample(scores: ArrayLike, family: ArrayLike, seed: ArrayLike, level: ArrayLike) -> Sample:
+    """One entry per scored trial, and at least one. `level` counts within a family and seed."""
+    families, seeds = _codes(family), _codes(seed)
+    cell = _codes(families * len(seeds) + seeds)
+    sizes = np.bincount(cell)
+    return Sample(
+        scores=np.asarray(scores, dtype=float),
+        weights=1 / (sizes[cell] * len(sizes)),
+        family=families,
+        seed=seeds,
+        cell=cell,
+        level=_codes(cell * len(seeds) + _codes(level)),
+    )
+
+
+def estimate(trials: Sample) -> Estimate:
+    """The Korn-Graubard interval: Clopper-Pearson on the effective number of trials."""
+    share, cells = trials.mean, trials.cell_means
+    seeds, levels = trials.effective(trials.seed), trials.effective(trials.level)
+    size = seeds  # the worst case: all trials of a seed stand or fall together
+    if trials.seed.max() > 0:
+        # Near 0% or 100% the few exceptions say little about how they cluster. Half a level of
+        # imagined exceptions draws the size towards the number of levels, where it ends at 0%.
+        measured = (share * (1 - share) + 0.5 / levels) / (_variance(trials) + 0.5 / levels**2)
+        few_seeds = (special.ndtri(1 - ALPHA / 2) / critical_t(seeds - 1, ALPHA)) ** 2
+        # At best trials are independent. Families far apart then say more than their count of
+        # trials suggests, but never enough to rule out three levels going the other way.
+        independent = max(float(np.square(_residuals(trials)).sum()), 2.5 / levels**2)
+        most = max(len(trials.scores), share * (1 - share) / independent)
+        size = max(seeds, min(measured, most) * few_seeds)
+    right, wrong = share * size, (1 - share) * size
+    return Estimate(
+        mean=share,
+        std=float(cells.std(ddof=1)) if len(cells) > 1 else math.nan,
+        low=float(special.betaincinv(right, wrong + 1, ALPHA / 2)) if share > 0 else 0.0,
+        high=float(special.betaincinv(right + 1, wrong, 1 - ALPHA / 2)) if share < 1 else 1.0,
+    )
+
+
+def gap(differences: Sample) -> Gap:
+    """A t test over seeds, of one model's score minus another's on the same trials."""
+    mean = differences.mean
+    if differences.seed.max() == 0:
+        return Gap(mean, -1.0, 1.0, math.nan)
+    freedom = differences.effective(differences.seed) - 1
+    # A few levels that happen to agree do not prove that all would: allow for one that does not.
+    error = math.sqrt(_variance(differences) + 1 / differences.effective(differences.level) ** 2)
+    margin = critical_t(freedom, ALPHA) * error
+    p = float(2 * special.stdtr(freedom, -abs(mean) / error))
+    return Gap(mean, max(-1.0, mean - margin), min(1.0, mean + margin), p)
+
+
+def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """Holm's weighted correction. A NaN stays NaN, and does not count as a comparison."""
+    tested = [index for index, p in enumerate(p_values) if not math.isnan(p)]
+    corrected = [math.nan] * len(p_values)
+    remaining, highest = sum(weights[index] for index in tested), 0.0
+    for index in sorted(tested, key=lambda index: p_values[index] / weights[index]):
+        highest = max(highest, p_values[index] * remaining / weights[index])
+        corrected[index] = min(1.0, highest)
+        remaining -= weights[index]
+    return corrected
+
+
+def pass_at_k(generations: int, right: int, k: int) -> float:
+    """The chance that `k` of a level's generations, drawn without return, hold a right one."""
+    return 1 - math.comb(generations - right, k) / math.comb(generations, k)
+
+
+def _codes(labels: Any) -> Codes:
+    return np.unique(np.asarray(labels), return_inverse=True)[1]
+
+
+def _residuals(trials: Sample) -> Floats:
+    weights, family = trials.weights, trials.family
+    # Families are fixed, not drawn, so that the gaps between them are no noise...
+    means = np.bincount(family, weights * trials.scores) / np.bincount(family, weights)
+    # ...but a family with a single seed has no spread about its own mean to go by.
+    cells = np.bincount(family[np.unique(trials.cell, return_index=True)[1]])
+    centres = np.where(cells > 1, means, trials.mean)
+    return weights * (trials.scores - centres[family])
+
+
+def _variance(trials: Sample) -> float:
+    """The variance of the mean, clustered by seed; or by level, if seeds agree by luck."""
+    residuals = _residuals(trials)
+
+    def clustered(cluster: Codes) -> float:
+        count = trials.effective(cluster)
+        return float(np.square(np.bincount(cluster, residuals)).sum() * count / (count - 1))
+
+    return max(clustered(trials.seed), clustered(trials.level))

@@ -1,0 +1,163 @@
+"""One model's run folder, opened for a task: what it holds, and the only way to add to it."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from babaisai.errors import UserError
+from babaisai.models import Price, Reply
+from babaisai.modes.mode import EpisodeResult
+from babaisai.runs import identity
+from babaisai.runs.contents import REPLY, Contents
+from babaisai.runs.format import (
+    FILES,
+    EpisodeRecord,
+    Place,
+    StudyPlace,
+    TurnPlace,
+    read_run_record,
+)
+from babaisai.runs.journal import Journal, rewrite
+from babaisai.runs.reading import Run, make_run
+from babaisai.tasks.lessons import Lesson
+from babaisai.tasks.records import LessonRecord, QuestionRecord, Record, digest
+from babaisai.tasks.task import Task
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees this lock when its process dies, so a kill leaves none behind."""
+    lock = filelock.FileLock(folder / ".lock", timeout=0, thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise UserError(
+            f"Another process is running in {folder}. Wait for it, or give another --out."
+        ) from None
+    except OSError as error:
+        raise UserError(
+            f"Cannot write in {folder}: {error.strerror}. Give another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class RunFolder:
+    """Making one only reads the folder, and refuses it if it holds a different run."""
+
+    def __init__(self, path: Path, model: dict[str, Any], task: Task, price: Price | None) -> None:
+        self.path = path
+        self.contents = Contents.read(path)
+        self._journals: dict[type[Record], Journal] = {}
+        answered = any(reply.status != "error" for _, reply in self.contents.replies)
+        self._stored = read_run_record(path) if answered or self.contents.damaged else None
+        if self._stored is None:  # nothing is lost by starting afresh, as after a mistyped setting
+            self.contents = Contents()
+        with self._refusing():
+            self.record = identity.run_record(model, task, price, self._stored)
+        self._run_id = digest(self.record.settings)
+        for suite in task.suites:
+            self._new_in(task.sample(suite))
+
+    def as_run(self) -> Run:
+        return make_run(self.path, self.path.name, self.record, self.contents)
+
+    def study_place(self, lesson: LessonRecord) -> StudyPlace:
+        reply_id = digest(self._run_id, lesson.id)
+        return StudyPlace(id=reply_id, suite=lesson.suite, seed=lesson.seed, lesson=lesson.id)
+
+    def turn_place(self, question: QuestionRecord, generation: int, turn: int) -> TurnPlace:
+        return TurnPlace(
+            id=digest(self._run_id, question.id, generation, turn),
+            suite=question.suite,
+            family=question.family,
+            seed=question.seed,
+            level=question.level,
+            generation=generation,
+            turn=turn,
+            question=question.id,
+        )
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Only under the folder's lock."""
+        if self._stored is None:
+            for name in FILES.values():
+                (self.path / name).unlink(missing_ok=True)
+        try:
+            self._save()
+            self._journal(TurnPlace)
+            yield
+        finally:
+            for journal in self._journals.values():
+                journal.close()
+            self._journals.clear()
+            with contextlib.suppress(UserError):  # a full disk must not hide why the run ended
+                self._save()
+
+    def add_lesson(self, lesson: Lesson) -> None:
+        for record in self._new_in(lesson):
+            self._add(record)
+
+    def add_episode(self, question: QuestionRecord, generation: int, result: EpisodeResult) -> None:
+        self._add(EpisodeRecord(question=question.id, generation=generation, **dict(result)))
+
+    def add_reply(self, place: Place, reply: Reply) -> None:
+        fields = {name: value for name, value in asdict(reply).items() if value is not None}
+        for name in fields.keys() & {"finish_reason", "model_version", "error"}:
+            # Whatever a server put there, the reply must be storable.
+            fields[name] = str(fields[name]).encode(errors="replace").decode()
+        reply = REPLY.validate_python(fields)
+        line = place.model_dump() | REPLY.dump_python(reply, exclude_none=True)
+        self._journal(type(place)).append(line | {"time": identity.now()})
+        self.contents.add_reply(place, reply)
+
+    def _add(self, record: Record) -> None:
+        self._journal(type(record)).append(record.model_dump(exclude_none=True))
+        self.contents.add(record)
+
+    def _journal(self, kind: type[Record]) -> Journal:
+        if kind not in self._journals:
+            self._journals[kind] = Journal(self.path / FILES[kind])
+        return self._journals[kind]
+
+    def _new_in(self, lesson: Lesson) -> list[Record]:
+        """The records that the folder lacks. Those that it has must be the same."""
+        new: list[Record] = []
+        with self._refusing():
+            if stored := self.contents.lessons.get((lesson.record.suite, lesson.record.seed)):
+                identity.check_same(stored, lesson.record)
+            else:
+                new.append(lesson.record)
+            for question in lesson.questions:
+                if asked := self.contents.questions.get(question.record.place):
+                    identity.check_same(asked, question.record)
+                else:
+                    new.append(question.record)
+        return new
+
+    def _save(self) -> None:
+        lessons, questions = self.contents.lessons, self.contents.questions
+        examples = [(at, [each.board for each in lessons[at].examples]) for at in sorted(lessons)]
+        tests = [(at, questions[at].test.board) for at in sorted(questions)]
+        self.record = self.record.model_copy(update={"levels_fingerprint": digest(examples, tests)})
+        if self.record != self._stored:
+            rewrite(self.path / "run.json", self.record.model_dump_json(indent=1) + "\n")
+            self._stored = self.record
+
+    @contextlib.contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except identity.MismatchError as error:
+            raise UserError(
+                f"{self.path} holds a different run: {error}. Runs are never mixed. "
+                "Give another --out, or the same settings to go on with that run."
+            ) from None

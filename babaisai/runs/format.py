@@ -1,0 +1,120 @@
+"""Version 1 of the run format: what each file of a run folder holds. See docs/run-format.md.
+
+Later releases may add fields with defaults. Anything else needs a new FORMAT.
+"""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from babaisai.errors import UserError
+from babaisai.files import read_text
+from babaisai.models import Price
+from babaisai.modes.mode import EpisodeResult
+from babaisai.tasks.records import LessonRecord, QuestionRecord, Record
+
+FORMAT = 1
+
+
+class Place(Record):
+    """Where a reply belongs. Its line holds these fields, those of the Reply, and the time."""
+
+    id: str
+    suite: str
+    seed: int
+
+
+class StudyPlace(Place):
+    lesson: str
+
+
+class TurnPlace(Place):
+    """A trial, or one turn of an episode."""
+
+    family: str
+    level: int
+    generation: int
+    turn: int = 0
+    question: str
+
+
+class EpisodeRecord(EpisodeResult):
+    question: str
+    generation: int
+
+
+# In the order in which a run writes them.
+FILES: dict[type[Record], str] = {
+    LessonRecord: "lessons.jsonl",
+    QuestionRecord: "questions.jsonl",
+    StudyPlace: "studies.jsonl",
+    TurnPlace: "replies.jsonl",
+    EpisodeRecord: "episodes.jsonl",
+}
+
+
+class FamilyRecord(Record):
+    version: int | str
+    boards: int  # for each level asked for: two where levels come in pairs
+    sizes: tuple[tuple[int, int, int], ...]  # seeds, levels and generations of each command
+
+    def generations(self, seed: int, level: int) -> int:
+        return max((g for seeds, n, g in self.sizes if seed < seeds and level < n), default=0)
+
+    @property
+    def trials(self) -> int:
+        """How many trials all the commands asked for together."""
+        seeds = sorted({0, *(size[0] for size in self.sizes)})
+        levels = sorted({0, *(size[1] for size in self.sizes)})
+        return self.boards * sum(
+            (seed_end - seed) * (level_end - level) * self.generations(seed, level)
+            for seed, seed_end in pairwise(seeds)
+            for level, level_end in pairwise(levels)
+        )
+
+
+class SuiteRecord(Record):
+    description: str
+    headline: str
+    paired: bool
+    options: dict[str, bool]
+    examples: dict[str, int | str]  # family and version
+    tests: dict[str, FamilyRecord]
+
+
+class SaltCheck(Record):
+    nonce: str
+    scrypt: str
+
+
+class RunRecord(Record):
+    """run.json."""
+
+    format: int
+    created: str
+    settings: dict[str, Any]
+    salt_check: SaltCheck | None = None
+    price: Price | None = None
+    versions: dict[str, str]
+    levels_fingerprint: str | None = None
+    suites: dict[str, SuiteRecord]
+
+
+def read_run_record(folder: Path) -> RunRecord:
+    path = folder / "run.json"
+    try:
+        data = json.loads(read_text(path))
+        if data["format"] != FORMAT:
+            raise UserError(
+                f"{path} has format {str(data['format'])[:20]}, and this release of babaisai "
+                f"reads format {FORMAT}. Upgrade babaisai."
+            )
+        record = RunRecord.model_validate(data)
+        if {"model", "mode", "view", "shots", "study"} <= record.settings.keys():
+            return record
+    except (json.JSONDecodeError, RecursionError, ValidationError, KeyError, TypeError):
+        pass
+    raise UserError(f"{path} is damaged, or is not from babaisai. Restore it, or move it away.")

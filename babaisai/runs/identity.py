@@ -1,0 +1,156 @@
+"""What a run is, and the checks that keep two different ones out of the same folder."""
+
+import hashlib
+import json
+import platform
+import secrets
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+from babaisai import __version__
+from babaisai.levels import load_family
+from babaisai.models import Price
+from babaisai.runs.format import FORMAT, FamilyRecord, RunRecord, SaltCheck, SuiteRecord
+from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord
+from babaisai.tasks.settings import PROTOCOL
+from babaisai.tasks.suites import Suite
+from babaisai.tasks.task import Task
+
+_NAMES = {"endpoint": "the endpoint (--base-url)", "prompt": "the prompt's fingerprint"}
+_SDKS = {"openai": "openai", "google": "google-genai", "anthropic": "anthropic"}
+
+
+class MismatchError(Exception):
+    """The folder holds something else. The text says what differs."""
+
+
+def run_record(
+    model: dict[str, Any], task: Task, price: Price | None, stored: RunRecord | None
+) -> RunRecord:
+    """run.json for a model and a task; or the stored one, grown by this task if it is the same."""
+    protocol = {name: getattr(task.settings, name) for name in PROTOCOL}
+    # All that affects a reply, but for the level. Retries, concurrency and prices do not.
+    settings = json.loads(json.dumps(model | protocol | {"prompt": task.prompt.fingerprint}))
+    if stored:
+        _check_settings(stored.settings, settings)
+        _check_salt(stored.salt_check, task.settings.salt)
+    record = stored or RunRecord(
+        format=FORMAT,
+        created=now(),
+        settings=settings,
+        salt_check=_salt_check(task.settings.salt),
+        versions={},
+        suites={},
+    )
+    suites = {s.name: _suite_record(task, s, record.suites.get(s.name)) for s in task.suites}
+    grown = {
+        "price": price or record.price,
+        "versions": _versions(settings["model"], record.versions),
+        "suites": record.suites | suites,
+    }
+    return record.model_copy(update=grown)
+
+
+def check_same(stored: LessonRecord | QuestionRecord, given: LessonRecord | QuestionRecord) -> None:
+    """The last guard, as a family file or a sprite may change with no new version."""
+    if stored.id == given.id:
+        return
+    there, here = _levels(stored), _levels(given)
+    if [level.board for level in there] != [level.board for level in here]:
+        what = "levels"
+    else:
+        what = "words of the prompt" if stored.parts != given.parts else "pictures"
+    raise MismatchError(f"the {what} for {given.suite}, seed {given.seed}, have changed")
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _check_settings(stored: dict[str, Any], given: dict[str, Any]) -> None:
+    there, here = _flat(stored), _flat(given)
+    names = [name for name in {**there, **here} if there.get(name) != here.get(name)]
+    if "mode" in names:  # which brings its own prompt and defaults
+        names = ["mode"]
+    if names:
+        raise MismatchError(
+            "; ".join(
+                f"{_NAMES.get(name, name)} is {_spelled(there.get(name))} there "
+                f"and {_spelled(here.get(name))} now"
+                for name in names
+            )
+        )
+
+
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    return {**settings, **settings.get("parameters", {}), "parameters": None}
+
+
+def _salt_check(salt: str, nonce: str | None = None) -> SaltCheck | None:
+    """Enough to recognise a salt, at a tenth of a second and 32 MB for each guess."""
+    if not salt:
+        return None
+    nonce = nonce or secrets.token_hex(16)
+    secret = salt.encode(errors="surrogatepass")
+    key = hashlib.scrypt(secret, salt=nonce.encode(), n=2**15, r=8, p=1, maxmem=2**26, dklen=16)
+    return SaltCheck(nonce=nonce, scrypt=key.hex())
+
+
+def _check_salt(stored: SaltCheck | None, salt: str) -> None:
+    if stored != _salt_check(salt, stored.nonce if stored else None):
+        had = "no salt" if stored is None else "another salt" if salt else "a salt"
+        raise MismatchError(f"it was made with {had} (--salt or BABAISAI_SALT)")
+
+
+def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> SuiteRecord:
+    """The suite as run.json holds it, grown by this command's size and any new test families."""
+    levels = [question.record.test for question in task.sample(suite).questions]
+    size = (task.settings.seeds, task.settings.levels, task.settings.generations)
+    examples: dict[str, int | str] = {
+        family.name: family.version for family in map(load_family, suite.examples)
+    }
+    options = {name: getattr(suite, name) for name in ("same_objects", "allow_none", "explain_all")}
+    tests = dict(stored.tests) if stored else {}
+    if stored:
+        was = {"examples": stored.examples, "paired": stored.paired, **stored.options}
+        for name, given in {"examples": examples, "paired": suite.paired, **options}.items():
+            if was.get(name) != given:
+                raise MismatchError(
+                    f"the suite {suite.name} has {name} = {_spelled(was.get(name))} there "
+                    f"and {_spelled(given)} now"
+                )
+    for family, version in {level.family: level.version for level in levels}.items():
+        old = tests.get(family)
+        if old and old.version != version:
+            raise MismatchError(f"{family} has version {old.version} there and {version} now")
+        sizes = tuple(dict.fromkeys([*(old.sizes if old else ()), size]))
+        boards = task.boards[suite.name][family]
+        tests[family] = FamilyRecord(version=version, boards=boards, sizes=sizes)
+    return SuiteRecord(
+        description=suite.description,
+        headline=suite.headline,
+        paired=suite.paired,
+        options=options,
+        examples=examples,
+        tests=tests,
+    )
+
+
+def _versions(model: str, earlier: dict[str, str]) -> dict[str, str]:
+    """A run that was resumed under other versions lists them all."""
+    versions = {"babaisai": __version__, "python": platform.python_version()}
+    if sdk := _SDKS.get(model.partition("/")[0]):
+        versions[sdk] = metadata.version(sdk)
+    return {
+        name: ", ".join(dict.fromkeys([*earlier.get(name, latest).split(", "), latest]))
+        for name, latest in versions.items()
+    }
+
+
+def _levels(record: LessonRecord | QuestionRecord) -> tuple[LevelRecord, ...]:
+    return record.examples if isinstance(record, LessonRecord) else (record.test,)
+
+
+def _spelled(value: object) -> str:
+    return "not set" if value is None else value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,130 @@
+"""Find run folders and read them back, whether finished, interrupted or still being written."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from babaisai.errors import UserError
+from babaisai.files import PathLike
+from babaisai.models import FREE, Price, Reply, Usage
+from babaisai.modes import find_mode
+from babaisai.runs.contents import Contents, Trial
+from babaisai.runs.format import RunRecord, SuiteRecord, read_run_record
+
+Folders = PathLike | Iterable[PathLike]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model under one set of settings. `usage` and `cost` include study turns."""
+
+    folder: Path
+    name: str  # the folder's name, with as many parents as set it apart from the other runs
+    model: str
+    settings: dict[str, Any]
+    private: bool
+    versions: dict[str, str]
+    suites: dict[str, SuiteRecord]
+    expected: int
+    done: int
+    failed: int
+    usage: Usage | None  # None if none was reported
+    price: Price | None
+    cost: float | None  # dollars; None if the price or some of the usage is unknown
+    trials: tuple[Trial, ...] = field(repr=False)
+
+
+def load_runs(folders: Folders) -> list[Run]:
+    """Every run in or below some folders."""
+    found: dict[Path, Path] = {}
+    for top in [folders] if isinstance(folders, str | os.PathLike) else folders:
+        for folder in run_folders(Path(top)):
+            found.setdefault(folder.resolve(), folder)
+    runs = []
+    for whole, folder in found.items():
+        contents = Contents.read(folder)  # first, as a live run writes run.json before its lines
+        runs.append(make_run(folder, _unique_name(whole, found), read_run_record(folder), contents))
+    return runs
+
+
+def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> Run:
+    tests = [(name, family) for name, suite in record.suites.items() for family in suite.tests]
+    order = {test: number for number, test in enumerate(tests)}
+
+    def position(trial: Trial) -> tuple[int, ...]:
+        suite, family, seed, level = trial.question.place
+        return order[suite, family], seed, level, trial.generation
+
+    ended = contents.trials(find_mode(record.settings["mode"]).interactive)
+    trials = sorted((trial for trial in ended if trial.question.place[:2] in order), key=position)
+    replies = [reply for _, reply in contents.replies]
+    failed = sum(trial.failed for trial in trials)
+    run = Run(
+        folder=folder,
+        name=name,
+        model=record.settings["model"],
+        settings=record.settings,
+        private=record.salt_check is not None,
+        versions=record.versions,
+        suites=record.suites,
+        expected=sum(test.trials for s in record.suites.values() for test in s.tests.values()),
+        done=len(trials) - failed,
+        failed=failed,
+        usage=usage_of(replies),
+        price=record.price,
+        cost=cost_of(replies, record.price),
+        trials=tuple(trials),
+    )
+    if contents.damaged:
+        _warn_of_damage(run, contents.damaged)
+    return run
+
+
+def cost_of(replies: Iterable[Reply], price: Price | None) -> float | None:
+    """Dollars, or None if that cannot be known."""
+    if price is None:
+        return None
+    if price == FREE:
+        return 0.0
+    billed = [reply for reply in replies if reply.usage or reply.status != "error"]
+    # A request that a filter turns away reports no usage, and is not billed.
+    if any(reply.usage is None and not reply.error for reply in billed):
+        return None
+    return price.cost(usage_of(billed) or Usage())
+
+
+def usage_of(replies: Iterable[Reply]) -> Usage | None:
+    reported = [reply.usage for reply in replies if reply.usage]
+    return sum(reported, Usage()) if reported else None
+
+
+def run_folders(top: Path) -> Iterator[Path]:
+    if top.name in ("run.json", "replies.jsonl") and top.is_file():
+        top = top.parent
+    if not top.is_dir():
+        raise UserError(f"{top} is not a folder. Give the folder that --out named.")
+    for folder, subfolders, files in os.walk(top):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        # Other tools write files named run.json too.
+        if "run.json" in files and ("replies.jsonl" in files or "questions.jsonl" in files):
+            yield Path(folder)
+
+
+def _unique_name(folder: Path, everyone: Iterable[Path]) -> str:
+    others = [other.parts for other in everyone if other != folder]
+    count = 1
+    while any(other[-count:] == folder.parts[-count:] for other in others):
+        count += 1
+    return Path(*folder.parts[-count:]).as_posix()
+
+
+def _warn_of_damage(run: Run, lines: list[str]) -> None:
+    more = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
+    if run.done < run.expected:
+        effect = "The command that made the run will ask again for what is missing."
+    else:
+        effect = "No trial is missing."
+    warnings.warn(f"{run.folder}: skipped the damaged {lines[0]}{more}. {effect}", stacklevel=4)

@@ -1,0 +1,1 @@
+"""What is asked: suites, their levels, and the messages that pose them."""

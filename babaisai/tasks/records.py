@@ -1,0 +1,78 @@
+"""Levels, lessons and questions as plain data, in the form in which a run folder holds them."""
+
+import hashlib
+import json
+from functools import lru_cache
+
+from pydantic import BaseModel, ConfigDict
+
+from babaisai.game import Board, parse_board
+from babaisai.plans import Plan, parse_plan
+
+# A message as text and pictures. A number stands for the picture of that board, counted from 0.
+Parts = tuple[str | int, ...]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class LevelRecord(Record):
+    """A level, with all that scoring needs. A level from a file may have no plan and no moves."""
+
+    family: str
+    version: int | str
+    fingerprint: str
+    board: str
+    plan: str | None = None
+    moves: str | None = None
+    minimal: bool = False
+    unique: bool = False
+    renaming: dict[str, str] = {}
+    pixels: str | None = None  # a hash of the picture that was sent
+
+    @property
+    def reference(self) -> Plan | None:
+        return _plan_of(self.plan)
+
+
+class LessonRecord(Record):
+    """A line of lessons.jsonl: the first message, which all trials of a suite and seed share."""
+
+    id: str
+    suite: str
+    seed: int
+    parts: Parts
+    examples: tuple[LevelRecord, ...]
+
+
+class QuestionRecord(Record):
+    """A line of questions.jsonl: a test level, and the message that poses it."""
+
+    id: str
+    suite: str
+    family: str
+    seed: int
+    level: int
+    lesson: str
+    pair: int | None = None
+    parts: Parts
+    test: LevelRecord
+
+    @property
+    def place(self) -> tuple[str, str, int, int]:
+        return self.suite, self.family, self.seed, self.level
+
+
+def digest(*values: object) -> str:
+    """A short hash of JSON values, the same on every machine."""
+    text = json.dumps(values, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+@lru_cache(maxsize=1024)
+def board_of(text: str) -> Board:
+    return parse_board(text, warn=False)  # an odd word was reported when its file was read
+
+
+_plan_of = lru_cache(maxsize=1024)(parse_plan)

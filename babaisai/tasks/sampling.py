@@ -1,0 +1,118 @@
+"""Choose the example and test levels of a suite and seed, or read a folder of levels as a suite.
+
+Asking for more only adds to the end, so a larger run or another control has the same levels.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from babaisai.errors import UserError
+from babaisai.files import PathLike
+from babaisai.game import load_levels
+from babaisai.levels import Level, draw
+from babaisai.tasks.records import LevelRecord, digest
+from babaisai.tasks.suites import Suite
+
+_MOST_REPEATS = 50  # in a row; after that the family has run out of boards, and may repeat
+
+Draw = tuple[LevelRecord, ...]  # one level, or a pair
+
+
+class NumberedLevel(NamedTuple):
+    level: LevelRecord
+    number: int  # within its family and seed
+    pair: int | None  # shared by two levels that count only together
+
+
+def example_levels(suite: Suite, seed: int, shots: int, salt: str = "") -> list[LevelRecord]:
+    """The families take turns. Which one leads, and so may have one more, goes round by seed."""
+
+    def stream(family: str) -> Iterator[LevelRecord]:
+        for (levels,) in _fresh([family], seed, "example", salt):
+            yield from levels
+
+    streams = [stream(family) for family in suite.examples]
+    first = seed % max(len(streams), 1)
+    return [next(each) for each in islice(cycle(streams), first, first + shots)]
+
+
+def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[NumberedLevel]:
+    """Family by family, the levels of that many draws."""
+    if suite.fixed:
+        return [NumberedLevel(level, 0, None) for level in suite.fixed]
+    groups = [suite.tests] if suite.same_objects else [(family,) for family in suite.tests]
+    cast = "shared" if suite.same_objects else ""
+    found: dict[str, list[NumberedLevel]] = {family: [] for family in suite.tests}
+    for group in groups:
+        for index, row in enumerate(islice(_fresh(group, seed, "test", salt, cast), draws)):
+            for family, levels in zip(group, row, strict=True):
+                pair = index if suite.paired and len(levels) > 1 else None
+                for level in levels:
+                    found[family].append(NumberedLevel(level, len(found[family]), pair))
+    return [level for levels in found.values() for level in levels]
+
+
+def suite_of_files(folder: PathLike, prepare: Callable[[LevelRecord], LevelRecord]) -> Suite:
+    """Each level is a family of its own. Those that `prepare` refuses are listed and skipped."""
+    levels, skipped = [], []
+    for file in load_levels(folder):
+        try:
+            if file.board is None:
+                raise UserError(file.problem)
+            wins = file.solution and file.board.play(file.solution).won
+            board = str(file.board)
+            level = LevelRecord(
+                family=file.name,
+                version=digest(board),
+                fingerprint=digest(board),
+                board=board,
+                moves=file.solution if wins else None,
+            )
+            levels.append(prepare(level))
+        except UserError as error:
+            skipped.append(f"\n  {file.name}: {error}")
+    if not levels:
+        raise UserError(f"{folder} has no level that can be used.{''.join(skipped)}")
+    if skipped:
+        total = len(levels) + len(skipped)
+        warnings.warn(f"Skipping {len(skipped)} of {total} levels:{''.join(skipped)}", stacklevel=2)
+    name = Path(folder).resolve().name
+    tests = tuple(level.family for level in levels)
+    return Suite(name, f"The levels of {name}.", (), tests, "valid", fixed=tuple(levels))
+
+
+def _fresh(
+    families: Sequence[str], seed: int, split: str, salt: str, cast: str = ""
+) -> Iterator[list[Draw]]:
+    """A draw of each family, from the same index, again and again, leaving out repeats."""
+    seen: set[str] = set()
+    repeats = 0
+    for index in count():
+        draws = [draw(name, seed, index, split=split, salt=salt, cast=cast) for name in families]
+        records = [tuple(map(_record, levels)) for levels in draws]
+        boards = {level.board for levels in records for level in levels}
+        if boards & seen and repeats < _MOST_REPEATS:
+            repeats += 1
+            continue
+        if boards & seen:
+            seen.clear()
+        seen |= boards
+        repeats = 0
+        yield records
+
+
+def _record(level: Level) -> LevelRecord:
+    return LevelRecord(
+        family=level.family,
+        version=level.version,
+        fingerprint=level.fingerprint,
+        board=str(level.board),
+        plan=str(level.plan),
+        moves=level.moves,
+        minimal=level.minimal,
+        unique=level.unique,
+        renaming=dict(level.renaming),
+    )

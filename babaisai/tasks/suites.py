@@ -1,0 +1,197 @@
+"""Suites: which families give the examples, which give the tests, and what counts as right."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from babaisai.errors import UserError, unknown
+from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, shipped
+from babaisai.levels import families, load_family
+from babaisai.levels.layout import Layout
+from babaisai.levels.names import FAMILY_FILE, shipped_name
+from babaisai.tasks.records import LevelRecord
+
+MAX_NESTING = 100  # files that include one another
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One set of examples and its tests. Families are given by name, or by the path of a file."""
+
+    name: str
+    description: str
+    examples: tuple[str, ...]
+    tests: tuple[str, ...]
+    headline: str = "exact"
+    same_objects: bool = False
+    paired: bool = False
+    allow_none: bool = False
+    explain_all: bool = False
+    fixed: tuple[LevelRecord, ...] = ()  # levels from files, which stand in for drawn ones
+
+
+class _SuiteFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
+
+    description: str = ""
+    include: list[str] = []
+    rotate: list[str] = []
+    examples: list[str] = []
+    tests: list[str] = []
+    headline: Literal["exact", "valid"] = "exact"
+    same_objects: bool = False
+    paired: bool = False
+    allow_none: bool = False
+    explain_all: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        if self.include:
+            if extra := sorted(self.model_fields_set - {"include", "description"}):
+                raise ValueError(f"include cannot go with {extra[0]}. Move that to another file")
+        elif self.rotate:
+            if self.examples or self.tests or len(self.rotate) < 2:
+                raise ValueError("rotate takes two or more families, and no examples or tests")
+        elif not (self.examples and self.tests):
+            raise ValueError("a suite needs both examples and tests, or else rotate, or include")
+        return self
+
+
+def suites() -> dict[str, str]:
+    """The name and description of each suite that we ship."""
+    return {name: read_toml(path, _SuiteFile).description for name, path in _shipped().items()}
+
+
+def load_suites(names: PathLike | Sequence[PathLike]) -> tuple[Suite, ...]:
+    """The suites behind some names: of our suites, of a user's files, or of single families."""
+    loader = _Loader()
+    listed = names if isinstance(names, list | tuple) else [names]
+    found = _distinct(chain.from_iterable(loader.load(str(name), Path()) for name in listed))
+    if not found:
+        raise UserError("No suite was given. Name one, such as paper.")
+    for suite in found:
+        pairs = {load_family(family).pair for family in (*suite.examples, *suite.tests)}
+        if "impossible" in pairs and not suite.allow_none:
+            warnings.warn(
+                f"The suite {suite.name} has boards that cannot be won, but its prompt does not "
+                "allow that answer. Add allow_none = true to its file.",
+                stacklevel=2,
+            )
+    return found
+
+
+class _Loader:
+    """Reads each file once, however many others include it."""
+
+    def __init__(self) -> None:
+        self._done: dict[Path, tuple[Suite, ...]] = {}
+        self._open: list[Path] = []
+
+    def load(self, name: str, folder: Path) -> tuple[Suite, ...]:
+        if own := FAMILY_FILE.fullmatch(name):
+            path = folder / own["path"]
+            if own["name"] or {"board", "kind"} & parse_toml(read_text(path), path).keys():
+                return (_of_one_family(str(folder / name)),)
+            return self._file(path)
+        if name in _shipped():
+            return self._file(_shipped()[name])
+        if family := shipped_name(name):
+            return (_of_one_family(family),)
+        rotation = _shipped().get(name.partition("/")[0])
+        for suite in self._file(rotation) if rotation else ():
+            if suite.name == name:
+                return (suite,)
+        raise unknown("suite", name, [*_shipped(), *families()])
+
+    def _file(self, path: Path) -> tuple[Suite, ...]:
+        whole = path.resolve()
+        if whole in self._open:
+            raise UserError(f"{path} includes itself. Take it out of the list.")
+        if len(self._open) == MAX_NESTING:
+            raise UserError(f"{path} lies over {MAX_NESTING} includes deep. Include it directly.")
+        if whole not in self._done:
+            self._open.append(whole)
+            file = read_toml(path, _SuiteFile)
+            self._done[whole] = self._included(file, path) or _suites_in(file, path)
+            self._open.pop()
+        return self._done[whole]
+
+    def _included(self, file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
+        found: list[Suite] = []
+        for name in file.include:
+            try:
+                found += self.load(name, path.parent)
+            except UserError as error:
+                if (path.parent / name).is_file():  # the error names the file that is at fault
+                    raise
+                raise _at_line(path, "include", name, error) from None
+        return _distinct(found)
+
+
+def _shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("envs", "suites").glob("*.toml"))}
+
+
+def _distinct(found: Iterable[Suite]) -> tuple[Suite, ...]:
+    by_name: dict[str, Suite] = {}
+    for suite in found:
+        if by_name.setdefault(suite.name, suite) != suite:
+            raise UserError(f"Two different suites are named {suite.name!r}. Rename a file.")
+    return tuple(by_name.values())
+
+
+def _of_one_family(name: str) -> Suite:
+    """A family as the first suite that tests it would pose it, or else with its own examples."""
+    for group in ("paper", "shuffled", "frontier"):
+        for suite in _Loader().load(group, Path()):
+            if name in suite.tests:
+                return replace(suite, name=name, tests=(name,))
+    family = load_family(name)
+    suite = Suite(family.name, family.description, (name,), (name,))
+    if isinstance(family.source, Layout):
+        return suite
+    paired = family.pair == "twins"
+    return replace(suite, headline="valid", paired=paired, allow_none=True, explain_all=True)
+
+
+def _suites_in(file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
+    options = file.model_dump(exclude={"include", "rotate", "examples", "tests"})
+    examples, tests, rotation = (
+        _families(path, key, getattr(file, key)) for key in ("examples", "tests", "rotate")
+    )
+    if not rotation:
+        return (Suite(path.stem, examples=examples, tests=tests, **options),)
+    return tuple(
+        Suite(
+            f"{path.stem}/{load_family(held_out).name}",
+            examples=tuple(family for family in rotation if family != held_out),
+            tests=(held_out,),
+            **options,
+        )
+        for held_out in rotation
+    )
+
+
+def _families(path: Path, key: str, names: list[str]) -> tuple[str, ...]:
+    """The families of one key of a suite file, with paths that lead from its folder."""
+    found: dict[str, str] = {}
+    for name in names:
+        own = FAMILY_FILE.fullmatch(name)
+        family = str(path.parent / name) if own else name.removeprefix("env/")
+        try:
+            known_as = shipped_name(family) or load_family(family).name
+        except UserError as error:
+            raise _at_line(path, key, name, error) from None
+        if known_as in found:
+            raise _at_line(path, key, name, f"{key} has {known_as!r} twice. Remove one.")
+        found[known_as] = family
+    return tuple(found.values())
+
+
+def _at_line(path: Path, key: str, name: str, error: object) -> UserError:
+    return UserError(f"{path}, line {line_of(read_text(path), key, name)}: {error}")

@@ -1,0 +1,154 @@
+"""All that an evaluation asks, which is the same for every model. Lessons are built as needed."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from babaisai.errors import UserError
+from babaisai.game.words import CORE_PROPERTIES
+from babaisai.tasks.glossary import Glossary
+from babaisai.tasks.lessons import Facts, Lesson, Question
+from babaisai.tasks.prompts import Prompt, split
+from babaisai.tasks.records import (
+    LessonRecord,
+    LevelRecord,
+    QuestionRecord,
+    board_of,
+    digest,
+)
+from babaisai.tasks.sampling import NumberedLevel, example_levels, levels_to_test
+from babaisai.tasks.settings import TaskSettings
+from babaisai.tasks.suites import Suite
+from babaisai.tasks.wording import Wording
+
+
+@dataclass(eq=False)
+class Task:
+    settings: TaskSettings
+    suites: tuple[Suite, ...]
+    prompt: Prompt
+    example_answer: Callable[[LevelRecord], str]
+    _lessons: dict[tuple[str, int, int], Lesson] = field(default_factory=dict, repr=False)
+    _examples: dict[tuple[str, int], list[LevelRecord]] = field(default_factory=dict, repr=False)
+
+    def lesson(self, suite: Suite, seed: int, levels: int | None = None) -> Lesson:
+        levels = levels or self.settings.levels
+        if (suite.name, seed, levels) not in self._lessons:
+            self._lessons[suite.name, seed, levels] = self._build(suite, seed, levels)
+        return self._lessons[suite.name, seed, levels]
+
+    def sample(self, suite: Suite) -> Lesson:
+        """The first level of each family in seed 0, which shows what the rest are like."""
+        return self.lesson(suite, 0, 1)
+
+    @cached_property
+    def boards(self) -> dict[str, Counter[str]]:
+        """For each suite and family, the boards of one level: two where they come in pairs."""
+        return {
+            suite.name: Counter(question.record.family for question in self.sample(suite).questions)
+            for suite in self.suites
+        }
+
+    def trials_per_seed(self, suite: Suite) -> int:
+        return self.boards[suite.name].total() * self.settings.levels * self.settings.generations
+
+    @property
+    def trials(self) -> int:
+        return self.settings.seeds * sum(map(self.trials_per_seed, self.suites))
+
+    def covers(self, question: QuestionRecord, generation: int) -> bool:
+        """Whether a stored trial is one of this task's."""
+        boards = self.boards.get(question.suite, Counter())[question.family]
+        return (
+            question.level < boards * self.settings.levels
+            and question.seed < self.settings.seeds
+            and generation < self.settings.generations
+        )
+
+    def _build(self, suite: Suite, seed: int, levels: int) -> Lesson:
+        settings = self.settings
+        tests = levels_to_test(suite, seed, levels, settings.salt)
+        if (suite.name, seed) not in self._examples:
+            drawn = example_levels(suite, seed, settings.shots, settings.salt)
+            self._examples[suite.name, seed] = drawn
+        examples = self._examples[suite.name, seed]
+        boards = [board_of(example.board) for example in examples]
+        glossary = Glossary.standing(suite.explain_all) | Glossary.of(boards)
+        wording = self._wording(suite, glossary, tests)
+
+        examples = [wording.as_sent(example) for example in examples]
+        answers = [self.example_answer(example) for example in examples]
+        blocks = [wording.block("game"), wording.block("task")]
+        if examples:
+            shown = [wording.shown(board, number) for number, board in enumerate(boards)]
+            listed = [{"board": b, "answer": a} for b, a in zip(shown, answers, strict=True)]
+            blocks.append(wording.block("examples", shown, examples=listed))
+        if settings.study:
+            blocks.append(wording.block("study"))
+        parts = split(*blocks)
+        record = LessonRecord(
+            id=digest(suite.name, seed, parts, [(each.board, each.pixels) for each in examples]),
+            suite=suite.name,
+            seed=seed,
+            parts=parts,
+            examples=tuple(examples),
+        )
+        last_example = answers[-1] if answers else None
+        questions = (_question(test, record, wording, glossary, last_example) for test in tests)
+        return Lesson(record, wording.message(parts, boards, cache=True), tuple(questions), wording)
+
+    def _wording(self, suite: Suite, glossary: Glossary, tests: list[NumberedLevel]) -> Wording:
+        first = tests[0].level
+        renaming = first.renaming
+        if any(test.level.renaming != renaming for test in tests):
+            raise UserError(
+                f"The suite {suite.name} tests renamed and plain families. Split it in two."
+            )
+        variables: dict[str, Any] = {
+            **glossary.variables(renaming),
+            "word": {name: renaming.get(name, name) for name in CORE_PROPERTIES},
+            "legend": sorted((shown, real) for real, shown in renaming.items()),
+            "horizontal": not suite.fixed and board_of(first.board).horizontal,
+            "view": self.settings.view,
+            "study": self.settings.study,
+            "max_turns": self.settings.max_turns,
+            "allow_none": suite.allow_none,
+            "explain_all": suite.explain_all,
+        }
+        return Wording(self.prompt, self.settings, renaming, variables)
+
+
+def _question(
+    test: NumberedLevel,
+    lesson: LessonRecord,
+    wording: Wording,
+    explained: Glossary,
+    last_example: str | None,
+) -> Question:
+    level, board = wording.as_sent(test.level), board_of(test.level.board)
+    new = Glossary.of([board]) - explained
+    differs = board.horizontal != wording.variables["horizontal"]
+    horizontal = board.horizontal if differs else None
+    notes = wording.block("notes", horizontal=horizontal, **new.variables(wording.renaming))
+    parts = split(notes, wording.block_with_board("test", board))
+    record = QuestionRecord(
+        id=digest(lesson.id, level.family, test.number, parts, level.board, level.pixels),
+        suite=lesson.suite,
+        family=level.family,
+        seed=lesson.seed,
+        level=test.number,
+        lesson=lesson.id,
+        pair=test.pair,
+        parts=parts,
+        test=level,
+    )
+    facts = Facts(
+        renaming=tuple(wording.renaming.items()),
+        names=(explained | new).names,
+        horizontal=board.horizontal,
+        allow_none=wording.variables["allow_none"],
+        last_example=last_example,
+    )
+    return Question(record, wording.message(parts, [board]), facts, wording)

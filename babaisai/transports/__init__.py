@@ -1,0 +1,1 @@
+"""How requests reach a model, what they may cost, and how it is going."""
