@@ -1,36 +1,23 @@
 """Declare a setting once: a field that gives its flag, its help and its limits."""
 
 from collections.abc import Container
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, field, fields
 from typing import Annotated, Any
 
 from babaisai.errors import UserError
 
 
-@dataclass(frozen=True)
-class Flag:
-    metavar: str | None
-    help: str
-    takes: Any  # the type on the command line, if it is not the field's
-    name: str | None  # if it is not the field's
-    limits: dict[str, Any]  # as pydantic's Field takes them
-
-
 def setting(
-    default: Any,
-    metavar: str | None,
-    help: str,
-    takes: Any = None,
-    name: str | None = None,
-    **limits: Any,
+    default: Any, metavar: str | None, help: str, takes: Any = None, name: str = "", **limits: Any
 ) -> Any:
-    return field(default=default, metadata={"flag": Flag(metavar, help, takes, name, limits)})
+    """The flag has the field's type and name, unless given. The limits are pydantic's."""
+    flag = {"metavar": metavar, "help": help, "takes": takes, "name": name, "limits": limits}
+    return field(default=default, metadata=flag)
 
 
 def settings_of(kind: Any) -> dict[str, Field[Any]]:
     """The settings of a dataclass, by their names as keyword arguments."""
-    declared = (each for each in fields(kind) if "flag" in each.metadata)
-    return {each.metadata["flag"].name or each.name: each for each in declared}
+    return {each.metadata["name"] or each.name: each for each in fields(kind) if each.metadata}
 
 
 def validate(settings: Any, unused: Container[str] = ()) -> None:
@@ -38,7 +25,7 @@ def validate(settings: Any, unused: Container[str] = ()) -> None:
     import pydantic  # which `--help` can do without
 
     for name, declared in settings_of(settings).items():
-        value, limits = getattr(settings, declared.name), declared.metadata["flag"].limits
+        value, limits = getattr(settings, declared.name), declared.metadata["limits"]
         if not limits or value is declared.default or name in unused:
             continue
         limited: Any = Annotated[declared.type, pydantic.Field(**limits)]

@@ -1,6 +1,6 @@
 """What a run would send and cost, for --dry-run."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from statistics import fmean
 
 from babaisai.bench.experiment import Experiment
@@ -9,18 +9,9 @@ from babaisai.bench.pending import Pending
 from babaisai.bench.power import describe_power
 from babaisai.errors import printable
 from babaisai.models import Price, Usage, estimate_tokens
+from babaisai.tasks.suites import Suite
 from babaisai.transports.budget import TYPICAL_OUTPUT
 from babaisai.transports.progress import Display, dollars
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """For what is missing. With episodes, `requests` and `usage` are the most that it can take."""
-
-    trials: int
-    studies: int
-    requests: int
-    usage: Usage
 
 
 def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Display) -> None:
@@ -31,10 +22,40 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
     print("This was a dry run: nothing was sent or written.")
 
 
-def _estimate(experiment: Experiment, run: OpenRun, pending: Pending, output: int) -> Estimate:
-    """Requests are counted. Tokens are scaled from a sample, so that little is drawn."""
-    model, turns, history = run.transport.name, experiment.max_turns or 1, experiment.history or 0
-    studies = 0
+def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> str:
+    """For what is missing. With episodes, the figures are the most that it can take."""
+    contents, price = run.folder.contents, run.folder.record.price
+    unstudied = [
+        suite
+        for suite, seed, _ in pending.unopened
+        if experiment.study and contents.study(suite.name, seed) is None
+    ]
+    requests = len(unstudied) + pending.missing * (experiment.max_turns or 1)
+    stored = experiment.task.trials - pending.missing
+    more = f" ({stored:,} more are stored already)" if stored else ""
+    limit = "at most " if experiment.max_turns else ""
+    text = (
+        f"{run.transport.name}, into {run.folder.path}\n"
+        f"  Requests  {limit}{requests:,}, for {pending.missing:,} trials{more} "
+        f"and {len(unstudied):,} study turns\n"
+    )
+    if run.transport.free or not requests:
+        return f"{text}  Cost      nothing"
+    output = min(TYPICAL_OUTPUT, run.settings.max_tokens or TYPICAL_OUTPUT)
+    usage = _input_tokens(experiment, run.transport.name, pending, unstudied, output)
+    usage = replace(usage, output=requests * output)
+    return text + (
+        f"  Tokens    {limit}about {usage.input:,} input ({usage.cached / usage.input:.0%} of it "
+        f"cacheable) and {usage.output:,} output, if a reply takes {output:,}\n"
+        f"  Cost      {_cost(usage, requests, price, limit)}"
+    )
+
+
+def _input_tokens(
+    experiment: Experiment, model: str, pending: Pending, unstudied: list[Suite], output: int
+) -> Usage:
+    """Scaled from a sample of each suite, so that little is drawn."""
+    turns, history = experiment.max_turns or 1, experiment.history or 0
     sent = cached = written = 0.0
     for suite in experiment.task.suites:
         sample = experiment.task.sample(suite)
@@ -42,48 +63,19 @@ def _estimate(experiment: Experiment, run: OpenRun, pending: Pending, output: in
         shared = lesson + output if experiment.study else lesson
         board = fmean(estimate_tokens(model, [question.message]) for question in sample.questions)
         own = sum(board + min(turn, history) * (board + output) for turn in range(turns))
-        for unopened, seed, trials in pending.unopened:
-            if unopened is not suite:
-                continue
-            if experiment.study and run.folder.contents.study(suite.name, seed) is None:
-                studies += 1
-                sent += lesson
-                cached += lesson
-            sent += trials * (turns * shared + own)
-            cached += (trials * turns - 1) * shared
-            written += shared
-    requests = studies + pending.missing * turns
-    usage = Usage(round(sent), requests * output, round(cached), round(written))
-    return Estimate(pending.missing, studies, requests, usage)
+        missing = [trials for unopened, _, trials in pending.unopened if unopened is suite]
+        studied = lesson * unstudied.count(suite)
+        sent += studied + sum(missing) * (turns * shared + own)
+        cached += studied + (sum(missing) * turns - len(missing)) * shared
+        written += len(missing) * shared
+    return Usage(round(sent), cached=round(cached), cache_write=round(written))
 
 
-def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> str:
-    output = min(TYPICAL_OUTPUT, run.settings.max_tokens or TYPICAL_OUTPUT)
-    found = _estimate(experiment, run, pending, output)
-    stored = experiment.task.trials - found.trials
-    more = f" ({stored:,} more are stored already)" if stored else ""
-    limit = "at most " if experiment.max_turns else ""
-    lines = [
-        f"{run.transport.name}, into {run.folder.path}",
-        f"  Requests  {limit}{found.requests:,}, for {found.trials:,} trials{more} "
-        f"and {found.studies:,} study turns",
-    ]
-    if run.transport.free or not found.requests:
-        return "\n".join([*lines, "  Cost      nothing"])
-    usage = found.usage
-    lines.append(
-        f"  Tokens    {limit}about {usage.input:,} input ({usage.cached / usage.input:.0%} of it "
-        f"cacheable) and {usage.output:,} output, if a reply takes {output:,}"
-    )
-    return "\n".join([*lines, f"  Cost      {_cost(found, run.folder.record.price, limit)}"])
-
-
-def _cost(found: Estimate, price: Price | None, limit: str) -> str:
+def _cost(usage: Usage, requests: int, price: Price | None, limit: str) -> str:
     if price is None:
         return "unknown, as no price is listed for this model. Give one with --price."
-    usage = found.usage
     uncached = price.cost(Usage(usage.input, usage.output))
-    further = price.cost(Usage(output=1_000 * found.requests))
+    further = price.cost(Usage(output=1_000 * requests))
     return (
         f"{limit}about {dollars(price.cost(usage))}, or {dollars(uncached)} if nothing is cached. "
         f"Add {dollars(further)} for each further 1,000 tokens a reply, as for reasoning."

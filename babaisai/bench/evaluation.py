@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
-from inspect import Parameter, Signature
+from inspect import Parameter, Signature, signature
 from typing import Any
 
 import pandas as pd
@@ -46,7 +46,7 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     again resumes. `.attrs["folders"]` lists the run folders, and `.attrs["finished"]` is False
     if a request failed or `max_cost` stopped the run.
     """
-    _SIGNATURE.bind(**settings)
+    signature(evaluate).bind(**settings)
     experiment = Experiment.from_flags(model, suite=suite, **settings)
     runs, finished = run_experiment(experiment)
     asked = []
@@ -58,19 +58,13 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     return table
 
 
+def _parameter(name: str) -> Parameter:
+    kind = Parameter.POSITIONAL_OR_KEYWORD if name in ("model", "suite") else Parameter.KEYWORD_ONLY
+    return Parameter(name, kind, default=SETTINGS[name].default)
+
+
 # So that a notebook's help lists the settings.
-_SIGNATURE = evaluate.__signature__ = Signature(  # type: ignore[attr-defined]
-    [
-        Parameter(
-            name,
-            Parameter.POSITIONAL_OR_KEYWORD
-            if name in ("model", "suite")
-            else Parameter.KEYWORD_ONLY,
-            default=declared.default,
-        )
-        for name, declared in SETTINGS.items()
-    ]
-)
+evaluate.__signature__ = Signature(list(map(_parameter, SETTINGS)))  # type: ignore[attr-defined]
 
 
 def _tell_what_went_wrong(run: OpenRun, pending: Pending, display: Display) -> None:

@@ -9,18 +9,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import anyio
-from inspect_ai import Task, task
+from inspect_ai import Task, model, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import (
-    ChatMessage,
-    ChatMessageAssistant,
-    ChatMessageUser,
-    Content,
-    ContentImage,
-    ContentText,
-    ModelOutput,
-    get_model,
-)
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
@@ -51,27 +41,12 @@ def paper(
     experiment = Experiment.from_flags(
         suite=suite, shots=shots, view=view, study=study, salt="", **size
     )
-    samples = []
-    for seed in range(experiment.seeds):
-        for part in experiment.task.suites:
-            for question in experiment.task.lesson(part, seed).questions:
-                record = question.record
-                place = {
-                    "suite": part.name,
-                    "family": record.family,
-                    "seed": seed,
-                    "level": record.level,
-                }
-                # With the level, a log can be scored again.
-                scoring = {"headline": part.headline, "test": record.test.model_dump()}
-                samples.append(
-                    Sample(
-                        input=[_chat(question.message)],
-                        target=record.test.plan or "",
-                        id="/".join(map(str, place.values())),
-                        metadata=place | scoring,
-                    )
-                )
+    samples = [
+        _sample(question, part.headline)
+        for seed in range(experiment.seeds)
+        for part in experiment.task.suites
+        for question in experiment.task.lesson(part, seed).questions
+    ]
     return Task(
         dataset=MemoryDataset(samples, name=suite),
         solver=_study_then_answer(experiment.task),
@@ -81,29 +56,35 @@ def paper(
     )
 
 
+def _sample(question: "Question", headline: str) -> Sample:
+    """With its level, so that a log can be scored again."""
+    record = question.record
+    metadata = record.model_dump(include={"suite", "family", "seed", "level", "test"})
+    name, target = "/".join(map(str, record.place)), record.test.plan or ""
+    messages = [_chat(question.message)]
+    return Sample(messages, target=target, id=name, metadata=metadata | {"headline": headline})
+
+
 def _study_then_answer(ours: "OurTask") -> Solver:
     suites = {suite.name: suite for suite in ours.suites}
     locks: defaultdict[tuple[Any, ...], anyio.Lock] = defaultdict(anyio.Lock)
-    outputs: dict[tuple[Any, ...], ModelOutput] = {}
+    outputs: dict[tuple[Any, ...], model.ModelOutput] = {}
 
-    async def ask_once(messages: Sequence[Message], *place: object) -> ModelOutput:
+    async def ask_once(messages: Sequence[Message], *place: object) -> model.ModelOutput:
         """For a reply that several samples need: a study turn's, or a twin's."""
-        key = str(get_model()), *place
+        key = str(model.get_model()), *place
         async with locks[key]:
             if key not in outputs:
-                outputs[key] = await get_model().generate(list(map(_chat, messages)))
+                outputs[key] = await model.get_model().generate(list(map(_chat, messages)))
         return outputs[key]
-
-    async def prefix_of(lesson: "Lesson") -> tuple[Message, ...]:
-        if not ours.settings.study:
-            return lesson.prefix()
-        return lesson.prefix((await ask_once(lesson.prefix(), lesson.record.id)).completion)
 
     @solver
     def study_then_answer() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             lesson = ours.lesson(suites[state.metadata["suite"]], state.metadata["seed"])
-            prefix = await prefix_of(lesson)
+            prefix = lesson.prefix()
+            if ours.settings.study:
+                prefix = lesson.prefix((await ask_once(prefix, lesson.record.id)).completion)
             state.messages = [*map(_chat, prefix), *state.messages]
             twins = _twins(lesson, state.metadata["family"], state.metadata["level"])
             if not twins:
@@ -129,7 +110,7 @@ def _twins(lesson: "Lesson", family: str, level: int) -> list["Question"]:
     return [] if pair is None else [question for question in kin if question.record.pair == pair]
 
 
-def _answer(output: ModelOutput) -> tuple[str, str]:
+def _answer(output: model.ModelOutput) -> tuple[str, str]:
     status = _STATUS.get(output.stop_reason, "answered") if output.choices else "answered"
     return output.completion, status
 
@@ -159,13 +140,13 @@ def plan_scorer() -> Scorer:
     return score
 
 
-def _chat(message: Message) -> ChatMessage:
+def _chat(message: Message) -> model.ChatMessage:
     if message.role == "assistant":
-        return ChatMessageAssistant(content=message.text)
-    content: list[Content] = [
-        ContentText(text=part)
+        return model.ChatMessageAssistant(content=message.text)
+    content: list[model.Content] = [
+        model.ContentText(text=part)
         if isinstance(part, str)
-        else ContentImage(image=f"data:image/png;base64,{part.base64}")
+        else model.ContentImage(image=f"data:image/png;base64,{part.base64}")
         for part in message.parts
     ]
-    return ChatMessageUser(content=content)
+    return model.ChatMessageUser(content=content)

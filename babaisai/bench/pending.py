@@ -33,7 +33,7 @@ class Pending:
     """Opens the lessons in turn. Each has its study turn first, and then its trials.
 
     For a transport with a `concurrency`, one trial goes ahead to fill the prompt cache. Lessons
-    open two rounds of requests early, so that no worker waits for those two steps, and no
+    open a few rounds of requests early, so that no worker waits for those two steps, and no
     earlier, so that a cached prefix is used before it expires.
     """
 

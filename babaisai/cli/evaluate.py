@@ -33,12 +33,12 @@ def eval_command(**flags: Any) -> None:
 
 
 def _parameter(name: str, declared: Field[Any]) -> Parameter:
-    flag, default = declared.metadata["flag"], declared.default
+    flag, default = declared.metadata, declared.default
     # A switch that is off by default needs no --no-NAME.
     spelling = [f"--{name.replace('_', '-')}"] if default is False else []
-    text = _MODE_HELP if name == "mode" else flag.help
-    option = typer.Option(*spelling, metavar=flag.metavar, help=text)
-    takes = flag.takes or declared.type
+    text = _MODE_HELP if name == "mode" else flag["help"]
+    option = typer.Option(*spelling, metavar=flag["metavar"], help=text)
+    takes = flag["takes"] or declared.type
     annotation: Any = Annotated[takes, option]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 

@@ -1,9 +1,8 @@
 """The commands on single levels: `list`, `show`, `solve` and `check`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -32,22 +31,11 @@ TileSize = Annotated[int, typer.Option(metavar="N", help="Pixels for each cell."
 Budget = Annotated[
     int, typer.Option(metavar="N", help="States to search before answering undecided.")
 ]
+Topic = Literal["families", "suites", "baselines", "tutorial"]
+Form = Literal["grid", "table", "dense"]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _BUDGET = 1_000_000
-
-
-class Topic(StrEnum):
-    families = "families"
-    suites = "suites"
-    baselines = "baselines"
-    tutorial = "tutorial"
-
-
-class Form(StrEnum):
-    grid = "grid"
-    table = "table"
-    dense = "dense"
 
 
 @app.command("list")
@@ -68,10 +56,10 @@ def list_command(
         files = load_levels(levels)
         return _print_listing({level.name: level.problem or level.title for level in files})
     listings = {
-        Topic.families: lambda: {name: load_family(name).description for name in families()},
-        Topic.suites: suites,
-        Topic.baselines: lambda: BASELINES,
-        Topic.tutorial: lambda: {level.name: level.title for level in tutorial()},
+        "families": lambda: {name: load_family(name).description for name in families()},
+        "suites": suites,
+        "baselines": lambda: BASELINES,
+        "tutorial": lambda: {level.name: level.title for level in tutorial()},
     }
     if topic:
         return _print_listing(listings[topic]())

@@ -1,10 +1,9 @@
-"""The `play` and `mcp` commands."""
+"""The `play`, `mcp` and `replay` commands."""
 
 import json
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 import typer
@@ -19,19 +18,8 @@ Levels = Annotated[
 Logs = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where games are logged.  [default: runs/games]")
 ]
-
-
-class Transport(StrEnum):
-    stdio = "stdio"
-    http = "http"
-    streamable_http = "streamable-http"  # the same, by the name that the protocol gives it
-
-
-class View(StrEnum):
-    table = "table"
-    dense = "dense"
-    grid = "grid"
-    picture = "picture"
+Transport = Literal["stdio", "http", "streamable-http"]  # the last is the protocol's name for HTTP
+View = Literal["table", "dense", "grid", "picture"]
 
 
 @app.command()
@@ -90,7 +78,7 @@ def _replay(log: Path, gif: Path | None) -> None:
 def mcp(
     levels: Levels = None,
     logs: Logs = None,
-    view: Annotated[View, typer.Option(help="How boards are shown by default.")] = View.table,
+    view: Annotated[View, typer.Option(help="How boards are shown by default.")] = "table",
     transport: Annotated[
         Transport | None, typer.Option(help="[default: stdio, or HTTP if a port or host is given]")
     ] = None,
@@ -104,9 +92,9 @@ def mcp(
 ) -> None:
     """Let a model play, through the Model Context Protocol."""
     addressed = port is not None or host is not None
-    if transport == Transport.stdio and addressed:
+    if transport == "stdio" and addressed:
         raise UserError("--port and --host are for HTTP. Leave them out, or use --transport http.")
-    over_http = addressed or transport not in (None, Transport.stdio)
+    over_http = addressed or transport not in (None, "stdio")
     if print_config:
         if over_http:
             raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
@@ -119,7 +107,7 @@ def mcp(
     from babaisai.serve.serving import LOOPBACK
 
     catalogue, folder = Catalogue(levels), log_folder(logs)
-    server = build_server(OpenGames(catalogue, folder), view.value)
+    server = build_server(OpenGames(catalogue, folder), view)
     if over_http:
         local = http_server(server, host or LOOPBACK, 8765 if port is None else port)
         print(f"MCP at {local.url}/mcp\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
@@ -133,6 +121,22 @@ def _print_config(levels: Path | None, logs: Path | None, view: View) -> None:
     """With full paths, as a client starts the server in its own folder and with its own PATH."""
     arguments = ["-m", "babaisai", "mcp", "--logs", str((logs or Path("runs/games")).absolute())]
     arguments += ["--levels", str(levels.absolute())] if levels else []
-    arguments += ["--view", view.value] if view != View.table else []
+    arguments += ["--view", view] if view != "table" else []
     server = {"command": sys.executable, "args": arguments}
     print(json.dumps({"mcpServers": {"babaisai": server}}, indent=2))
+
+
+@app.command()
+def replay(
+    levels: Annotated[
+        str, typer.Argument(help="A folder or file of levels, such as a world of the real game.")
+    ],
+    solutions: Annotated[
+        str | None,
+        typer.Argument(help="A folder of solutions, named after their levels. Default: their own."),
+    ] = None,
+) -> None:
+    """Replay recorded solutions, and count the levels that they win."""
+    from babaisai.game import replay as replaying
+
+    print(replaying.summarise(replaying.replay(levels, solutions)))

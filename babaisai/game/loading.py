@@ -175,9 +175,8 @@ def _read_keke_set(path: Path) -> Iterator[LevelFile]:
         except UserError as error:
             yield _refused(name, title, error)
         else:
-            yield LevelFile(
-                name, title, board, solution=keke.read_solution(entry, f"{path}#{name}")
-            )
+            solution = keke.read_solution(entry, f"{path}#{name}")
+            yield LevelFile(name, title, board, solution=solution)
 
 
 def _read_game_level(path: Path, defaults: dict[str, world.Kind]) -> LevelFile:

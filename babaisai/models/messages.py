@@ -66,13 +66,7 @@ class Usage:
     reasoning: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input,
-            self.output + other.output,
-            self.cached + other.cached,
-            self.cache_write + other.cache_write,
-            self.reasoning + other.reasoning,
-        )
+        return Usage(**{kind: tokens + getattr(other, kind) for kind, tokens in vars(self).items()})
 
 
 @dataclass(frozen=True)

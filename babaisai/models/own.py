@@ -3,8 +3,8 @@
 import inspect
 import math
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from traceback import TracebackException
+from types import SimpleNamespace
 from typing import Any
 
 import anyio
@@ -14,12 +14,6 @@ from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.messages import Message, Model, Reply
 
 Function = Callable[[Sequence[Message]], Reply | str | Awaitable[Reply | str]]
-
-
-@dataclass(frozen=True)
-class _FunctionModel:
-    name: str
-    complete: Any
 
 
 def as_model(model: Model | Function) -> Model:
@@ -35,7 +29,7 @@ def as_model(model: Model | Function) -> Model:
     if isinstance(name, str) and name and complete is not model:
         return model  # type: ignore[return-value]
     name = name or getattr(model, "__name__", type(model).__name__)
-    return _FunctionModel(str(name).strip("<>"), complete)
+    return SimpleNamespace(name=str(name).strip("<>"), complete=complete)
 
 
 async def attempt(model: Model, messages: Sequence[Message]) -> Reply:

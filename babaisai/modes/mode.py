@@ -85,9 +85,9 @@ class Mode(ABC):
     def template(self) -> Path:
         return shipped("prompts", f"{self.name}.jinja")
 
-    @abstractmethod
     def example_answer(self, level: LevelRecord) -> str:
         """The right reply, in the words that the board shows."""
+        return f"Plan: {level.reference and level.reference.renamed(level.renaming)}"
 
     @abstractmethod
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:

@@ -19,9 +19,6 @@ class PlanMode(Mode):
     measures: ClassVar = {"exact": "exact match", "valid": "valid", "minimal": "minimal"}
     follows_paper = True
 
-    def example_answer(self, level: LevelRecord) -> str:
-        return f"Plan: {level.reference and level.reference.renamed(level.renaming)}"
-
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:
         plan, _ = planner(board, facts.allow_none)
         return f"Plan: {plan.renamed(dict(facts.renaming))}"

@@ -8,7 +8,6 @@ from babaisai.modes.mode import Episode, Planner, read_plan
 from babaisai.plans import Plan, carry_out
 from babaisai.plans.plan import turns
 from babaisai.tasks.lessons import Facts, Question
-from babaisai.tasks.records import LevelRecord
 
 _carry_out = lru_cache(maxsize=4096)(carry_out)
 
@@ -16,9 +15,6 @@ _carry_out = lru_cache(maxsize=4096)(carry_out)
 class ReplanMode(InteractiveMode):
     name = "replan"
     title = "step by step"
-
-    def example_answer(self, level: LevelRecord) -> str:
-        return f"Plan: {level.reference and level.reference.renamed(level.renaming)}"
 
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:
         """The first step; with its make, if one push does both."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
@@ -14,6 +15,7 @@ from babaisai.levels import families, generate
 from babaisai.levels.lookup import tutorial
 from babaisai.levels.names import parse_level_name
 
+Group = Literal["file", "tutorial", "family"]
 MAX_SEED = 10**18 - 1
 
 _MOVES = re.compile(r"\b[udlrws]{6,}\b", re.IGNORECASE)
@@ -21,10 +23,10 @@ _MOVES = re.compile(r"\b[udlrws]{6,}\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Listing:
-    """A line of the level list. `group` is file, tutorial or family."""
+    """A line of the level list."""
 
     name: str
-    group: str
+    group: Group
     title: str = ""
     problem: str | None = None
 
@@ -43,7 +45,7 @@ class Catalogue:
     """Files are read before play begins. `open` only looks a name up, and never reads a path."""
 
     def __init__(self, folder: PathLike | None = None) -> None:
-        self._files: dict[str, tuple[str, LevelFile]] = {}
+        self._files: dict[str, tuple[Group, LevelFile]] = {}
         if folder is not None:
             self._add("file", load_levels(folder))
         self._add("tutorial", tutorial())
@@ -57,11 +59,11 @@ class Catalogue:
         """The name of a level given on the command line, where it may also be a file's path."""
         if level not in self._files and os.path.isfile(level.partition("#")[0]):  # noqa: PTH113
             name = Path(level).name
-            self._files = {name: ("file", LevelFile(name, name, load_board(level)))} | self._files
+            self._files = {name: ("file", LevelFile(name, name, load_board(level))), **self._files}
             return name
         return self.open(level).name
 
-    def _add(self, group: str, levels: list[LevelFile]) -> None:
+    def _add(self, group: Group, levels: list[LevelFile]) -> None:
         for level in levels:
             taken = level.name in self._files
             name = f"{group}/{level.name}" if taken else level.name

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 from babaisai.errors import UserError
@@ -66,7 +67,6 @@ class OpenGames:
     def __init__(self, catalogue: Catalogue, logs: Path) -> None:
         self.catalogue, self._logs = catalogue, logs
         self._games: OrderedDict[str, LoggedGame] = OrderedDict()
-        self._lively: OrderedDict[str, None] = OrderedDict()
         self._lock = threading.Lock()
 
     def enter(self, name: str, level: str, seed: int | None = None, view: str = "table") -> None:
@@ -88,10 +88,7 @@ class OpenGames:
             if logged is None:
                 raise UserError(f"Game {name[:MAX_NAME]!r} is not in a level. Enter one first.")
             self._games.move_to_end(name)
-            self._lively[name] = None
-            self._lively.move_to_end(name)
-            crowded = len(self._lively) > _LIVELY_GAMES
-            idle = self._games.get(self._lively.popitem(last=False)[0]) if crowded else None
+            idle = next(islice(reversed(self._games.values()), _LIVELY_GAMES, None), None)
         if idle is not None:
             with idle.lock:
                 idle.game.compact()

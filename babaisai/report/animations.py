@@ -45,11 +45,10 @@ class Animations:
             board = self._starts[text, renaming][1]
             before, steps = _cells(board, renaming), []
             for move in moves:
-                earlier, board = board, board.play(move)
+                board = board.play(move)
                 after, step = _cells(board, renaming), []
-                for x, y in _touched(earlier, board):
-                    if not np.array_equal(before[y + 1, x + 1], cell := after[y + 1, x + 1]):
-                        step += [(y + 1) * (board.width + 2) + x + 1, self._tile(cell)]
+                for y, x in np.argwhere((before != after).any(axis=(2, 3, 4))).tolist():
+                    step += [y * (board.width + 2) + x, self._tile(after[y, x])]
                 steps.append(step)
                 before = after
             self._played[number, moves] = len(self.changes)
@@ -78,10 +77,3 @@ class Animations:
 def _cells(board: Board, renaming: str | None) -> np.ndarray:
     pixels = frame(board, TILE, json.loads(renaming) if renaming else None)
     return pixels.reshape(board.height + 2, TILE, board.width + 2, TILE, 3).swapaxes(1, 2)
-
-
-def _touched(before: Board, after: Board) -> list[tuple[int, int]]:
-    pieces = set(before.pieces) ^ set(after.pieces)
-    if before.rules != after.rules:  # a rule can change how a piece that stays put is drawn
-        pieces.update(after.pieces)
-    return sorted({(piece.x, piece.y) for piece in pieces})

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from babaisai.modes import find_mode
@@ -19,43 +18,36 @@ STATUSES = {
     "refused": "refused",
     "failed": "error",
 }
-OUTCOMES = {
-    "exact": "the reference plan",
-    "won": "won the level",
-    "gave-up-rightly": "gave up on an unwinnable board",
-    "right": "read the board right",
-    "spelled-otherwise": "valid, but spelled otherwise",
-    "other-minimal": "another plan that is as short",
-    "not-minimal": "valid, but not minimal",
-    "absent": "names something absent",
-    "wrong-edit": "edits a rule wrongly",
-    "not-win": "goes to what is not WIN",
-    "blocked": "the way is blocked",
-    "unpushable": "tiles cannot be pushed there",
-    "winnable": "gives up on a winnable board",
-    "lost": "did not win",
-    "wrong": "misread the board",
-    "unparsed": "no answer could be read",
-    "truncated": "ran out of tokens",
-    "refused": "the model refused",
-    "undecided": "the checker could not decide",
-    "error": "the request failed",
-}
+_OUTCOMES = (  # from best to worst, each with its meaning and its colour
+    ("exact", "the reference plan", "#2166ac"),
+    ("won", "won the level", "#2166ac"),
+    ("gave-up-rightly", "gave up on an unwinnable board", "#4393c3"),
+    ("right", "read the board right", "#2166ac"),
+    ("spelled-otherwise", "valid, but spelled otherwise", "#4393c3"),
+    ("other-minimal", "another plan that is as short", "#92c5de"),
+    ("not-minimal", "valid, but not minimal", "#d1e5f0"),
+    ("absent", "names something absent", "#f0d264"),
+    ("wrong-edit", "edits a rule wrongly", "#f4a259"),
+    ("not-win", "goes to what is not WIN", "#d6604d"),
+    ("blocked", "the way is blocked", "#8c1d2b"),
+    ("unpushable", "tiles cannot be pushed there", "#9970ab"),
+    ("winnable", "gives up on a winnable board", "#de9ec4"),
+    ("lost", "did not win", "#b35806"),
+    ("wrong", "misread the board", "#b35806"),
+    ("unparsed", "no answer could be read", "#d9d9d9"),
+    ("truncated", "ran out of tokens", "#a6a6a6"),
+    ("refused", "the model refused", "#6e6e6e"),
+    ("undecided", "the checker could not decide", "#5aae61"),
+    ("error", "the request failed", "#1a1a1a"),
+)
+OUTCOMES = {kind: meaning for kind, meaning, _ in _OUTCOMES}
+OUTCOME_COLOURS = {kind: colour for kind, _, colour in _OUTCOMES}
 _RUN_COLUMNS = ("label", "model", "mode", "view", "shots", "study", "suite", "headline")
 _SHARES = ("mean", "std", "low", "high", "exact", "valid", "valid_low", "valid_high", "minimal")
 _COUNTS = ("trials", *STATUSES, "undecided", "unproven", "levels", "pairs", "seeds", "clusters")
-_COLUMNS = (
-    *_RUN_COLUMNS,
-    "family",
-    *_SHARES,
-    "right_call",
-    "moves_over_best",
-    *_COUNTS,
-    "majority",
-)
+_COLUMNS = (*_RUN_COLUMNS, "family", *_SHARES, "right_call", "moves_over_best", *_COUNTS)
 _USUAL_K = (1, 2, 5, 10, 100)
 
-Columns = dict[str, np.ndarray]
 Unit = tuple[int, ...]
 
 
@@ -65,16 +57,14 @@ def scores(trials: pd.DataFrame) -> pd.DataFrame:
     `mean`, `std`, `low` and `high` are of the suite's `headline` measure. Failed requests are
     counted, and left out of every share.
     """
-    trials = marks(labelled(trials))
-    columns, rows = _columns(trials), []
-    for _, suite in trials[["suite", "mode", "label", "family"]].groupby(
-        ["suite", "mode"], sort=False
-    ):
+    trials, rows = marks(labelled(trials)), []
+    for _, suite in trials.groupby(["suite", "mode"], sort=False):
         for _, run in suite.groupby("label", sort=False):
             for family, group in [(ALL, run), *run.groupby("family", sort=False)]:
-                rows.append(_row(_select(columns, group.index.to_numpy()), str(family)))
+                rows.append(_row(group, str(family)))
     passes = {key for row in rows for key in row if key.startswith("pass@")}
-    return pd.DataFrame(rows, columns=[*_COLUMNS, *sorted(passes, key=lambda key: int(key[5:]))])
+    by_k = sorted(passes, key=lambda key: int(key.removeprefix("pass@")))
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "majority", *by_k])
 
 
 def overview(trials: pd.DataFrame) -> pd.DataFrame:
@@ -126,7 +116,10 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     some_lost = lost.groupby(test).transform("any")
     call = trials["plan"].notna() & ((trials["plan"] == "none") == lost)
     extent = trials.groupby(["label", "suite"])[["shots", "seed", "level"]].transform("max")
-    return trials.assign(
+    wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
+    right_twin = trials["outcome"].isin(["exact", "other-minimal", "right"])
+    right_twin |= (trials["headline"] == "valid") & trials["valid"].fillna(False)
+    return trials.drop(columns=["reply", "board", "reason"]).assign(
         test=test,
         cluster=trials["seed"].where(extent.any(axis=1), test),
         unit=unit,
@@ -140,66 +133,45 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
         # Where some boards cannot be won: a plan for each that can, and `none` for the others.
         right_call=call.astype(float).where(some_lost & trials["valid"].notna()),
         unproven=(trials["valid"] & trials["minimal"].isna()).fillna(False).astype(bool),
-    )
-
-
-def _columns(trials: pd.DataFrame) -> Columns:
-    """Plain arrays, as pandas takes longer to select a few rows than we take to score them."""
-    wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
-    # A twin's `correct` is that of its pair.
-    right_twin = trials["outcome"].isin(["exact", "other-minimal", "right"])
-    right_twin |= (trials["headline"] == "valid") & (trials["valid"] == 1)
-    trials = trials.drop(columns=["reply", "board", "reason"]).assign(
         moves_over_best=(trials["moves_made"] / trials["best_moves"]).where(wins).astype(float),
-        paired=trials["pair"].notna(),
-        right=(trials["correct"] == 1).where(trials["pair"].isna(), right_twin),
+        right=trials["correct"].fillna(False).where(trials["pair"].isna(), right_twin),  # by itself
         vote=trials["plan"].factorize()[0],  # -1 where no answer could be read
     )
-    return {str(name): column.to_numpy() for name, column in trials.items()}
 
 
-def _select(trials: Columns, chosen: np.ndarray) -> Columns:
-    return {name: column[chosen] for name, column in trials.items()}
-
-
-def _estimate(trials: Columns, measure: str) -> Estimate:
-    known = ~np.isnan(trials[measure])
+def _estimate(trials: pd.DataFrame, measure: str) -> Estimate:
+    known = trials[measure].notna().to_numpy()
     if not known.any():
         return Estimate(math.nan, math.nan, math.nan, math.nan)
-    columns = (trials[name][known] for name in (measure, "test", "cluster", "unit"))
+    columns = (trials[name].to_numpy()[known] for name in (measure, "test", "cluster", "unit"))
     found = estimate(sample(*columns))
     return Estimate(100 * found.mean, 100 * found.std, 100 * found.low, 100 * found.high)
 
 
-def _row(trials: Columns, family: str) -> dict[str, Any]:
+def _row(trials: pd.DataFrame, family: str) -> dict[str, Any]:
     valid = _estimate(trials, "valid")
-    replied = _select(trials, trials["status"] != "error")
+    replied = trials[trials["status"] != "error"]
     statuses = Counter(trials["status"])
-    ratios = trials["moves_over_best"][~np.isnan(trials["moves_over_best"])]
     return {
-        **{column: trials[column][0] for column in _RUN_COLUMNS},
+        **{column: trials[column].iloc[0] for column in _RUN_COLUMNS},
         "family": family,
         **vars(_estimate(trials, "correct")),
-        "exact": _estimate(trials, "exact").mean,
+        **{name: _estimate(trials, name).mean for name in ("exact", "minimal", "right_call")},
         "valid": valid.mean,
         "valid_low": valid.low,
         "valid_high": valid.high,
-        "minimal": _estimate(trials, "minimal").mean,
-        "right_call": _estimate(trials, "right_call").mean,
-        "moves_over_best": ratios.mean() if len(ratios) else math.nan,
-        "trials": len(trials["status"]),
+        "moves_over_best": trials["moves_over_best"].mean(),
+        "trials": len(trials),
         **{name: statuses[status] for name, status in STATUSES.items()},
         "undecided": (trials["outcome"] == "undecided").sum(),
         "unproven": trials["unproven"].sum(),
-        "levels": len(set(replied["fingerprint"])),
-        "pairs": len(set(replied["pair"][replied["paired"]])),
-        "seeds": len(set(replied["seed"])),
-        "clusters": len(set(replied["cluster"])),
+        "levels": replied["fingerprint"].nunique(),
+        **{f"{name}s": replied[name].nunique() for name in ("pair", "seed", "cluster")},
         **_over_generations(replied),
     }
 
 
-def _over_generations(trials: Columns) -> dict[str, float]:
+def _over_generations(trials: pd.DataFrame) -> dict[str, float]:
     """pass@k, over the levels that have k generations, and the score of a majority vote."""
     units: dict[Unit, list[float]] = defaultdict(list)
     for *unit, score in _tuples(trials, "test", "seed", "unit", "correct"):
@@ -214,13 +186,13 @@ def _over_generations(trials: Columns) -> dict[str, float]:
             if len(scored) >= k
         }
         found[f"pass@{k}"] = _mean_of_cells(chances)
-    if most > 1 and not find_mode(trials["mode"][0]).interactive:
+    if most > 1 and not find_mode(trials["mode"].iloc[0]).interactive:
         votes = _majority(trials)
         found["majority"] = _mean_of_cells({unit: votes[unit] for unit in units})
     return found
 
 
-def _majority(trials: Columns) -> dict[Unit, float]:
+def _majority(trials: pd.DataFrame) -> dict[Unit, float]:
     """For each unit, whether its commonest answer is right. A tie shares the credit."""
     # Each twin holds its own vote, on its own score, and the pair needs both.
     ballots: dict[Unit, Counter[tuple[int, bool]]] = defaultdict(Counter)
@@ -237,5 +209,5 @@ def _mean_of_cells(units: dict[Unit, float]) -> float:
     return 100 * sample(list(units.values()), *zip(*units, strict=True)).mean
 
 
-def _tuples(trials: Columns, *names: str) -> Iterator[tuple[Any, ...]]:
+def _tuples(trials: pd.DataFrame, *names: str) -> Iterator[tuple[Any, ...]]:
     return zip(*(trials[name].tolist() for name in names), strict=True)

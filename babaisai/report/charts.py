@@ -18,7 +18,7 @@ from matplotlib.patches import Patch
 
 from babaisai.errors import UserError, unknown
 from babaisai.modes import find_mode
-from babaisai.report.averages import ALL, OUTCOMES, outcomes, scores
+from babaisai.report.averages import ALL, OUTCOME_COLOURS, OUTCOMES, outcomes, scores
 from babaisai.report.labels import labelled
 from babaisai.report.layout import one_line
 from babaisai.report.paper import published_beside
@@ -31,24 +31,6 @@ MODEL_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
     *("#332288", "#999933", "#882255", "#44aa99", "#663300"),
 )
-OUTCOME_COLOURS = {
-    **dict.fromkeys(("exact", "won", "right"), "#2166ac"),
-    **dict.fromkeys(("spelled-otherwise", "gave-up-rightly"), "#4393c3"),
-    "other-minimal": "#92c5de",
-    "not-minimal": "#d1e5f0",
-    "absent": "#f0d264",
-    "wrong-edit": "#f4a259",
-    "not-win": "#d6604d",
-    "blocked": "#8c1d2b",
-    "unpushable": "#9970ab",
-    "winnable": "#de9ec4",
-    **dict.fromkeys(("lost", "wrong"), "#b35806"),
-    "unparsed": "#d9d9d9",
-    "truncated": "#a6a6a6",
-    "refused": "#6e6e6e",
-    "undecided": "#5aae61",
-    "error": "#1a1a1a",
-}
 _PUBLISHED_HATCHES = ("/////", "\\\\\\\\\\", "xxxx", "....")
 _STYLE: dict[Any, Any] = {
     "font.size": 9,

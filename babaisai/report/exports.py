@@ -123,7 +123,7 @@ def _json(summary: Summary) -> str:
         "scores": _records(summary.scores),
         "outcomes": _records(outcomes(summary.trials).reset_index()),
         "published": {
-            "source": paper().source,
+            "source": paper()["source"],
             "scores": _records(published_beside(summary.scores)),
         },
     }

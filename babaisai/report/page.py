@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -14,8 +13,8 @@ from babaisai.files import data_url
 from babaisai.modes import MODES, find_mode
 from babaisai.report import tables
 from babaisai.report.animations import Animations
-from babaisai.report.averages import OUTCOMES
-from babaisai.report.charts import OUTCOME_COLOURS, Chart, all_charts, chart_name
+from babaisai.report.averages import OUTCOME_COLOURS, OUTCOMES
+from babaisai.report.charts import Chart, all_charts, chart_name
 from babaisai.report.paper import paper
 from babaisai.report.summary import Summary, count
 
@@ -24,6 +23,13 @@ REPLY_BUDGET, LEAST_PER_REPLY, MOST_PER_REPLY = 12_000_000, 1_000, 50_000
 _SHOWN = (
     *("label", "suite", "family", "seed", "level", "generation", "outcome", "mode", "view"),
     *("plan", "reference", "reason", "reply", "renaming", "moves", "reference_moves"),
+)
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("babaisai.report", "web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
 
 
@@ -38,15 +44,15 @@ def page(summary: Summary) -> str:
             "by_depth": "valid" in find_mode(mode).measures
             and part["family"].str.fullmatch(r"depth-\d+").any(),
             "tables": tables.suite_tables(part),
-            "finding": paper().findings.get(suite) if find_mode(mode).follows_paper else None,
+            "finding": paper()["findings"].get(suite) if find_mode(mode).follows_paper else None,
         }
         for number, (suite, mode, part) in enumerate(tables.sections(rows))
     ]
     details = [] if trials.empty else [tables.outcome_table(trials), tables.generation_table(rows)]
-    template = _templates().get_template("page.html")
+    template = _TEMPLATES.get_template("page.html")
     html = template.render(
         version=__version__,
-        source=paper().source,
+        source=paper()["source"],
         size=f"{count(len(summary.runs), 'run')}, {count(len(trials), 'trial')}",
         warnings=summary.warnings,
         legend=tables.LEGEND,
@@ -60,16 +66,6 @@ def page(summary: Summary) -> str:
         browser=_browser_data(trials[~trials["private"]]),
     )
     return printable(html)
-
-
-def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("web")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
 
 
 def _settings(run: dict[str, Any]) -> str:

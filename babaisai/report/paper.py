@@ -1,42 +1,27 @@
 """The figures that the paper published, from results/published.toml."""
 
 from functools import cache
+from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
 
-from babaisai.files import read_toml, shipped
+from babaisai.files import parse_toml, read_text, shipped
 from babaisai.modes import MODES
 from babaisai.report.averages import ALL
 
 
-class Score(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-    model: str
-    suite: str
-    family: str = ALL
-    mean: float
-    std: float = float("nan")
-
-
-class Paper(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-    source: str
-    findings: dict[str, str]
-    scores: list[Score]
-
-
 @cache
-def paper() -> Paper:
-    return read_toml(shipped("results", "published.toml"), Paper)
+def paper() -> dict[str, Any]:
+    """Its `source`, its `findings` by suite, and its `scores`."""
+    path = shipped("results", "published.toml")
+    return parse_toml(read_text(path), path)
 
 
 def published() -> pd.DataFrame:
     """The paper's own exact-match figures, in per cent. None was measured with this package."""
-    rows = [
-        {"label": f"{score.model} (published)", **score.model_dump()} for score in paper().scores
-    ]
-    return pd.DataFrame(rows)
+    columns = ["label", "model", "suite", "family", "mean", "std"]
+    rows = pd.DataFrame(paper()["scores"], columns=columns).astype({"mean": float})
+    return rows.assign(label=rows["model"] + " (published)").fillna({"family": ALL})
 
 
 def published_beside(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """All that a report is made from, scored once, and what its reader must be warned of."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +10,7 @@ import pandas as pd
 from babaisai.report.averages import ALL, STATUSES, scores
 from babaisai.report.labels import flatten, run_labels
 from babaisai.runs.reading import Run
-from babaisai.runs.table import table_of
-
-TOKENS = ("input", "cached", "output", "reasoning")
+from babaisai.runs.table import TOKENS, table_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def summarise(runs: list[Run]) -> Summary:
     trials = trials.assign(label=trials["folder"].map(labels))
     rows = scores(trials)
     totals = [_totals(run, labels[str(run.folder)], trials) for run in runs]
-    return Summary(trials, rows, totals, _warnings(totals, rows) + _gave_up(trials))
+    return Summary(trials, rows, totals, _warnings(totals, rows, trials))
 
 
 def count(number: int, noun: str) -> str:
@@ -64,7 +63,7 @@ def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _warnings(runs: Sequence[dict[str, Any]], rows: pd.DataFrame) -> list[str]:
+def _warnings(runs: list[dict[str, Any]], rows: pd.DataFrame, trials: pd.DataFrame) -> list[str]:
     if not runs:
         return ["No runs were found. `babaisai eval` makes one; it needs no key."]
     warnings = unfinished(runs)
@@ -88,12 +87,7 @@ def _warnings(runs: Sequence[dict[str, Any]], rows: pd.DataFrame) -> list[str]:
             "One seed cannot show how much a score depends on the examples, so its interval "
             "spans nearly everything. Use --seeds 5 or more."
         )
+    for label, n in Counter(trials["label"][trials["outcome"] == "gave-up-rightly"]).items():
+        counted = f"counts as a win, in {count(n, 'trial')}"
+        warnings.append(f"{label}: giving up on a board that cannot be won {counted}.")
     return warnings
-
-
-def _gave_up(trials: pd.DataFrame) -> list[str]:
-    counts = trials[trials["outcome"] == "gave-up-rightly"].groupby("label", sort=False).size()
-    return [
-        f"{label}: giving up on a board that cannot be won counts as a win, in {count(n, 'trial')}."
-        for label, n in counts.items()
-    ]

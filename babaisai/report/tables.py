@@ -10,7 +10,8 @@ from babaisai.modes import MODES, find_mode
 from babaisai.report.averages import ALL, OUTCOMES, STATUSES, interval, outcomes, side_by_side
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
-from babaisai.report.summary import TOKENS, Summary, count
+from babaisai.report.summary import Summary, count
+from babaisai.runs.table import TOKENS
 
 LEGEND = (
     "Scores are in per cent. ± is the standard deviation over (family, seed) cells, as in the "

@@ -1,11 +1,10 @@
 """Print a report, in plain text that reads the same on a screen and in a file."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 from rich import box
 from rich.console import Console
-from rich.measure import Measurement
 from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -15,15 +14,10 @@ from babaisai.report.summary import Summary, summarise
 from babaisai.report.tables import LEGEND, all_tables
 from babaisai.runs.reading import Folders, load_runs
 
-_GUTTER = 2
+_GUTTER, _PADDING = 2, (0, 0, 0, 1)  # the box adds a space
 _NAME_ROOM = 16  # the least, beside the figures of a table that is split
 _PLAIN_SIGNS = {"±": "+/-", "–": "-", "×": "x"}
-_LOOK: dict[str, Any] = {
-    "box": box.SIMPLE_HEAD,
-    "show_edge": False,
-    "pad_edge": False,
-    "padding": (0, 0, 0, 1),
-}
+_Plain = partial(RichTable, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=_PADDING)
 
 
 def print_report(folders: Folders, *, brief: bool = True) -> None:
@@ -65,43 +59,39 @@ def _print_table(table: Table, console: Console) -> None:
     """Nothing is cut: columns go on in a further part, and a long name has its own line."""
     names = [_text("  " * row.nested + row.name, console) for row in table.rows]
     longest = max(name.cell_len for name in names)
-    widths = _widths(table, console, console.width - longest)
-    parts: list[dict[int, int]] = [{}]
-    for index, width in enumerate(widths):
-        if parts[-1] and _NAME_ROOM + _room(*parts[-1].values(), width) > console.width:
-            parts.append({})
-        parts[-1][index] = width
     nests = any(row.nested for row in table.rows)
-    for part in parts:
+    for part in _parts(table, console, longest):
         room = max(1, min(longest, console.width - _room(*part.values())))
         columns = [Column(width=room)]
         for index, width in part.items():
-            columns.append(
-                Column(_text(table.columns[index], console), justify="right", width=width)
-            )
-        drawn = RichTable(*(column.copy() for column in columns), **_LOOK)
+            heading = _text(table.columns[index], console)
+            columns.append(Column(heading, justify="right", width=width))
+        drawn = _Plain(*map(Column.copy, columns))
         for row, name in zip(table.rows, names, strict=True):
             style = "bold" if nests and not row.nested else None
             if name.cell_len > room:
                 console.print(drawn)
                 console.print(name, style=style)
-                drawn = RichTable(
-                    *(column.copy() for column in columns), **_LOOK, show_header=False
-                )
+                drawn = _Plain(*map(Column.copy, columns), show_header=False)
                 name = Text()
             drawn.add_row(name, *(_text(row.cells[i], console) for i in part), style=style)
         console.print(drawn)
 
 
-def _widths(table: Table, console: Console, room: int) -> list[int]:
-    """Each column holds its figures, and its heading on one line if there is room for that."""
+def _parts(table: Table, console: Console, longest: int) -> list[dict[int, int]]:
+    """The widths of the columns, by number. A heading stays on one line if there is room."""
     roomy, tight = [], []
     for index, heading in enumerate(table.columns):
         figures = max(_text(row.cells[index], console).cell_len for row in table.rows)
-        words = Measurement.get(console, console.options, _text(heading, console))
+        words = console.measure(_text(heading, console))
         roomy.append(max(figures, words.maximum))
         tight.append(max(figures, words.minimum))
-    return roomy if _room(*roomy) <= room else tight
+    parts: list[dict[int, int]] = [{}]
+    for index, width in enumerate(roomy if longest + _room(*roomy) <= console.width else tight):
+        if min(longest, _NAME_ROOM) + _room(*parts[-1].values(), width) > console.width:
+            parts.append({})
+        parts[-1][index] = width
+    return list(filter(None, parts))
 
 
 def _room(*widths: int) -> int:

@@ -13,14 +13,7 @@ from babaisai.models import Price, Reply
 from babaisai.modes.mode import EpisodeResult
 from babaisai.runs import identity
 from babaisai.runs.contents import REPLY, Contents
-from babaisai.runs.format import (
-    FILES,
-    EpisodeRecord,
-    Place,
-    StudyPlace,
-    TurnPlace,
-    read_run_record,
-)
+from babaisai.runs.format import FILES, EpisodeRecord, Place, StudyPlace, TurnPlace, read_run_record
 from babaisai.runs.journal import Journal, rewrite
 from babaisai.runs.reading import Run, make_run
 from babaisai.tasks.lessons import Lesson

@@ -13,6 +13,7 @@ from babaisai.modes.mode import Score, pair_score
 from babaisai.runs.contents import Trial
 from babaisai.runs.reading import Folders, Run, cost_of, load_runs, usage_of
 
+TOKENS = ("input", "cached", "output", "reasoning")
 _TEXT, _FLAG, _COUNT = "str", "boolean", "Int64"
 COLUMNS = {
     "model": _TEXT,
@@ -51,10 +52,7 @@ COLUMNS = {
     "turns": _COUNT,
     "moves_made": _COUNT,
     "best_moves": _COUNT,
-    "input_tokens": _COUNT,
-    "cached_tokens": _COUNT,
-    "output_tokens": _COUNT,
-    "reasoning_tokens": _COUNT,
+    **{f"{kind}_tokens": _COUNT for kind in TOKENS},
     "cost": "Float64",
     "finish_reason": _TEXT,
     "model_version": _TEXT,
@@ -112,10 +110,7 @@ def _row(run: Run, trial: Trial) -> dict[str, Any]:
         "run": run.name,
         "folder": str(run.folder),
         "private": run.private,
-        "suite": question.suite,
-        "family": question.family,
-        "seed": question.seed,
-        "level": question.level,
+        **{name: getattr(question, name) for name in ("suite", "family", "seed", "level")},
         "pair": None if question.pair is None else pair,
         "generation": trial.generation,
         "status": last.status,
@@ -124,16 +119,11 @@ def _row(run: Run, trial: Trial) -> dict[str, Any]:
         "reference_moves": level.moves,
         "best_moves": len(level.moves) if level.moves else None,
         "depth": len(steps) or None,
-        "board": level.board,
-        "fingerprint": level.fingerprint,
-        "unique": level.unique,
+        **{name: getattr(level, name) for name in ("board", "fingerprint", "unique")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
         "reply": _transcript(trial) if mode.interactive else last.text,
         "turns": len(trial.replies) if trial.episode else None,
-        "input_tokens": usage and usage.input,
-        "cached_tokens": usage and usage.cached,
-        "output_tokens": usage and usage.output,
-        "reasoning_tokens": usage and usage.reasoning,
+        **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
         "cost": cost_of(trial.replies, run.price),
         "finish_reason": last.finish_reason,
         "model_version": last.model_version,

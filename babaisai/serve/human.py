@@ -10,14 +10,11 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, Self
 
-from pydantic import BaseModel
-from starlette.applications import Starlette
-
 from babaisai.errors import UserError
 from babaisai.files import data_url
 from babaisai.game.words import COLOURS, CORE_PROPERTIES, KEYWORDS, PROPERTIES
 from babaisai.models import Message, Picture, Reply
-from babaisai.serve.pages import call_route, file_routes, open_in_browser
+from babaisai.serve.pages import open_in_browser, page_app
 from babaisai.serve.serving import LocalServer
 from babaisai.views.sprites import DRAWN_NOUNS
 
@@ -25,15 +22,6 @@ _ASKED_FOR = re.compile(r'"(Plan|Moves|Objects):"')
 _EXPLAINED = re.compile(r"^- ([\w-]+): ", re.MULTILINE)
 _COMMANDS = ("idle", "undo", "restart", "quit")
 _POLL_SECONDS = 10
-
-
-class _Poll(BaseModel):
-    showing: str | None = None
-
-
-class _Answer(BaseModel):
-    id: str
-    text: str
 
 
 class HumanModel:
@@ -63,12 +51,8 @@ class HumanModel:
     def start(self) -> str:
         """Serve the page, if that has not begun, and return its address."""
         if self._server is None:
-            routes = [
-                *file_routes("human"),
-                call_route("/question", _Poll, self._question),
-                call_route("/answer", _Answer, self._answer),
-            ]
-            self._server = LocalServer(Starlette(routes=routes), self._port)
+            app = page_app("human", {"/question": self._question, "/answer": self._answer})
+            self._server = LocalServer(app, self._port)
             self._finished = False
             self._thread = threading.Thread(target=self._server.run, daemon=True)
             self._thread.start()
@@ -101,28 +85,28 @@ class HumanModel:
             with self._changed:
                 self._waiting.pop(key, None)
 
-    def _question(self, poll: _Poll) -> dict[str, Any]:
+    def _question(self, showing: str | None = None) -> dict[str, Any]:
         """Wait until there is something else to show than what the page has."""
         with self._changed:
             self._changed.wait_for(
-                lambda: self._finished or next(iter(self._waiting), None) != poll.showing,
+                lambda: self._finished or next(iter(self._waiting), None) != showing,
                 _POLL_SECONDS,
             )
             key = None if self._finished else next(iter(self._waiting), None)
             state = {"id": key, "answered": self._answered, "finished": self._finished}
             if self._finished:
                 self._farewell.set()
-            if key is None or key == poll.showing:
+            if key is None or key == showing:
                 return state
             messages = self._waiting[key][0]
         return state | pose(messages)
 
-    def _answer(self, answer: _Answer) -> dict[str, Any]:
+    def _answer(self, id: str, text: str) -> dict[str, Any]:
         with self._changed:
-            if answer.id not in self._waiting:
+            if id not in self._waiting:
                 raise UserError("That question has been answered already. Reload the page.")
             with suppress(InvalidStateError):  # the run was stopped at this very moment
-                self._waiting.pop(answer.id)[1].set_result(answer.text)
+                self._waiting.pop(id)[1].set_result(text)
             self._answered += 1
             self._changed.notify_all()
         return {}

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from babaisai import __version__
 from babaisai.errors import UserError
 from babaisai.files import wording
+from babaisai.play.catalogue import Listing
 from babaisai.play.explaining import explain
 from babaisai.play.open_games import LoggedGame, OpenGames
 from babaisai.serve.serving import LocalServer, is_loopback
@@ -39,15 +40,8 @@ class State(BaseModel):
     message: str
 
 
-class ListedLevel(BaseModel):
-    name: str
-    group: Literal["file", "tutorial", "family"]
-    title: str = ""
-    problem: str | None = None
-
-
 class LevelList(BaseModel):
-    levels: list[ListedLevel]
+    levels: list[Listing]
 
 
 StateResult = Annotated[CallToolResult, State]

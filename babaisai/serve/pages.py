@@ -4,19 +4,19 @@ import os
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from inspect import signature
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError, create_model
+from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from babaisai.errors import UserError
-
-Body = TypeVar("Body", bound=BaseModel)
 
 MAX_BODY_BYTES = 200_000
 
@@ -31,25 +31,24 @@ _HEADERS = {
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
-def file_routes(page: str) -> list[Route]:
-    """`PAGE.html` at the root, with the scripts and the style sheet beside it."""
+def page_app(page: str, calls: Mapping[str, Any]) -> Starlette:
+    """`PAGE.html` at the root, the scripts and the style sheet beside it, and the calls by URL."""
     folder = Path(__file__).parent / "static"
-    others = [path for path in folder.iterdir() if path.suffix in (".js", ".css")]
-    routes = [_file_route(f"/{path.name}", path) for path in others]
-    return [_file_route("/", folder / f"{page}.html"), *routes]
+    files = {f"/{path.name}": path for path in folder.iterdir() if path.suffix in (".js", ".css")}
+    routes = [_call_route(url, handle) for url, handle in calls.items()]
+    for url, path in (files | {"/": folder / f"{page}.html"}).items():
+        response = Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
+        routes.append(Route(url, response, methods=["GET"]))
+    return Starlette(routes=routes)
 
 
-def _file_route(url: str, path: Path) -> Route:
-    content = path.read_bytes()
-
-    async def serve(_: Request) -> Response:
-        return Response(content, headers=_HEADERS, media_type=_TYPES[path.suffix])
-
-    return Route(url, serve)
-
-
-def call_route(url: str, schema: type[Body], handle: Callable[[Body], dict[str, Any]]) -> Route:
+def _call_route(url: str, handle: Callable[..., dict[str, Any]]) -> Route:
     """Calls are POSTs of JSON, which no form, link or image on another site can send."""
+    fields: Any = {
+        name: (each.annotation, ... if each.default is each.empty else each.default)
+        for name, each in signature(handle).parameters.items()
+    }
+    schema = create_model("Arguments", **fields)
 
     async def serve(request: Request) -> Response:
         if not request.headers.get("content-type", "").startswith("application/json"):
@@ -60,7 +59,7 @@ def call_route(url: str, schema: type[Body], handle: Callable[[Body], dict[str, 
             if len(body) > MAX_BODY_BYTES:
                 return _refusal(f"That is over {MAX_BODY_BYTES:,} bytes. Send less.", 413)
         try:
-            result = await run_in_threadpool(handle, schema.model_validate_json(body))
+            result = await run_in_threadpool(handle, **dict(schema.model_validate_json(body)))
         except ValidationError as error:
             fault = error.errors()[0]
             return _refusal(f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}.", 400)

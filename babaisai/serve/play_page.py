@@ -3,68 +3,39 @@
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import BaseModel
 from starlette.applications import Starlette
 
 from babaisai.files import data_url
 from babaisai.game.words import COLOURS, KEYWORDS
 from babaisai.play.explaining import meaning
 from babaisai.play.open_games import LoggedGame, OpenGames
-from babaisai.serve.pages import call_route, file_routes
+from babaisai.serve.pages import page_app
 from babaisai.views import png
 
 _MAX_SIDE_PIXELS = 1_800
 
 
-class _Nothing(BaseModel):
-    pass
-
-
-class _InGame(BaseModel):
-    game: str
-
-
-class _Enter(_InGame):
-    level: str
-
-
-class _Commands(_InGame):
-    commands: str
-
-
-class _Walk(_InGame):
-    x: int
-    y: int
-
-
 def play_app(games: OpenGames) -> Starlette:
-    def levels(_: _Nothing) -> dict[str, Any]:
+    def levels() -> dict[str, Any]:
         return {"levels": [asdict(listing) for listing in games.catalogue.listings()]}
 
-    def enter(body: _Enter) -> dict[str, Any]:
-        games.enter(body.game, body.level)
-        with games.use(body.game) as logged:
+    def enter(game: str, level: str) -> dict[str, Any]:
+        games.enter(game, level)
+        with games.use(game) as logged:
             return _state(logged)
 
-    def execute(body: _Commands) -> dict[str, Any]:
-        with games.use(body.game) as logged:
-            logged.execute(body.commands)
+    def execute(game: str, commands: str) -> dict[str, Any]:
+        with games.use(game) as logged:
+            logged.execute(commands)
             return _state(logged)
 
-    def walk(body: _Walk) -> dict[str, Any]:
-        with games.use(body.game) as logged:
-            logged.move_to(body.x, body.y)
+    def walk(game: str, x: int, y: int) -> dict[str, Any]:
+        with games.use(game) as logged:
+            logged.move_to(x, y)
             return _state(logged)
 
-    return Starlette(
-        routes=[
-            *file_routes("play"),
-            call_route("/levels", _Nothing, levels),
-            call_route("/enter", _Enter, enter),
-            call_route("/execute", _Commands, execute),
-            call_route("/walk", _Walk, walk),
-        ]
-    )
+    calls = {"/levels": levels, "/enter": enter, "/execute": execute, "/walk": walk}
+    return page_app("play", calls)
 
 
 def _state(logged: LoggedGame) -> dict[str, Any]:

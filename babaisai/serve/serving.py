@@ -3,7 +3,6 @@
 import ipaddress
 import os
 import socket
-from functools import lru_cache
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -23,7 +22,6 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-@lru_cache(maxsize=16)
 def answers_to(host_header: str, bound: str) -> bool:
     """A site can point its own name at our address (DNS rebinding), so no other name will do."""
     try:
@@ -33,9 +31,8 @@ def answers_to(host_header: str, bound: str) -> bool:
             return False
         if is_loopback(name) or is_loopback(bound):
             return is_loopback(name)
-        return name in (bound.lower(), socket.gethostname().lower()) or bool(
-            ipaddress.ip_address(name)
-        )
+        own_names = bound.lower(), socket.gethostname().lower()
+        return name in own_names or bool(ipaddress.ip_address(name))
     except ValueError:
         return False
 

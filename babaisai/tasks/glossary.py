@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from babaisai.files import wording
@@ -10,41 +9,30 @@ from babaisai.game import Board
 from babaisai.game.words import COLOURS, CORE_PROPERTIES, KEYWORDS
 from babaisai.views import describe_sprite
 
-# Always explained, so that the instructions give no hint of what lies on a test board.
 _PAPER = ("you", "win", "stop", "baba", "ball", "key", "door", "wall")
 _PLAIN = frozenset(("is", *COLOURS))  # the instructions themselves cover these
 
 
-@dataclass(frozen=True)
-class Glossary:
-    names: frozenset[str]
+def standing_names(everything: bool) -> frozenset[str]:
+    """Always explained, so that the instructions give no hint of what lies on a test board."""
+    drawn = set(wording("sprites")) - {"*"}
+    return frozenset((*CORE_PROPERTIES, *drawn) if everything else _PAPER)
 
-    @classmethod
-    def standing(cls, everything: bool) -> "Glossary":
-        drawn = set(wording("sprites")) - {"*"}
-        return cls(frozenset((*CORE_PROPERTIES, *drawn) if everything else _PAPER))
 
-    @classmethod
-    def of(cls, boards: Iterable[Board]) -> "Glossary":
-        """Nouns on tiles count too, as a rule can bring their objects about."""
-        return cls(frozenset(piece.name for board in boards for piece in board.pieces) - _PLAIN)
+def names_on(boards: Iterable[Board]) -> frozenset[str]:
+    """Nouns on tiles count too, as a rule can bring their objects about."""
+    return frozenset(piece.name for board in boards for piece in board.pieces) - _PLAIN
 
-    def __or__(self, other: "Glossary") -> "Glossary":
-        return Glossary(self.names | other.names)
 
-    def __sub__(self, other: "Glossary") -> "Glossary":
-        return Glossary(self.names - other.names)
+def glossary(names: frozenset[str], renaming: Mapping[str, str]) -> dict[str, Any]:
+    """`words` and `sprites` for a template, in the words that the tiles show."""
 
-    def variables(self, renaming: Mapping[str, str]) -> dict[str, Any]:
-        """`words` and `sprites` for a template, in the words that the tiles show."""
+    def shown(match: re.Match[str]) -> str:
+        return renaming.get(match[0].lower(), match[0]).upper()
 
-        def shown(match: re.Match[str]) -> str:
-            return renaming.get(match[0].lower(), match[0]).upper()
-
-        meanings = wording("words")
-        words = [
-            (renaming.get(name, name), re.sub(r"\b[A-Z]{2,}\b", shown, meanings[name]))
-            for name in self.names & KEYWORDS
-        ]
-        sprites = [(name, describe_sprite(name)) for name in self.names - KEYWORDS]
-        return {"words": sorted(words), "sprites": sorted(sprites)}
+    words = [
+        (renaming.get(name, name), re.sub(r"\b[A-Z]{2,}\b", shown, wording("words")[name]))
+        for name in names & KEYWORDS
+    ]
+    sprites = [(name, describe_sprite(name)) for name in names - KEYWORDS]
+    return {"words": sorted(words), "sprites": sorted(sprites)}

@@ -105,14 +105,5 @@ def _fresh(
 
 
 def _record(level: Level) -> LevelRecord:
-    return LevelRecord(
-        family=level.family,
-        version=level.version,
-        fingerprint=level.fingerprint,
-        board=str(level.board),
-        plan=str(level.plan),
-        moves=level.moves,
-        minimal=level.minimal,
-        unique=level.unique,
-        renaming=dict(level.renaming),
-    )
+    texts = {"board": str(level.board), "plan": str(level.plan), "fingerprint": level.fingerprint}
+    return LevelRecord.model_validate(vars(level) | texts)

@@ -8,16 +8,10 @@ from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.game.words import CORE_PROPERTIES
-from babaisai.tasks.glossary import Glossary
+from babaisai.tasks.glossary import glossary, names_on, standing_names
 from babaisai.tasks.lessons import Facts, Lesson, Question
 from babaisai.tasks.prompts import Prompt, split
-from babaisai.tasks.records import (
-    LessonRecord,
-    LevelRecord,
-    QuestionRecord,
-    board_of,
-    digest,
-)
+from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord, board_of, digest
 from babaisai.tasks.sampling import NumberedLevel, example_levels, levels_to_test
 from babaisai.tasks.settings import TaskSettings
 from babaisai.tasks.suites import Suite
@@ -31,7 +25,6 @@ class Task:
     prompt: Prompt
     example_answer: Callable[[LevelRecord], str]
     _lessons: dict[tuple[str, int, int], Lesson] = field(default_factory=dict, repr=False)
-    _examples: dict[tuple[str, int], list[LevelRecord]] = field(default_factory=dict, repr=False)
 
     def lesson(self, suite: Suite, seed: int, levels: int | None = None) -> Lesson:
         levels = levels or self.settings.levels
@@ -70,13 +63,10 @@ class Task:
     def _build(self, suite: Suite, seed: int, levels: int) -> Lesson:
         settings = self.settings
         tests = levels_to_test(suite, seed, levels, settings.salt)
-        if (suite.name, seed) not in self._examples:
-            drawn = example_levels(suite, seed, settings.shots, settings.salt)
-            self._examples[suite.name, seed] = drawn
-        examples = self._examples[suite.name, seed]
+        examples = example_levels(suite, seed, settings.shots, settings.salt)
         boards = [board_of(example.board) for example in examples]
-        glossary = Glossary.standing(suite.explain_all) | Glossary.of(boards)
-        wording = self._wording(suite, glossary, tests)
+        explained = standing_names(suite.explain_all) | names_on(boards)
+        wording = self._wording(suite, explained, tests)
 
         examples = [wording.as_sent(example) for example in examples]
         answers = [self.example_answer(example) for example in examples]
@@ -96,10 +86,10 @@ class Task:
             examples=tuple(examples),
         )
         last_example = answers[-1] if answers else None
-        questions = (_question(test, record, wording, glossary, last_example) for test in tests)
+        questions = (_question(test, record, wording, explained, last_example) for test in tests)
         return Lesson(record, wording.message(parts, boards, cache=True), tuple(questions), wording)
 
-    def _wording(self, suite: Suite, glossary: Glossary, tests: list[NumberedLevel]) -> Wording:
+    def _wording(self, suite: Suite, names: frozenset[str], tests: list[NumberedLevel]) -> Wording:
         first = tests[0].level
         renaming = first.renaming
         if any(test.level.renaming != renaming for test in tests):
@@ -107,7 +97,7 @@ class Task:
                 f"The suite {suite.name} tests renamed and plain families. Split it in two."
             )
         variables: dict[str, Any] = {
-            **glossary.variables(renaming),
+            **glossary(names, renaming),
             "word": {name: renaming.get(name, name) for name in CORE_PROPERTIES},
             "legend": sorted((shown, real) for real, shown in renaming.items()),
             "horizontal": not suite.fixed and board_of(first.board).horizontal,
@@ -124,14 +114,14 @@ def _question(
     test: NumberedLevel,
     lesson: LessonRecord,
     wording: Wording,
-    explained: Glossary,
+    explained: frozenset[str],
     last_example: str | None,
 ) -> Question:
     level, board = wording.as_sent(test.level), board_of(test.level.board)
-    new = Glossary.of([board]) - explained
+    new = names_on([board]) - explained
     differs = board.horizontal != wording.variables["horizontal"]
     horizontal = board.horizontal if differs else None
-    notes = wording.block("notes", horizontal=horizontal, **new.variables(wording.renaming))
+    notes = wording.block("notes", horizontal=horizontal, **glossary(new, wording.renaming))
     parts = split(notes, wording.block_with_board("test", board))
     record = QuestionRecord(
         id=digest(lesson.id, level.family, test.number, parts, level.board, level.pixels),
@@ -146,7 +136,7 @@ def _question(
     )
     facts = Facts(
         renaming=tuple(wording.renaming.items()),
-        names=(explained | new).names,
+        names=explained | new,
         horizontal=board.horizontal,
         allow_none=wording.variables["allow_none"],
         last_example=last_example,

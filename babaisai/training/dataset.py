@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from rich.console import Console
@@ -18,7 +19,7 @@ from babaisai.errors import UserError
 from babaisai.levels import families as all_families
 from babaisai.levels import generate, load_family
 from babaisai.training.workers import on_cluster, on_cores
-from babaisai.training.writing import Row, writing
+from babaisai.training.writing import Row, write_rows
 from babaisai.views import png
 
 CHUNK = 50  # rows
@@ -92,11 +93,8 @@ def write_dataset(
         chunks = on_cluster(make_rows, tasks, scheduler)
     else:
         chunks = on_cores(make_rows, tasks, workers, most=-(-count // CHUNK))
+    job.row(0)  # shows bad input at once, and compiles the search once for all local workers
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with writing(out, overwrite) as write, closing(chunks):
-        job.row(0)  # shows bad input at once, and compiles the search once for all local workers
-        with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as progress:
-            bar = progress.add_task("Levels", total=count)
-            for rows in chunks:
-                write(rows)
-                progress.advance(bar, len(rows))
+    with closing(chunks), Progress(*columns, console=Console(stderr=True)) as progress:
+        rows = progress.track(chain.from_iterable(chunks), count, description="Levels")
+        write_rows(iter(rows), out, overwrite)

@@ -10,21 +10,20 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeVar
+from typing import Any
 
 from babaisai.cores import usable_cores
 from babaisai.errors import UserError
 
-Result = TypeVar("Result")
+Work = Callable[..., Any]
+Chunks = Generator[Any, None, None]
 Tasks = Iterable[tuple[Any, ...]]
 
 _AHEAD = 4  # tasks for each worker; this bounds the memory
 _CONNECT_SECONDS = 15
 
 
-def on_cores(
-    work: Callable[..., Result], tasks: Tasks, workers: int | None, most: int
-) -> Generator[Result, None, None]:
+def on_cores(work: Work, tasks: Tasks, workers: int | None, most: int) -> Chunks:
     count = min(workers or usable_cores(), most, 61 if sys.platform == "win32" else most)
     if count == 1:
         yield from (work(*task) for task in tasks)
@@ -39,9 +38,7 @@ def on_cores(
         pool.shutdown(cancel_futures=True)
 
 
-def on_cluster(
-    work: Callable[..., Result], tasks: Tasks, address: str
-) -> Generator[Result, None, None]:
+def on_cluster(work: Work, tasks: Tasks, address: str) -> Chunks:
     """The scheduler hands a dead worker's tasks to the others."""
     try:
         from distributed import Client, KilledWorker
@@ -78,13 +75,11 @@ def on_cluster(
 
 def _in_order(
     submit: Callable[[tuple[Any, ...]], Any], tasks: Tasks, workers: Callable[[], int]
-) -> Generator[Any, None, None]:
+) -> Chunks:
     pending: deque[Any] = deque()
-    ahead = _AHEAD * workers()
-    for number, task in enumerate(tasks, 1):
+    for task in tasks:
         pending.append(submit(task))
-        if number % 16 == 0:  # workers come and go
-            ahead = _AHEAD * workers()
+        ahead = _AHEAD * workers()  # which come and go
         while len(pending) >= ahead:
             yield pending.popleft().result()
     while pending:

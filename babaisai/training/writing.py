@@ -1,26 +1,26 @@
 """Write rows as they come, in the layouts that Hugging Face `datasets` loads with images."""
 
-import itertools
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
 
 from babaisai.errors import UserError
 
 Row = dict[str, Any]
-Write = Callable[[list[Row]], None]
 
 _ROW_GROUP = 1_000
 _PICTURES_IN_A_FOLDER = 1_000
 _TYPES = {"version": "int64", "seed": "int64", "unique": "bool"}
 
 
-@contextmanager
-def writing(out: Path, overwrite: bool) -> Iterator[Write]:
+def write_rows(rows: Iterator[Row], out: Path, overwrite: bool) -> None:
     """Nothing appears at `out` until all is written, so no half file passes for a whole one."""
     kind = out.suffix.lower()
     if kind not in (".parquet", ".jsonl", ""):
@@ -33,10 +33,10 @@ def writing(out: Path, overwrite: bool) -> Iterator[Write]:
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=file.parent) as folder:
         draft = Path(folder, file.name)
-        column = "image" if kind else "file_name"
-        writer = _parquet(draft) if kind == ".parquet" else _lines(draft, pictures.name, column)
-        with writer as write:
-            yield write
+        if kind == ".parquet":
+            _write_parquet(rows, draft)
+        else:
+            _write_lines(rows, draft, pictures.name, column="image" if kind else "file_name")
         for target in targets:
             if target is pictures and target.exists():
                 shutil.rmtree(target)
@@ -56,56 +56,27 @@ def _check_free(target: Path, overwrite: bool, is_folder: bool) -> None:
         raise UserError(f"{target} exists. Give another --out, or --overwrite.")
 
 
-@contextmanager
-def _lines(path: Path, pictures: str, column: str) -> Iterator[Write]:
+def _write_lines(rows: Iterator[Row], path: Path, pictures: str, column: str) -> None:
     """JSON Lines, with each picture in a file of its own."""
-    numbers = itertools.count()
-
-    def write(rows: list[Row]) -> None:
-        for row in rows:
-            folder, place = divmod(number := next(numbers), _PICTURES_IN_A_FOLDER)
-            name = f"{pictures}/{folder:04}/{number:07}.png"
-            if place == 0:
-                (path.parent / name).parent.mkdir(parents=True)
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for number, row in enumerate(rows):
+            name = f"{pictures}/{number // _PICTURES_IN_A_FOLDER:04}/{number:07}.png"
+            (path.parent / name).parent.mkdir(parents=True, exist_ok=True)
             (path.parent / name).write_bytes(row.pop("image"))
             file.write(json.dumps({column: name} | row) + "\n")
 
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        yield write
 
-
-@contextmanager
-def _parquet(path: Path) -> Iterator[Write]:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetWriter
-
-    waiting: list[Row] = []
-    writer = None
-
-    def flush() -> None:
-        nonlocal writer
-        writer = writer or ParquetWriter(path, _schema(waiting[0]), compression="zstd")
-        writer.write_table(pa.Table.from_pylist(waiting, writer.schema))
-        waiting.clear()
-
-    def write(rows: list[Row]) -> None:
-        waiting.extend(row | {"image": {"bytes": row["image"], "path": None}} for row in rows)
-        if len(waiting) >= _ROW_GROUP:
-            flush()
-
-    try:
-        yield write
-        if waiting:
-            flush()
-    finally:
-        if writer:
-            writer.close()
+def _write_parquet(rows: Iterator[Row], path: Path) -> None:
+    rows = (row | {"image": {"bytes": row["image"], "path": None}} for row in rows)
+    group = list(islice(rows, _ROW_GROUP))
+    with ParquetWriter(path, _schema(group[0]), compression="zstd") as writer:
+        while group:
+            writer.write_table(pa.Table.from_pylist(group, writer.schema))
+            group = list(islice(rows, _ROW_GROUP))
 
 
 def _schema(row: Row) -> Any:
     """The note in its metadata is how `datasets` knows a column of images."""
-    import pyarrow as pa
-
     types = {name: _TYPES.get(name, "string") for name in row if name != "image"}
     features = {name: {"dtype": kind, "_type": "Value"} for name, kind in types.items()}
     note = {"info": {"features": {"image": {"_type": "Image"}, **features}}}

@@ -5,13 +5,7 @@ import time
 from collections.abc import Iterator
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TextColumn,
-    TimeElapsedColumn,
-)
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from babaisai.errors import printable
 from babaisai.models import Retry
@@ -47,11 +41,9 @@ class Display:
     def say(self, text: str) -> None:
         self._console.print(printable(text), soft_wrap=True)
 
-    @contextlib.contextmanager
-    def waiting(self, text: str) -> Iterator[None]:
+    def waiting(self, text: str) -> contextlib.AbstractContextManager[object]:
         shown = self._console.is_terminal and not self._quiet
-        with self._console.status(text) if shown else contextlib.nullcontext():
-            yield
+        return self._console.status(text) if shown else contextlib.nullcontext()
 
     @contextlib.contextmanager
     def following(self, name: str, total: int, done: int) -> Iterator[None]:

@@ -24,8 +24,6 @@ _FIRST_MS, _MOVE_MS, _LAST_MS = 900, 220, 1800
 
 Renaming = Mapping[str, str] | None
 
-_look = lru_cache(maxsize=4096)(Look)
-
 
 def _check_size(board: Board, size: int) -> int:
     """The number of pixels in a picture, if it may be drawn."""
@@ -45,7 +43,7 @@ def _stacks(board: Board, renaming: Renaming) -> dict[tuple[int, int], tuple[Loo
     stacks: dict[tuple[int, int], tuple[Look, ...]] = {}
     for piece in board.pieces:
         name = renaming.get(piece.name, piece.name) if renaming and piece.word else piece.name
-        look = _look(name, piece.word, piece.colour, piece.facing, bool(marked) and piece in marked)
+        look = Look(name, piece.word, piece.colour, piece.facing, bool(marked) and piece in marked)
         cell = piece.x, piece.y
         stacks[cell] = (*stacks[cell], look) if cell in stacks else (look,)
     return stacks

@@ -1,5 +1,6 @@
 """Inspect and our runner send the same requests, and give the same scores for the same replies."""
 
+import os
 import zlib
 from collections import Counter
 
@@ -37,6 +38,8 @@ def inspected(folder, options, **more):
         "babaisai/paper",
         task_args=options,
         model="openai/loopback",
+        model_base_url=os.environ["OPENAI_BASE_URL"],  # or it would keep an earlier test's server
+        max_retries=0,
         model_args={"responses_api": False},
         log_dir=str(folder / "logs"),
         display="none",

@@ -45,12 +45,12 @@ def test_each_turn_of_an_episode_takes_a_round(out):
     assert len(stored(out, "episodes.jsonl")) == 4
 
 
-@pytest.mark.parametrize(
-    ("concurrency", "opening"), [(1, ["S", "t", "tttt", "S"]), (3, ["SS", "tt", "t" * 8, "SS"])]
-)
-def test_lessons_open_only_as_early_as_the_workers_need_them(out, concurrency, opening):
+@pytest.mark.parametrize(("concurrency", "lessons"), [(1, 1), (3, 2), (8, 4)])
+def test_a_few_lessons_open_early_and_one_trial_of_each_goes_ahead(out, concurrency, lessons):
     with pending_for(out, concurrency) as pending:
-        assert rounds(pending)[:4] == opening
+        asked = rounds(pending)
+    assert asked[:2] == ["S" * lessons, "t" * lessons]
+    assert sorted("".join(asked)) == ["S"] * 4 + ["t"] * 20
 
 
 def test_a_request_is_handed_out_once_and_has_the_id_of_its_reply(out):
