@@ -47,7 +47,8 @@ class Animations:
             for move in moves:
                 board = board.play(move)
                 after, step = _cells(board, renaming), []
-                for y, x in np.argwhere((before != after).any(axis=(2, 3, 4))).tolist():
+                changed = (before != after).any(axis=2).any(axis=(2, 3))
+                for y, x in np.argwhere(changed).tolist():
                     step += [y * (board.width + 2) + x, self._tile(after[y, x])]
                 steps.append(step)
                 before = after

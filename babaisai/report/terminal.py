@@ -1,9 +1,11 @@
 """Print a report, in plain text that reads the same on a screen and in a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from textwrap import wrap
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column
 from rich.table import Table as RichTable
@@ -61,11 +63,8 @@ def _print_table(table: Table, console: Console) -> None:
     longest = max(name.cell_len for name in names)
     nests = any(row.nested for row in table.rows)
     for part in _parts(table, console, longest):
-        room = max(1, min(longest, console.width - _room(*part.values())))
-        columns = [Column(width=room)]
-        for index, width in part.items():
-            heading = _text(table.columns[index], console)
-            columns.append(Column(heading, justify="right", width=width))
+        room = max(1, min(longest, console.width - _room(part.values())))
+        columns = [Column(width=room), *part.values()]
         drawn = _Plain(*map(Column.copy, columns))
         for row, name in zip(table.rows, names, strict=True):
             style = "bold" if nests and not row.nested else None
@@ -78,21 +77,26 @@ def _print_table(table: Table, console: Console) -> None:
         console.print(drawn)
 
 
-def _parts(table: Table, console: Console, longest: int) -> list[dict[int, int]]:
-    """The widths of the columns, by number. A heading stays on one line if there is room."""
-    roomy, tight = [], []
-    for index, heading in enumerate(table.columns):
+def _parts(table: Table, console: Console, longest: int) -> list[dict[int, Column]]:
+    """The columns by number. A heading stays on one line if there is room for that."""
+
+    def column(index: int, wrapped: bool) -> Column:
         figures = max(_text(row.cells[index], console).cell_len for row in table.rows)
-        words = console.measure(_text(heading, console))
-        roomy.append(max(figures, words.maximum))
-        tight.append(max(figures, words.minimum))
-    parts: list[dict[int, int]] = [{}]
-    for index, width in enumerate(roomy if longest + _room(*roomy) <= console.width else tight):
-        if min(longest, _NAME_ROOM) + _room(*parts[-1].values(), width) > console.width:
+        heading = _text(table.columns[index], console).plain
+        lines = wrap(heading, figures or 1, break_long_words=False) if wrapped else [heading]
+        width = max(figures, *map(cell_len, lines))
+        return Column(Text("\n".join(lines)), justify="right", width=width)
+
+    indexes = range(len(table.columns))
+    wrapped = longest + _room(column(index, False) for index in indexes) > console.width
+    parts: list[dict[int, Column]] = [{}]
+    for index in indexes:
+        new = column(index, wrapped)
+        if min(longest, _NAME_ROOM) + _room([*parts[-1].values(), new]) > console.width:
             parts.append({})
-        parts[-1][index] = width
+        parts[-1][index] = new
     return list(filter(None, parts))
 
 
-def _room(*widths: int) -> int:
-    return sum(widths) + _GUTTER * len(widths)
+def _room(columns: Iterable[Column]) -> int:
+    return sum((column.width or 0) + _GUTTER for column in columns)

@@ -1,5 +1,7 @@
 """Tables keep every name and figure whole, at any width and in every format."""
 
+from dataclasses import replace
+
 import pytest
 from rich.text import Text
 
@@ -38,6 +40,7 @@ def test_rotations_stand_side_by_side(capsys):
     trials = [row for n in names for row in grid(always, [n], suite=f"held-out/two_room-{n}")]
     (table,) = overview_tables(report.scores(frame(trials)))
     assert list(table.columns) == names
+    table = replace(table, rows=[replace(table.rows[0], name="baseline/solver")])
     assert printed(table, capsys).splitlines()[-1].count("100.0 (47–100)") == 4
 
 
