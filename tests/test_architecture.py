@@ -62,3 +62,10 @@ def test_what_is_imported_is_declared_and_nothing_else():
     outside = imported - sys.stdlib_module_names - {"babaisai", "inspect_ai", "distributed"}
     makers = packages_distributions() | {"google": ["google-genai"]}
     assert {makers[name][0].lower().replace("_", "-") for name in outside} == declared
+
+
+def test_the_files_that_the_docs_name_exist():
+    pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    named = set(re.findall(r"[` ](\w+/[\w/]+\.py)\b", pages))
+    assert len(named) > 20
+    assert [n for n in named if not ((ROOT / n).exists() or (ROOT / "babaisai" / n).exists())] == []

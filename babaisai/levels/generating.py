@@ -19,9 +19,8 @@ _MOST_TRIES = 3_000
 def generate(
     family: PathLike, seed: int = 0, index: int = 0, *, split: str = "test", salt: str = ""
 ) -> Level:
-    """A certified level. By default, the first that `babaisai eval` tests for that seed."""
-    levels = draw(family, seed, index, split=split, salt=salt)
-    return levels[0]
+    """A certified level. A suite may test another: `babaisai show --suite` finds a trial's."""
+    return draw(family, seed, index, split=split, salt=salt)[0]
 
 
 def draw(
