@@ -81,13 +81,18 @@ def hide(text: str, secrets: Iterable[str], shortest: int = 12) -> str:
     return text
 
 
-def without_keys(text: str, secrets: Iterable[str] = ()) -> str:
+def without_keys(text: str) -> str:
     """The text without anything that is or looks like a key."""
-    in_environment = [v for name, v in os.environ.items() if _SECRET_VARIABLE.search(name)]
-    return _SECRET_SHAPE.sub(HIDDEN, hide(hide(text, secrets, shortest=6), in_environment))
+    return _SECRET_SHAPE.sub(HIDDEN, _hide_known(text, ()))
 
 
 def redact(text: str, secrets: Iterable[str] = (), limit: int = 400) -> str:
     """An error's text, on one short line and without keys."""
-    line = without_keys(" ".join(text[: 10 * limit].split()), secrets)
+    text = _hide_known(text, secrets)  # first, as a key that is cut or respaced would be missed
+    line = _SECRET_SHAPE.sub(HIDDEN, " ".join(text[: 10 * limit].split()))
     return line if len(line) <= limit else line[:limit] + "..."
+
+
+def _hide_known(text: str, secrets: Iterable[str]) -> str:
+    in_environment = [v for name, v in os.environ.items() if _SECRET_VARIABLE.search(name)]
+    return hide(hide(text, secrets, shortest=6), in_environment)

@@ -117,3 +117,10 @@ def test_a_bad_address_is_refused_but_not_shown(url):
 def test_a_mistyped_provider_gets_the_nearest():
     with pytest.raises(UserError, match="Did you mean 'anthropic'"):
         load_model("antropic/m")
+
+
+@pytest.mark.parametrize(
+    ("padding", "secret"), [(3_980, "a-made-up-key-of-some-length"), (1, "open  sesame")]
+)
+def test_a_known_key_is_hidden_before_the_text_is_cut_or_respaced(padding, secret):
+    assert redact("Denied:" + " " * padding + secret, [secret]) == "Denied: [hidden]"
