@@ -74,7 +74,7 @@ def test_undo_agrees_with_playing_again_and_keeps_few_boards():
         assert game.undo(back) == min(back, len(moves + more))
         moves = (moves + more)[: max(0, len(moves + more) - back)]
         assert (game.moves, game.board) == (moves, game.start.play(moves))
-    assert boards_in_memory() - before < len(moves) / 10
+    assert boards_in_memory() - before <= 34 + len(moves) // 100
     with pytest.raises(UserError, match="positive"):
         game.undo(-1)
 
