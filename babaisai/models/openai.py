@@ -86,7 +86,7 @@ class OpenAI(Provider):
     def _content(self, parts: list[Part]) -> str | list[Json]:
         if len(parts) == 1 and isinstance(parts[0][0], str) and not parts[0][1]:
             return parts[0][0]  # the form that every server takes
-        detail = {"detail": self.settings.image_detail} if self.settings.image_detail else {}
+        detail = self.settings.renamed(image_detail="detail")
         content: list[Json] = []
         for part, marked in parts:
             if isinstance(part, str):

@@ -42,9 +42,10 @@ def _can_cache() -> bool:
     return True
 
 
-compiled = njit(cache=_can_cache(), nogil=True)
+_CACHE = _can_cache()
+compiled = njit(cache=_CACHE, nogil=True)
 # These allocate nothing, and are far quicker without reference counting.
-inner = njit(cache=_can_cache(), nogil=True, _nrt=False)  # type: ignore[call-overload]
+inner = njit(cache=_CACHE, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @inner

@@ -8,9 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-from pyarrow.parquet import ParquetWriter
-
 from babaisai.errors import UserError
 
 Row = dict[str, Any]
@@ -67,6 +64,9 @@ def _write_lines(rows: Iterator[Row], path: Path, pictures: str, column: str) ->
 
 
 def _write_parquet(rows: Iterator[Row], path: Path) -> None:
+    import pyarrow as pa  # here, as each worker process imports this file
+    from pyarrow.parquet import ParquetWriter
+
     rows = (row | {"image": {"bytes": row["image"], "path": None}} for row in rows)
     group = list(islice(rows, _ROW_GROUP))
     with ParquetWriter(path, _schema(group[0]), compression="zstd") as writer:
@@ -77,6 +77,8 @@ def _write_parquet(rows: Iterator[Row], path: Path) -> None:
 
 def _schema(row: Row) -> Any:
     """The note in its metadata is how `datasets` knows a column of images."""
+    import pyarrow as pa
+
     types = {name: _TYPES.get(name, "string") for name in row if name != "image"}
     features = {name: {"dtype": kind, "_type": "Value"} for name, kind in types.items()}
     note = {"info": {"features": {"image": {"_type": "Image"}, **features}}}
