@@ -12,7 +12,7 @@ from babaisai.tasks.lessons import Question
 from babaisai.tasks.prompts import split
 from babaisai.tasks.records import LevelRecord
 
-MAX_KEPT_CHARS = 8_000  # of an earlier reply, from its end, when it is sent back
+MAX_KEPT_CHARS = 8_000  # of an earlier answer, from its end, when it is sent back
 
 _ENDINGS = {
     "turns": "All of its turns were used. --max-turns gives more.",
@@ -92,7 +92,7 @@ class GameEpisode(Episode, ABC):
             )
         else:
             news = wording.block_with_board("turn", self.board, event=event, turns_left=left)
-            said = wording.earlier_reply(reply.text[-MAX_KEPT_CHARS:])
+            said = wording.earlier_reply(reply.text, MAX_KEPT_CHARS)
             self._recent.append([said, wording.message(split(news), [self.board])])
 
     def execute(self, commands: list[str]) -> str:

@@ -99,6 +99,10 @@ class Mode(ABC):
     ) -> Score:
         """Score a trial's last reply. This sends nothing, and no text may make it raise."""
 
+    def can_read(self, reply: str) -> bool:
+        """Whether a reply holds an answer at all. A run asks this early, to warn its user."""
+        return read_plan(reply) is not None
+
     def start(self, question: Question) -> Episode:
         return Episode(question)
 
@@ -120,8 +124,8 @@ def pair_score(twins: Sequence[bool | None]) -> bool | None:
     return all(twins) if len(twins) == 2 and None not in twins else None
 
 
-def read_plan(reply: str, level: LevelRecord) -> Plan | None:
+def read_plan(reply: str, level: LevelRecord | None = None, whole: bool = True) -> Plan | None:
     try:
-        return parse_plan(reply, level.renaming)
+        return parse_plan(reply, level.renaming if level else None, whole=whole)
     except UserError:  # one endless reply must not keep the others from being scored
         return None

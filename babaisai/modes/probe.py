@@ -9,7 +9,7 @@ from babaisai.game import Board, colour_of
 from babaisai.game.words import COLOURS, DEFAULT_COLOURS
 from babaisai.models import Reply
 from babaisai.modes.mode import UNANSWERED, EpisodeResult, Mode, Planner, Score
-from babaisai.plans.reading import plain
+from babaisai.replies import endings
 from babaisai.tasks.lessons import Facts
 from babaisai.tasks.records import LevelRecord, board_of
 
@@ -31,6 +31,9 @@ class ProbeMode(Mode):
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:
         return str(listing_of(board, dict(facts.renaming)))
 
+    def can_read(self, reply: str) -> bool:
+        return read_listing(reply, {}) is not None
+
     def reference(self, level: LevelRecord) -> str:
         return str(listing_of(board_of(level.board)))
 
@@ -41,7 +44,7 @@ class ProbeMode(Mode):
             return Score(reply.status, False, reason=UNANSWERED[reply.status])
         listing = read_listing(reply.text, level.renaming)
         if listing is None:
-            reason = "The reply lacks an Objects line or a Rules line."
+            reason = "The reply lacks an Objects line or a Rules line, or offers a choice."
             return Score("unparsed", False, reason=reason)
         if reason := faults(listing, board_of(level.board)):
             return Score("wrong", False, str(listing), reason=reason)
@@ -67,13 +70,17 @@ def listing_of(board: Board, renaming: Mapping[str, str] | None = None) -> Listi
 
 def read_listing(reply: str, renaming: Mapping[str, str]) -> Listing | None:
     """The last Objects and Rules lists of a reply, in the real words."""
-    text = plain(reply)
-    starts = {match[1]: match.end() for match in _HEADING.finditer(text)}
-    if len(starts) < 2:
+    for text, _ in endings(reply):
+        starts = {match[1]: match.end() for match in _HEADING.finditer(text)}
+        if len(starts) == 2:
+            break
+    else:
         return None
     real = {shown: word for word, shown in renaming.items()}
     objects = {name for item in _items(text, starts["objects"]) for name in item.split(" and ")}
     rules = {_renamed(rule, real) for rule in _items(text, starts["rules"])}
+    if any("or" in item.split() for item in objects | rules):
+        return None
     return Listing(tuple(sorted(objects)), tuple(sorted(rules)))
 
 
@@ -91,12 +98,24 @@ def faults(listing: Listing, board: Board) -> str:
 
 
 def _items(text: str, start: int) -> list[str]:
-    """What follows a heading: the rest of its line, or else the bullets or the line below it."""
-    lines = _HEADING.split(text[start : start + _LONGEST_LIST], maxsplit=1)[0].strip().split("\n")
-    count = 1
-    while count < len(lines) and _BULLET.match(lines[count]):
-        count += 1
-    items = re.split("[,;]", re.sub(r"\([^()]*\)", "", ",".join(lines[:count])))
+    """What follows a heading: the rest of its line, and the lines that go on with the list."""
+    section = _HEADING.split(text[start : start + _LONGEST_LIST], maxsplit=1)[0]
+    first, *below = section.replace("\\boxed", "").strip().split("\n")
+    one_to_a_line = section.lstrip(" ").startswith("\n") and not _BULLET.match(first)
+    listed, after_blank = first, False
+    for line in below:
+        is_short = len(line.split()) <= 4 and not (after_blank or line.endswith((".", "!", ":")))
+        if not line.strip():
+            after_blank = True
+        elif (
+            (_BULLET.match(line) and (_BULLET.match(first) or not after_blank))
+            or (listed.rstrip().endswith((",", "[")) and not after_blank)
+            or (one_to_a_line and is_short)
+        ):
+            listed += f"\n{line}"
+        else:
+            break
+    items = re.split("[,;\n]", re.sub(r"\([^()]*\)", "", listed))
     words = ([w for w in re.findall(r"[^\W\d]+", item) if w not in _FILLERS] for item in items)
     names = (" ".join(item).replace("gray", "grey").removeprefix("and ") for item in words)
     return [name for name in names if name]

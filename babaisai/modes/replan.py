@@ -24,6 +24,9 @@ class ReplanMode(InteractiveMode):
         step = Plan((changes[0], changes[-1]) if both else plan.steps[:1])
         return f"Plan: {step.renamed(dict(facts.renaming))}"
 
+    def can_read(self, reply: str) -> bool:
+        return read_plan(reply, whole=False) is not None
+
     def start(self, question: Question) -> Episode:
         return ReplanEpisode(question)
 
@@ -32,7 +35,7 @@ class ReplanEpisode(GameEpisode):
     endings = ("won", "quit", "stuck")  # as there is no undo
 
     def act(self, reply: str) -> str:
-        plan = read_plan(reply, self.question.record.test)
+        plan = read_plan(reply, self.question.record.test, whole=False)
         if plan is None:
             return "unread"
         verbs = sorted(step.verb for step in plan.steps)

@@ -1,167 +1,162 @@
-"""Find the final plan in a reply. Every pattern is bounded, so reading takes linear time."""
+"""Find the final plan in a reply. One that could mean two things has none."""
 
 import re
-import unicodedata
 from bisect import bisect_left
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import cast
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from babaisai.errors import UserError
-from babaisai.plans.plan import Plan, Step, Verb
+from babaisai.plans.mentions import JOINER, LONGEST_GAP, Chain, chains, with_steps_spelled
+from babaisai.plans.plan import Plan
+from babaisai.replies import endings, offers_a_choice
 
 MAX_REPLY_CHARS = 20_000_000
 
-_THOUGHT = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>")
-_TYPESETTING = re.compile(
-    r"\\(?:text[a-z]{0,4}|math[a-z]{2,3}|operatorname)\{([^{}]{0,200})\}"
-    r"|</?(?:b|i|em|strong|code|pre|p|span|li|ol|ul|br ?/?)>"
-    r"|\\(?:q?quad|left(?!a)|right(?!a)|[,;! ])"
-)
-_VERB = r"break|make|go[ _-]?to"
-_STEP = re.compile(
-    rf"(?<![a-z])(?:({_VERB}) {{0,8}}:? ?[\[({{<]{{1,2}}|([a-z]{{2,12}})\[)"
-    r"([^\[\](){}<>]{1,120})[\])}>]{1,2}"
-)
-_BARE_STEP = re.compile(rf" *(?:then )?({_VERB}):? ((?:[a-z0-9]+ ?){{1,5}}?)\.? *")
 _MARKER = re.compile(
-    r"(?P<opens>^[ \t#>_\"'-]{0,12})?(?<![a-z])(?P<final>(?:final|revised|correct(?:ed)?) )?"
-    r"(?P<name>plan|answer|solution|boxed)(?![a-z])"
-    r"(?:[_\"' ]{0,4}(?:is ?:?|:|=|>|\{|[–—-] )|(?(opens)[_ ]{0,4}$|(?!)))",
+    r"(?P<name>plan|answer|solution|boxed)(?![a-z])(?: \([^()\n]{1,30}\))?"
+    r"(?P<sign>[_\"' ]{0,4}(?:is ?:?|:|=|>|\{|[–—-] )|[_ ]{0,4}$)",
     re.MULTILINE,
 )
-_JOINER = re.compile(
-    r"(?:[\s,;.:&+|\"'$_=>\[\](){}\\•·→⇒➔➜⟶–—-]|\d|(?:long)?rightarrow|boxed"
-    r"|\b(?:to|and|then|first|next|finally|step|text|plaintext|json)\b)*+"
+_REVISING = re.compile(
+    r"\b(?:final|revised|correct(?:ed)?|updated|new|amended|fixed|improved|refined|adjusted"
+    r"|modified|simplified|better|actual|real)\b"
 )
-_HEDGE = re.compile(r"[\s,;(\"'$]{0,20}(?:or\b|/|alternatively\b)[a-z ,:]{0,24}[\s\"'$]{0,8}")
-_DOUBT = re.compile(r"\b(?:or|not|instead|but|wait)\b")
-_BULLET = re.compile(r"[ \t]*(?:step )?(?:\d{1,2}[.):]|[-•+]) *(?:[a-z ]{0,30}: *)?")
+_LABEL = re.compile(r"(?::|(?:plan|answer|solution) is|boxed)\W{0,12}$")
+_LINE_START = re.compile(r"\W{0,12}")
+_RETHINKING = re.compile(r"\b(?:wait|actually|correction|should be|mistake|second thoughts?)\b")
+_ONE_OF_SEVERAL = re.compile(r"\b(?:option|plan|alternative|possibility) ?[b-d2-9]\b|alternativ")
 _NONE = re.compile(r"none\b[ _\"'$.)\]}]{0,8}(?:$|[(:,;.–—<-]|because|since)", re.MULTILINE)
-_SPELLINGS = {"gray": "grey"}
-_LONGEST_GAP = 400
+_OR_NONE = re.compile(r"[\s,;(]{0,8}(?:or|otherwise|else)\W{1,4}none\b")
+_LINE_END = re.compile(r"[^\w\n]{0,20}$", re.MULTILINE)
 
 
-@dataclass
-class _Run:
-    """Steps that follow one another in the text."""
+class _Marker(NamedTuple):
+    """Words that announce an answer."""
 
     start: int
-    steps: list[Step | None] = field(default_factory=list)  # None: a step of no known kind
-    hedged: bool = False
-
-    def plan(self) -> Plan | None:
-        steps = tuple(step for step in self.steps if step)
-        return None if self.hedged or len(steps) < len(self.steps) else Plan(steps)
+    end: int
+    firm: bool  # a line that begins "Plan:" or a "final plan", and not a passing mention
+    heading: bool  # what follows it is the answer, even if that is no plan
 
 
-def parse_plan(reply: str | None, renaming: Mapping[str, str] | None = None) -> Plan | None:
-    """The final plan of a reply, or None if it gives none or offers a choice.
+class _Reading(NamedTuple):
+    plan: Plan | None
+    end: int  # in the text
 
-    `renaming` maps real words to the words that the model was shown.
+
+def parse_plan(
+    reply: str | None, renaming: Mapping[str, str] | None = None, *, whole: bool = True
+) -> Plan | None:
+    """The final plan of a reply, or None if it gives none or could mean two.
+
+    `renaming` maps real words to the words that the model was shown. Unless a `whole` plan was
+    asked for, a plan with no goto may be followed by talk of later steps.
     """
     if reply and len(reply) > MAX_REPLY_CHARS:
         raise UserError(f"The reply is over the limit of {MAX_REPLY_CHARS:,} characters.")
-    plan = _final_plan(plain(reply or ""))
+    plan = None
+    for text, is_all in endings(reply or ""):
+        answer = _Answer(with_steps_spelled(text), whole)
+        if reading := answer.announced(firm=True):
+            plan = reading.plan
+            break
+        if is_all:
+            reading = answer.announced(firm=False)
+            plan = reading.plan if reading else answer.unannounced()
     if plan and renaming:
         return plan.renamed({shown: real for real, shown in renaming.items()})
     return plan
 
 
-def plain(reply: str) -> str:
-    """Lower case, without the reasoning and the markup."""
-    # Normalising a long run of combining marks is quadratic, so go character by character.
-    folded = {ord(c): unicodedata.normalize("NFKC", c) for c in set(reply) if not c.isascii()}
-    text = reply.translate(folded | dict.fromkeys((0xFEFF, 0x200B), "")).lower()
-    kept: list[str] = []
-    position, thinking = 0, False
-    for tag in _THOUGHT.finditer(text):
-        if not thinking:
-            # Some servers leave out the opening tag.
-            kept = [] if tag[1] else kept
-            kept.append("" if tag[1] else text[position : tag.start()])
-        position, thinking = tag.end(), not tag[1]
-    text = "\n".join(kept if thinking else [*kept, text[position:]])
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\\n", "\n")
-    text = _TYPESETTING.sub(lambda match: match[1] or " ", text)
-    text = re.sub(r"\\(?=[\[\](){}_])", "", text).replace("\n* ", "\n- ")
-    return re.sub(r"[ \t]+", " ", re.sub(r"[*`]", "", text))
+class _Answer:
+    def __init__(self, text: str, whole: bool) -> None:
+        self._text, self._whole = text, whole
+        self._chains = chains(text)
+        self._starts = [chain.first.start for chain in self._chains]
+        self._markers = list(_markers(text))
 
-
-def _final_plan(text: str) -> Plan | None:
-    runs = _runs(text)
-    starts = [run.start for run in runs]
-    markers = list(_MARKER.finditer(text))
-    # A line that begins "Plan:" outranks a passing mention of a plan after it.
-    for firm in (True, False):
-        for marker in reversed(markers):
-            heading = marker["opens"] is not None and marker["name"] == "plan"
-            if firm != bool(heading or marker["final"]):
-                continue
-            joiner = _JOINER.match(text, marker.end(), marker.end() + _LONGEST_GAP)
-            position = joiner.end() if joiner else marker.end()
-            if _NONE.match(text, position):
-                return Plan(())
-            after = bisect_left(starts, marker.end())
-            if after < len(runs) and starts[after] <= position:
-                return runs[after].plan()
-            line = text[position : position + _LONGEST_GAP].partition("\n")[0]
-            if plan := _without_brackets(line):
-                return plan
-            if heading and marker[0].endswith(":") and line:
-                on_line = after < len(runs) and starts[after] < position + len(line)
-                return runs[after].plan() if on_line else _last(runs[after:])
-    return Plan(()) if text.strip(" \n.\"'") == "none" else _last(runs)
-
-
-def _last(runs: list[_Run]) -> Plan | None:
-    whole = [run for run in runs if run.steps[-1] and run.steps[-1].verb == "goto"]
-    return (whole or runs)[-1].plan() if runs else None
-
-
-def _runs(text: str) -> list[_Run]:
-    runs: list[_Run] = []
-    last: re.Match[str] | None = None
-    for match in _STEP.finditer(text):
-        if last and _HEDGE.fullmatch(text, last.end(), match.start()):
-            runs[-1].hedged = True
-        elif not (last and _follows(text, last, match)):
-            runs.append(_Run(match.start()))
-        runs[-1].steps.append(_step(match[1], match[3]) if match[1] else None)
-        last = match
-    return [run for run in runs if any(run.steps)]
-
-
-def _follows(text: str, last: re.Match[str], match: re.Match[str]) -> bool:
-    """Whether two steps, one after the other in the text, belong to one plan."""
-    if match.start() - last.end() > _LONGEST_GAP:
-        return False
-    gap = text[last.end() : match.start()]
-    finished = (last[1] or "").startswith("go")
-    if _JOINER.fullmatch(gap):
-        # After a goto, a new line or sentence is a remark, unless it reads as a further step.
-        remark = re.match(r":? ?[a-z(–—-]", text[match.end() : match.end() + 3])
-        fresh = "\n" in gap or "." in gap
-        restarts = "\n\n" in gap and not re.search(r"[2-9]", gap)
-        numbered = re.search(r"[2-9]", gap)
-        return not (finished and fresh and (restarts or (remark and not numbered)))
-    if "\n" not in gap:
-        return not finished and not _DOUBT.search(gap)
-    before = text[max(0, last.start() - 60) : last.start()].rpartition("\n")[2]
-    bullet = _BULLET.fullmatch(gap.rpartition("\n")[2])
-    return bool(bullet and _BULLET.fullmatch(before) and not finished)
-
-
-def _without_brackets(line: str) -> Plan | None:
-    parts = [_BARE_STEP.fullmatch(part) for part in re.split(r",|;|->|→", line)]
-    steps = [part and not _DOUBT.search(part[2]) and _step(part[1], part[2]) for part in parts]
-    return Plan(tuple(step for step in steps if step)) if all(steps) else None
-
-
-def _step(verb: str, inside: str) -> Step | None:
-    words = [_SPELLINGS.get(word, word) for word in re.findall(r"[^\W_]+", inside)]
-    if len(words) > 1 and words[0] in ("the", "a"):
-        words = words[1:]
-    if not words or "or" in words:
+    def announced(self, firm: bool) -> _Reading | None:
+        """What the last marker of this kind announces; None if none announces anything."""
+        for marker in reversed(self._markers):
+            if marker.firm == firm and (reading := self._after(marker)):
+                in_doubt = offers_a_choice(self._text, marker.start) or self._has_rival(reading)
+                return reading._replace(plan=None) if in_doubt else reading
         return None
-    return Step(cast(Verb, "goto" if verb.startswith("go") else verb), tuple(words))
+
+    def unannounced(self, since: int = 0) -> Plan | None:
+        """The last steps that end in a goto."""
+        if self._text.strip(" \n.\"'") == "none":
+            return Plan(())
+        written = [chain for chain in self._chains[since:] if not chain.bare]
+        if not written:
+            return None
+        ends = [index for index, chain in enumerate(written) if chain.last.is_goto]
+        *earlier, chosen = written[: ends[-1] + 1] if ends else written
+        if _ONE_OF_SEVERAL.search(chosen.first.lead):
+            return None
+        # In running text, steps with no goto just before it may be the start of the plan.
+        if earlier and not earlier[-1].last.is_goto and not JOINER.fullmatch(chosen.first.lead):
+            steps = [mention.step for mention in chosen.mentions]
+            if len(steps) == 1 and earlier[-1].last.step not in steps and ends:
+                return None
+        return chosen.plan()
+
+    def _start_after(self, marker: _Marker) -> int:
+        joiner = JOINER.match(self._text, marker.end, marker.end + LONGEST_GAP)
+        return joiner.end() if joiner else marker.end
+
+    def _after(self, marker: _Marker) -> _Reading | None:
+        text, position = self._text, self._start_after(marker)
+        if none := _NONE.match(text, position):
+            hedged = re.match(r"\W{0,4}or\b", text[none.end() - 1 : none.end() + 8])
+            return _Reading(None if hedged else Plan(()), none.end())
+        after = bisect_left(self._starts, marker.end)
+        line_end = position + len(text[position : position + LONGEST_GAP].partition("\n")[0])
+        if chain := self._chains[after] if after < len(self._chains) else None:
+            on_line = marker.heading and chain.first.start < line_end
+            if chain.first.start <= position or on_line:
+                return _Reading(chain.plan(), chain.last.end)
+        if marker.heading and line_end > position:
+            return _Reading(self.unannounced(after), len(text))
+        return None
+
+    def _has_rival(self, reading: _Reading) -> bool:
+        """Whether the text goes on to other steps, as more than a remark."""
+        plan, text = reading.plan, self._text
+        if plan is None:
+            return False
+        if _OR_NONE.match(text, reading.end):
+            return True
+        later = (marker for marker in self._markers if marker.start >= reading.end)
+        if plan.steps and any(_NONE.match(text, self._start_after(marker)) for marker in later):
+            return True
+        unfinished = plan.steps and plan.steps[-1].verb != "goto"
+        rethinking = _RETHINKING.search(text, reading.end)
+        for chain in self._chains[bisect_left(self._starts, reading.end) :]:
+            if chain.bare or all(mention.step in plan.steps for mention in chain.mentions):
+                continue
+            if unfinished and (self._whole or text.find("\n", reading.end, chain.first.start) < 0):
+                return True
+            rethought = rethinking is not None and rethinking.start() < chain.first.start
+            if _LINE_END.match(text, chain.last.end) and (rethought or _is_offered(chain)):
+                return True
+        return False
+
+
+def _is_offered(chain: Chain) -> bool:
+    """Whether a whole plan has a line to itself, or follows a label."""
+    lead = chain.first.lead
+    return chain.last.is_goto and bool(JOINER.fullmatch(lead) or _LABEL.search(lead))
+
+
+def _markers(text: str) -> Iterator[_Marker]:
+    for match in _MARKER.finditer(text):
+        lead = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
+        if lead[-1:].isalpha():
+            continue
+        revising = _REVISING.search(" ".join(lead.split()[-2:])) is not None
+        opens = _LINE_START.fullmatch(lead) is not None
+        if match["sign"].strip("_ ") or opens or (revising and len(lead.split()) <= 3):
+            is_plan = match["name"] == "plan" and (opens or revising)
+            heading = is_plan and match["sign"].endswith(":")
+            yield _Marker(match.start(), match.end(), is_plan or revising, heading)

@@ -7,6 +7,7 @@ from typing import Any
 
 from babaisai.game import Board
 from babaisai.models import Message, Picture
+from babaisai.replies import part
 from babaisai.tasks.prompts import Prompt, picture
 from babaisai.tasks.records import LevelRecord, Parts, board_of
 from babaisai.tasks.settings import TaskSettings
@@ -47,9 +48,10 @@ class Wording:
         )
         return Message("user", tuple(drawn), cache)
 
-    def earlier_reply(self, text: str, cache: bool = False) -> Message:
-        """A model's reply, as it goes back into the conversation."""
-        return Message("assistant", (text.strip() or self.block("silence"),), cache)
+    def earlier_reply(self, text: str, longest: int = 0, cache: bool = False) -> Message:
+        """A reply as it goes back into the conversation: its answer, or the end of a long one."""
+        answer = part(text).answer[-longest:].strip()
+        return Message("assistant", (answer or self.block("silence"),), cache)
 
     def as_sent(self, level: LevelRecord) -> LevelRecord:
         """With its words and a hash of its pixels. A PNG's bytes depend on the compressor."""

@@ -6,7 +6,6 @@ import pytest
 
 from babaisai import UserError, evaluate, load_results, parse_board, report
 from babaisai.files import shipped
-from babaisai.modes.play import read_commands
 from tests.running import Recorder, numbered, run, start, stored, wait_until
 from tests.support import FULL
 
@@ -118,24 +117,6 @@ def test_replan_ends_when_nothing_is_you(out):
         mode="replan",
     )
     assert (trial.outcome, trial.turns) == ("lost", 1)
-
-
-@pytest.mark.parametrize(
-    ("reply", "commands"),
-    [
-        ("Moves: up\nNo.\n**Moves:** `rrd`.", "r r d"),
-        ("Moves: Right, right, then undo\nThat should win.", "r r undo"),
-        ("Moves:\n1. up\n2. left\n\nGood luck.", "u l"),
-        ('```json\n{"moves": ["down", "idle"]}\n```', "d w"),
-        ("Moves: right x3, up", "r r r u"),
-        ("Let me think.\nright, up", "r u"),
-        ("<think>Moves: up</think>No idea.", None),
-        ("Moves: up or down", None),
-        ("", None),
-    ],
-)
-def test_reading_commands(reply, commands):
-    assert read_commands(reply) == (commands and commands.split())
 
 
 def test_levels_that_cannot_be_used_are_listed_and_skipped(out, tmp_path):

@@ -1,5 +1,7 @@
 """Listings of a drawn board."""
 
+import json
+
 import pytest
 
 from tests.modes.drawn import level, score
@@ -22,6 +24,18 @@ OBJECTS, RULES = "white baba, grey wall, blue key, red ball", "baba is you, wall
         (f"Objects: {OBJECTS}\nRules: {RULES}, key is win", "wrong", "Not there: key is win."),
         (f"Objects: {OBJECTS}\nRules: none", "wrong", "Missed: baba is you, wall is stop."),
         (f"Objects: {OBJECTS}", "unparsed", "Rules"),
+        (f"Objects: {OBJECTS}\nRules: baba is you, wall is stop or push", "unparsed", "choice"),
+        (f"<answer>Objects: {OBJECTS}\nRules: {RULES}</answer>", "right", None),
+        (f"<objects>{OBJECTS}</objects><rules>{RULES}</rules>", "right", None),
+        (f"Objects: \\boxed{{{OBJECTS}}}\nRules: $\\boxed{{\\text{{{RULES}}}}}$", "right", None),
+        (f"Objects: {OBJECTS}\nRules:\nbaba is you\nwall is stop\nThat is all.", "right", None),
+        (f"Objects: {OBJECTS}\nRules: baba is you,\nwall is stop\nDone", "right", None),
+        (f"Objects: {OBJECTS}\nRules:\n1. baba is you\n\n2. wall is stop", "right", None),
+        (
+            json.dumps({"objects": OBJECTS.split(","), "rules": RULES.split(",")}, indent=1),
+            "right",
+            None,
+        ),
     ],
 )
 def test_the_probe(reply, outcome, reason):

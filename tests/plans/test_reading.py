@@ -39,6 +39,51 @@ FULL = "break[wall is stop], make[key is win], goto[key]"
         "Ｐｌａｎ：break［wall is stop］，make[key\u00a0is win], goto[key]",
         json.dumps({"plan": FULL.split(", "), "note": "goto[door] fails"}),
         json.dumps({"text": f"Not goto[door].\nPlan: {FULL}"}),
+        f"Plan: goto[ball]\nWait.\nUpdated Plan: {FULL}",
+        f"Plan: goto[ball]\nThat fails, so my new plan is {FULL}.",
+        f"Plan: goto[ball]\n\n## Corrected plan\n{FULL}",
+        f"Plan: goto[ball]\n\nPlan (revised): {FULL}",
+        f"Plan: goto[ball]\n<answer>{FULL}</answer>\nAs goto[ball] fails.",
+        f"Plan: {FULL}\n\nAnswer: goto[key]",
+        f"Plan: {FULL}\n\nFirst, break wall is stop, then go to the door.",
+        f"Plan: {FULL}\nGo to the key.",
+        f"Plan: {FULL}\nI rejected goto[door].",
+        f"<plan>{FULL}</plan> Not goto[door].",
+        "<step>break[wall is stop]</step><step>make[key is win]</step><step>goto[key]</step>",
+        "<one>break[wall is stop]</one>\n<two>make[key is win], goto[key]</two>",
+        "Plan: break[wall is stop] (push it up), make[key is win], goto[key]",
+        "Plan: break[wall is stop] (up, not down) → make[key is win], goto[key]",
+        "Plan: break[wall is stop] (not make[wall is win]), make[key is win], goto[key] (it wins)",
+        "Plan: break[wall is stop] [push it up], make[key is win], goto[key]",
+        "Plan: break[wall is stop], make key is win, goto[key]",
+        "Plan:\n1. break wall is stop\n2. make key is win\n3. go to the key",
+        "Plan:\nbreak[wall is stop] (push it up)\nmake[key is win] (push it in)\ngoto[key]",
+        "Plan:\n1. break[wall is stop] - before goto[key]\n2. make[key is win]\n3. goto[key]",
+        "Plan:\n- break[wall is stop]: walls do not block\n\n- make[key is win]\n\n- goto[key]",
+        "| # | Step | Why |\n|-|-|-|\n| 1 | break[wall is stop] | so it is not STOP |\n"
+        "| 2 | make[key is win] | for goto[key] |\n| 3 | goto[key] | wins |",
+        "Plan:\n| Step | Why |\n|-|-|\n| break[wall is stop] | no wall |\n"
+        "| make[key is win] | a goal |\n| goto[key] | wins |",
+        "## Plan\n### Step 1: break[wall is stop]\nPush it up, but not far.\n"
+        "### Step 2: make[key is win]\nThen goto[key] will win.\n### Step 3: goto[key]",
+        "### Step 1\nbreak[wall is stop]\n\nIt is not hard.\n### Step 2\nmake[key is win]\n"
+        "### Step 3\n`goto[key]`",
+        "### Open the room\nbreak[wall is stop]\n### Name a goal\nmake[key is win]\n"
+        "### Win\ngoto[key]",
+        "**1. Open the room**\nbreak[wall is stop]\n\n**2. A goal**\nmake[key is win]\n\n"
+        "**3. Win**\ngoto[key]",
+        "1. **Open:** break[wall is stop]\n   - This lets us goto[key].\n2. make[key is win]\n"
+        "3. goto[key]",
+        "First we break[wall is stop].\nThen we can make[key is win].\nFinally we goto[key].",
+        f"1. break[wall is stop] opens the way\n2. make[key is win] gives a goal\n\nPlan: {FULL}",
+        json.dumps(
+            [
+                {"step": 1, "action": "break", "rule": "wall is stop", "why": "it is in our way"},
+                {"make": "key is win"},
+                {"type": "goto", "target": "key"},
+            ],
+            indent=2,
+        ),
     ],
 )
 def test_spellings_of_one_plan(reply):
@@ -65,11 +110,36 @@ def test_spellings_of_one_plan(reply):
         ("None of the rules say WIN.", None),
         ("Plan: goto[]", None),
         (None, None),
+        ("Plan: goto[key] (or goto[ball])", None),
+        ("Plan: goto[key], or none", None),
+        ("Plan: none, or goto[key]", None),
+        ("Plan: goto[key]\nor\nPlan: goto[ball]", None),
+        ("Plan: goto[key]\nAlternative plan: goto[ball]", None),
+        ("Plan: goto[ball]\nHm.\nPlan 2: goto[key]", None),
+        ("Plan: goto[ball]\nThe ball cannot be reached.\nAnswer: none", None),
+        ("Plan A: goto[key]\nPlan B: goto[ball]", None),
+        ("Plan: goto[ball]\nWait, it should be goto[key].", None),
+        ("Plan: goto[ball]\nThe wall is in the way.\nbreak[wall is stop], goto[ball]", None),
+        ("Plan: break[wall is stop, goto[key]", None),
+        ("Plan: break[wall is stop] but push it up, goto[key]", None),
+        ("Plan: break[wall is stop]\n\nWith that done we can goto[key].", None),
+        ("We must break[wall is stop].\nThat lets us goto[key].", None),
+        ('[{"action": "push", "object": "key"}, {"action": "goto", "object": "key"}]', None),
+        ("We need not break[wall is stop].\ngoto[key]", "goto[key]"),
+        ("Plan:\n1. goto[key] - fetch it\n2. goto[door]", "goto[key], goto[door]"),
+        ("Plan: goto[key] (fetch it), goto[door]", "goto[key], goto[door]"),
+        ("Plan: goto<key>", "goto[key]"),
+        ("[BABA] [IS] [YOU] holds.\nPlan: GOTO[KEY]", "goto[key]"),
     ],
 )
 def test_other_replies(reply, plan):
     parsed = parse_plan(reply)
     assert (parsed and str(parsed)) == plan
+
+
+def test_one_step_may_be_followed_by_talk_of_later_ones():
+    reply = "Plan: break[wall is stop]\n\nAfter that I will goto[key]."
+    assert str(parse_plan(reply, whole=False)) == "break[wall is stop]"
 
 
 def test_a_renaming_is_undone():
@@ -101,10 +171,11 @@ def test_any_text_gives_a_plan_or_none(reply):
 
 
 @pytest.mark.parametrize(
-    "unit", ["goto[", "Plan: ", " ", "\n", "<think></think>", "make[a], \n\n1"]
+    "unit", ["goto[", "Plan: ", " ", "\n", "<think></think>", "make[a], \n\n1", "<a></a>", '{"']
 )
 def test_a_megabyte_of_near_misses_is_read(unit):
     assert str(parse_plan(unit * (10**6 // len(unit)) + "\nPlan: goto[key]")) == "goto[key]"
+    assert parse_plan(unit * (10**5 // len(unit)) + "\nFinal plan: goto[]\n" + "x" * 3_000) is None
 
 
 def test_a_reply_over_the_limit_is_refused():

@@ -1,14 +1,17 @@
 """Plans against outside data."""
 
+import pytest
+
 from babaisai import check, load_board, parse_board, parse_plan
 from babaisai.plans.plan import length_if_carried_out, plan_of
 from tests.support import rows
 
 
-def test_replies(reference_data):
-    for row in rows(reference_data / "replies.jsonl"):
+@pytest.mark.parametrize("name", ["replies.jsonl", "wrapped-replies.jsonl"])
+def test_replies(reference_data, name):
+    for row in rows(reference_data / name):
         plan = parse_plan(row["reply"])
-        assert (plan and str(plan)) == row["plan"], row["case"]
+        assert (plan and str(plan)) == row["plan"], row["reply"]
 
 
 def test_plan_cases_agree_and_none_is_undecided(reference_data):

@@ -1,0 +1,62 @@
+"""The tags and special tokens in a reply, known by their shape. Each maker has its own names."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+_MARK = re.compile(
+    r"""
+    <[|｜]channel[|｜]?>\ ?(?P<channel>[a-z]{1,20})
+    | assistant(?P<run_together>analysis|commentary|final)  # channels, their tokens skipped
+    | (?: <[|｜](?P<token>/?[\w▁:.\ -]{1,60})[|｜]?> | \[\|(?P<boxed_token>/?\w{1,60})\|\] )
+      (?:(?:assistant|model)\b)?
+    | <(?P<token_end>\w{1,60})[|｜]>
+    | [<◁‹《](?P<tag>/?[^\W\d][\w:.-]{0,60})(?:\ [\w-]{1,20}=[^<>\n]{1,80})?\ ?[>▷›》]
+    | [\[【](?P<bracket>/?[^\W\d]{2,30}|[A-Z]{3,9}(?:\ [A-Z]{2,12}){1,3})[\]】]
+    """,
+    re.VERBOSE,
+)
+# Searching for where a mark might be is many times quicker than trying it everywhere.
+_START = re.compile("[<◁‹《\\[【]")
+_OPENING = frozenset(("begin", "start", "prefix", "open"))
+_CLOSING = frozenset(("end", "suffix", "close"))
+_TOKEN_NAME = re.compile(r"/?(?:s|(?:\w+:)?(?:[be]o[st]|pad|unk)|(?:unused|special_|extra_id_)\d+)")
+
+Shape = Literal["channel", "token", "tag", "bracket"]
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    shape: Shape
+    name: str  # in lower case, without the words for beginning and ending
+    closes: bool
+
+
+def marks(text: str) -> Iterator[Mark]:
+    """Such as <think>, [/THINK], ◁think▷, <|im_end|>, <|begin_of_box|> and <|channel|>final."""
+    starts = [found.start() for found in _START.finditer(text)]
+    starts += [found.start() for found in re.finditer("assistant", text)]
+    end = 0
+    for start in sorted(starts):
+        if start >= end and (found := _MARK.match(text, start)):
+            end = found.end()
+            yield _mark(found)
+
+
+def _mark(found: re.Match[str]) -> Mark:
+    form = found.lastgroup or ""
+    spelled = found[form].lower()
+    words = re.findall(r"[^\W_▁]+", spelled)
+    ends = _OPENING.union(_CLOSING).intersection(words)
+    name = " ".join(word for word in words if word not in ends and word != "of")
+    closes = spelled.startswith("/") or form == "token_end" or bool(ends & _CLOSING)
+    shape: Shape = "token"
+    if form in ("channel", "run_together"):
+        shape = "channel"
+    elif form in ("tag", "bracket") and not _TOKEN_NAME.fullmatch(spelled):
+        # A model may write <plan> or [NOTE] of itself. A template says where things begin and end.
+        shape = (
+            "token" if ends and (name or form == "tag") else "tag" if form == "tag" else "bracket"
+        )
+    return Mark(found.start(), found.end(), shape, name, closes)
