@@ -44,7 +44,7 @@ class ProbeMode(Mode):
             return Score(reply.status, False, reason=UNANSWERED[reply.status])
         listing = read_listing(reply.text, level.renaming)
         if listing is None:
-            reason = "The reply lacks an Objects line or a Rules line, or offers a choice."
+            reason = "The reply lacks an Objects line or a Rules line."
             return Score("unparsed", False, reason=reason)
         if reason := faults(listing, board_of(level.board)):
             return Score("wrong", False, str(listing), reason=reason)

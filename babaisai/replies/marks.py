@@ -18,6 +18,7 @@ _MARK = re.compile(
 )
 # Searching for where a mark might be is many times quicker than trying it everywhere.
 _START = re.compile("[<◁‹《\\[【]")
+_VERB = re.compile(r"\b(?:go.?to|make|break) ?[<\[]?\Z", re.IGNORECASE)
 _OPENING = frozenset(("begin", "start", "prefix", "open"))
 _CLOSING = frozenset(("end", "suffix", "close"))
 _TOKEN_NAME = re.compile(r"/?(?:s|(?:\w+:)?(?:[be]o[st]|pad|unk)|(?:unused|special_|extra_id_)\d+)")
@@ -41,7 +42,8 @@ def marks(text: str) -> Iterator[Mark]:
     for start in sorted(starts):
         if start >= end and (found := _MARK.match(text, start)):
             end = found.end()
-            yield _mark(found)
+            if not _VERB.search(text, max(0, start - 9), start):  # goto[box] holds no mark
+                yield _mark(found)
 
 
 def _mark(found: re.Match[str]) -> Mark:

@@ -51,12 +51,13 @@ def _plain(answer: str) -> str:
 
 
 def _without_tags(text: str) -> str:
-    """A tag that names what it holds becomes a heading. goto<key> and goto[key] are no tags."""
+    """A tag that names what it holds becomes a heading."""
     found = list(marks(text))
     closed = {mark.name for mark in found if mark.closes}
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for mark in found:
-        if mark.name == "box":
+        if mark.name == "box" and mark.shape == "token":
             instead = "}" if mark.closes else "\\boxed{"
         elif mark.closes:
             instead = "\n\n"
@@ -74,4 +75,4 @@ def _without_tags(text: str) -> str:
 
 def _is_stray(text: str, start: int) -> bool:
     """Whether a tag at the very end is a token that the server let through."""
-    return not text[:start].rstrip(" <").endswith(("to", "make", "break", ":", ","))
+    return not text[:start].rstrip().endswith((":", ","))

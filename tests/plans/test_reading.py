@@ -147,7 +147,7 @@ def test_a_renaming_is_undone():
     assert str(parse_plan("break[wall is win], make[key is stop], goto[key]", renaming)) == FULL
 
 
-WORDS = st.sampled_from(["key", "red", "is", "win", "baba", "x9"])
+WORDS = st.sampled_from(["key", "red", "is", "win", "baba", "x9", "box", "pad", "end", "think"])
 STEPS = st.builds(
     Step,
     st.sampled_from(["break", "make", "goto"]),
