@@ -8,9 +8,10 @@ from babaisai.bench.opening import OpenRun
 from babaisai.bench.pending import Pending
 from babaisai.bench.power import describe_power
 from babaisai.errors import printable
-from babaisai.models import Price, Usage, estimate_tokens
+from babaisai.models import Usage, estimate_tokens
+from babaisai.models.catalogue import shortest_cached
 from babaisai.tasks.suites import Suite
-from babaisai.transports.budget import TYPICAL_OUTPUT
+from babaisai.transports.bounds import TYPICAL_OUTPUT
 from babaisai.transports.progress import Display, dollars
 
 
@@ -24,7 +25,7 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
 
 def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> str:
     """For what is missing. With episodes, the figures are the most that it can take."""
-    contents, price = run.folder.contents, run.folder.record.price
+    contents = run.folder.contents
     unstudied = [
         suite
         for suite, seed, _ in pending.unopened
@@ -47,7 +48,7 @@ def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> str:
     return text + (
         f"  Tokens    {limit}about {usage.input:,} input ({usage.cached / usage.input:.0%} of it "
         f"cacheable) and {usage.output:,} output, if a reply takes {output:,}\n"
-        f"  Cost      {_cost(usage, requests, price, limit)}"
+        f"  Cost      {_cost(run, usage, requests, limit)}"
     )
 
 
@@ -66,17 +67,27 @@ def _input_tokens(
         missing = [trials for unopened, _, trials in pending.unopened if unopened is suite]
         studied = lesson * unstudied.count(suite)
         sent += studied + sum(missing) * (turns * shared + own)
-        cached += studied + (sum(missing) * turns - len(missing)) * shared
-        written += len(missing) * shared
+        if shared >= shortest_cached(model):
+            cached += (sum(missing) * turns - len(missing)) * shared
+            cached += studied if lesson >= shortest_cached(model) else 0
+            written += len(missing) * shared
     return Usage(round(sent), cached=round(cached), cache_write=round(written))
 
 
-def _cost(usage: Usage, requests: int, price: Price | None, limit: str) -> str:
-    if price is None:
+def _cost(run: OpenRun, usage: Usage, requests: int, limit: str) -> str:
+    if run.folder.record.price is None:
         return "unknown, as no price is listed for this model. Give one with --price."
-    uncached = price.cost(Usage(usage.input, usage.output))
-    further = price.cost(Usage(output=1_000 * requests))
+
+    def cost(total: Usage) -> float:
+        if not run.listed:
+            return run.folder.tariff.cost(total)
+        # A listed rate may depend on the size of a request.
+        each = Usage(**{kind: round(tokens / requests) for kind, tokens in vars(total).items()})
+        return requests * run.listed.most(each)
+
+    uncached = cost(Usage(usage.input, usage.output))
+    further = cost(replace(usage, output=usage.output + 1_000 * requests)) - cost(usage)
     return (
-        f"{limit}about {dollars(price.cost(usage))}, or {dollars(uncached)} if nothing is cached. "
+        f"{limit}about {dollars(cost(usage))}, or {dollars(uncached)} if nothing is cached. "
         f"Add {dollars(further)} for each further 1,000 tokens a reply, as for reasoning."
     )

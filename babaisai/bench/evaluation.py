@@ -12,30 +12,48 @@ from babaisai.bench.experiment import Experiment
 from babaisai.bench.opening import OpenRun, open_runs
 from babaisai.bench.pending import Pending
 from babaisai.bench.settings import SETTINGS
+from babaisai.models import FatalError
 from babaisai.runs.reading import Run
 from babaisai.runs.table import table_of
+from babaisai.transports.budget import BudgetSpentError
 from babaisai.transports.progress import Display, dollars
 
 
-def run_experiment(experiment: Experiment) -> tuple[list[Run], bool]:
-    """The run of each model, with all that its folder holds, and whether no trial is missing."""
-    display, finished = Display(experiment.quiet), True
+def run_experiment(experiment: Experiment) -> tuple[list[Run], list[str]]:
+    """The run of each model, with all that its folder holds, and the models that miss a trial."""
+    display, unfinished = Display(experiment.quiet), []
     with ExitStack() as closing:
         runs = open_runs(experiment, display, closing)
         if experiment.dry_run:
             print_estimates(experiment, runs, display)
-            return [], True
+            return [], []
+        errors = []
         for run in runs:
-            transport, trials = run.transport, experiment.task.trials
-            pending = Pending(experiment, run.folder, display, transport.concurrency, run.budget)
-            done = trials - pending.missing
-            with display.following(transport.name, trials, done), run.folder.writing():
-                if pending.missing:
-                    transport.run(pending.requests, pending.deliver)
-                    pending.follow_replies()
-            _tell_what_went_wrong(run, pending, display)
-            finished = finished and not pending.missing
-    return [run.folder.as_run() for run in runs], finished
+            try:
+                if _finish(experiment, run, display):
+                    continue
+            except FatalError as error:  # which is of this model alone, so the others go on
+                errors.append(error)
+                if len(errors) == len(runs):
+                    raise
+                display.say(f"Error: {error}")
+            unfinished.append(run.transport.name)
+    return [run.folder.as_run() for run in runs], unfinished
+
+
+def _finish(experiment: Experiment, run: OpenRun, display: Display) -> bool:
+    """Ask one model for all that is pending, and say whether that left no trial missing."""
+    transport, trials, stopped = run.transport, experiment.task.trials, False
+    pending = Pending(experiment, run.folder, display, transport.concurrency, run.budget)
+    with display.following(transport.name, trials, trials - pending.missing), run.folder.writing():
+        try:
+            if pending.missing:
+                transport.run(pending.requests, pending.deliver)
+        except BudgetSpentError:
+            stopped = True
+        pending.follow_replies()
+    _tell_what_went_wrong(run, pending, display, stopped)
+    return not pending.missing
 
 
 def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFrame:
@@ -44,17 +62,17 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     `model` is a name such as "openai/NAME", a `Model`, a function of the messages, or a list of
     these; by default, the baselines. The other arguments are the command's flags. Calling it
     again resumes. `.attrs["folders"]` lists the run folders, and `.attrs["finished"]` is False
-    if a request failed or `max_cost` stopped the run.
+    if a request failed, `max_cost` stopped the run, or one of several models could not be asked.
     """
     signature(evaluate).bind(**settings)
     experiment = Experiment.from_flags(model, suite=suite, **settings)
-    runs, finished = run_experiment(experiment)
+    runs, unfinished = run_experiment(experiment)
     asked = []
     for run in runs:
         trials = (t for t in run.trials if experiment.task.covers(t.question, t.generation))
         asked.append(replace(run, trials=tuple(trials)))
     table = table_of(asked)
-    table.attrs.update(folders=[str(run.folder) for run in runs], finished=finished)
+    table.attrs.update(folders=[str(run.folder) for run in runs], finished=not unfinished)
     return table
 
 
@@ -67,18 +85,15 @@ def _parameter(name: str) -> Parameter:
 evaluate.__signature__ = Signature(list(map(_parameter, SETTINGS)))  # type: ignore[attr-defined]
 
 
-def _tell_what_went_wrong(run: OpenRun, pending: Pending, display: Display) -> None:
+def _tell_what_went_wrong(run: OpenRun, pending: Pending, display: Display, stopped: bool) -> None:
     name = run.transport.name
-    if run.budget and run.budget.used_up:
+    if stopped and run.budget:
+        lost = run.folder.tariff.of_attempts(run.folder.contents.lost)
+        of_which = f" (up to {dollars(lost)} of it for failed attempts)" if lost else ""
         display.say(
-            f"{name}: stopped at {dollars(run.budget.spent_in_all)}, as the next request might "
-            "pass --max-cost. Every reply so far is stored. Run the same command again with a "
-            "higher --max-cost to go on."
-        )
-    if pending.cut_studies:
-        display.say(
-            f"{name}: {pending.cut_studies:,} of its study replies were cut off, and were used "
-            "as they are. A new run with a higher --max-tokens would let them finish."
+            f"{name}: stopped at {dollars(run.budget.spent_in_all)}{of_which}, as the next request "
+            "might pass --max-cost. Every reply so far is stored. Run the same command again with "
+            "a higher --max-cost to go on."
         )
     if pending.failures:
         advice = "Run the same command again to retry them."

@@ -38,9 +38,7 @@ def paper(
     from babaisai.bench.experiment import Experiment
 
     size = {"seeds": seeds, "levels": levels, "generations": generations}
-    experiment = Experiment.from_flags(
-        suite=suite, shots=shots, view=view, study=study, salt="", **size
-    )
+    experiment = Experiment.from_flags(suite=suite, shots=shots, view=view, study=study, **size)
     samples = [
         _sample(question, part.headline)
         for seed in range(experiment.seeds)

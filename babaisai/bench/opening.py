@@ -1,5 +1,7 @@
 """Get each model of an experiment ready: its transport, its run folder and its budget."""
 
+import json
+import re
 import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -11,16 +13,15 @@ from babaisai.errors import UserError, unknown
 from babaisai.models import (
     FREE,
     PROVIDERS,
-    Price,
     Provider,
     as_model,
-    find_price,
-    gateway_price,
     load_model,
 )
+from babaisai.models.prices import ListPrice, is_closed, list_price
 from babaisai.modes import find_mode
 from babaisai.runs.folder import RunFolder, locked
 from babaisai.runs.naming import folders_for
+from babaisai.transports.bounds import Bounds
 from babaisai.transports.budget import Budget
 from babaisai.transports.live import Live
 from babaisai.transports.progress import Display
@@ -32,6 +33,7 @@ class OpenRun:
     settings: ModelSettings
     transport: Transport
     folder: RunFolder
+    listed: ListPrice | None  # if that is its price
     budget: Budget | None = None
 
 
@@ -47,15 +49,13 @@ def open_runs(experiment: Experiment, display: Display, closing: ExitStack) -> l
     for settings, transport, path in zip(models, transports, paths, strict=True):
         if not experiment.dry_run:
             closing.enter_context(locked(path))
-        # The user's price comes first, then the one that the run began with, then today's.
         price = FREE if transport.free else settings.given_price()
         folder = RunFolder(path, transport.identity(), experiment.task, price)
-        if folder.record.price is None:
-            listed = _list_price(transport, display)
-            folder.record = folder.record.model_copy(update={"price": listed})
-        runs.append(OpenRun(settings, transport, folder))
+        transport.has_answered = any(not reply.failed for reply in folder.contents.replies)
+        listed = None if price else _list_price(transport, folder, display)
+        runs.append(OpenRun(settings, transport, folder, listed))
     if not experiment.dry_run:
-        _share_budget(experiment, runs)
+        _share_budget(experiment, runs, display)
     return runs
 
 
@@ -100,33 +100,58 @@ def _transport(
     raise unknown("model", model, [*known, *BASELINES, "human"])
 
 
-def _list_price(transport: Transport, display: Display) -> Price | None:
-    if not (isinstance(transport, Live) and isinstance(transport.model, Provider)):
+def _provider_of(transport: Transport) -> Provider | None:
+    model = transport.model if isinstance(transport, Live) else None
+    return model if isinstance(model, Provider) else None
+
+
+def _list_price(transport: Transport, folder: RunFolder, display: Display) -> ListPrice | None:
+    """Price a run by the list, unless it was given another price by an earlier command."""
+    if not (provider := _provider_of(transport)):
         return None
-    price = find_price(transport.name, transport.model.endpoint)
-    if price is None and (price := gateway_price(transport.name)):
+    name, extra, record = provider.name, provider.settings.extra, folder.record
+    listed = list_price(name, provider.endpoint, extra)
+    by_maker = listed is None and is_closed(name)
+    listed = list_price(name, None, extra) if by_maker else listed
+    if not (listed and (record.listed or record.price in (None, listed.flat(standard=True)))):
+        return None
+    if by_maker and record.price is None:
         display.say(
-            f"{transport.name}: costs are at its maker's list price. "
+            f"{name}: costs are at its maker's list price. "
             "If this server charges otherwise, give --price."
         )
-    return price
+    folder.record = record.model_copy(update={"price": listed.flat(), "listed": True})
+    return listed
 
 
-def _share_budget(experiment: Experiment, runs: list[OpenRun]) -> None:
+def _share_budget(experiment: Experiment, runs: list[OpenRun], display: Display) -> None:
     """The limit is for all models together, with what they have spent on these suites before."""
     task, budgets = experiment.task, []
     for run in runs:
-        name, price = run.transport.name, run.folder.record.price
-        if experiment.max_cost is None or price == FREE:
+        if run.transport.free:
             continue
-        if price is None:
+        name, price = run.transport.name, run.folder.record.price
+        limit = None if price == FREE else experiment.max_cost
+        bounds = Bounds(name, _max_tokens(run))
+        if limit is not None and price is None:
             raise UserError(
                 f"--max-cost needs a price, and that of {name} is unknown. "
                 "Give it as --price INPUT,OUTPUT, in dollars per million tokens."
             )
-        run.budget = Budget(experiment.max_cost, price, name, run.settings.max_tokens)
-        for suite, reply in run.folder.contents.replies:
-            if suite in task.boards:
-                run.budget.count(reply, task.sample(task.suites[0]).prefix())
+        if limit is not None and not bounds.max_tokens:
+            display.say(
+                f"{name}: without --max-tokens, --max-cost rests on an estimate of a reply's "
+                "length, and long replies can pass it. Give --max-tokens for a limit that holds."
+            )
+        run.budget = Budget(run.folder, bounds, limit, run.listed)
+        run.budget.count_stored(task.boards, task.sample(task.suites[0]).prefix())
         budgets.append(run.budget)
         run.budget.sharing = budgets
+
+
+def _max_tokens(run: OpenRun) -> int | None:
+    """The longest reply that the user allows. --extra-body can set the field too, and wins."""
+    provider = _provider_of(run.transport)
+    settings = provider.settings if provider else run.settings
+    in_extra = re.findall(r'"max_?(?:\w+_|output)?tokens": (\d+)', json.dumps(settings.extra), re.I)
+    return settings.max_tokens and max([settings.max_tokens, *map(int, in_extra)])

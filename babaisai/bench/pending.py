@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from babaisai.bench.experiment import Experiment
-from babaisai.models import Reply
+from babaisai.bench.watching import Watch
+from babaisai.models import Message, Reply
 from babaisai.modes import find_mode
 from babaisai.modes.mode import Episode
+from babaisai.runs.contents import StoredReply
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import Place, TurnPlace
 from babaisai.tasks.lessons import Lesson
 from babaisai.tasks.suites import Suite
-from babaisai.transports.budget import Budget
+from babaisai.transports.budget import Budget, RequestMeter
 from babaisai.transports.progress import Display
 from babaisai.transports.transport import Request
 
@@ -24,6 +26,7 @@ class _OpenTrial:
     lesson: Lesson
     generation: int
     episode: Episode
+    prefix: tuple[Message, ...] = ()  # once the study turn has its reply
 
 
 Asker = Lesson | _OpenTrial  # a lesson asks for its study turn, and a trial for its next turn
@@ -62,13 +65,14 @@ class Pending:
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
         self.failures: list[str] = []
-        self.cut_studies = 0
+        self._watch = Watch(folder, self._mode, display)
+        self._spent_before = budget.spent if budget else 0.0
         self._open = 0
         self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until a reply to it has come
         self._urgent: deque[Asker] = deque()  # others wait for these, or they are under way
         self._ready: deque[Asker] = deque()
-        self._asked: dict[str, tuple[Asker, Place, Request]] = {}
-        self._landed: deque[tuple[Asker, Request, Reply]] = deque()
+        self._asked: dict[str, tuple[Asker, Place, RequestMeter | None]] = {}
+        self._landed: deque[tuple[Asker, StoredReply]] = deque()
 
     def requests(self) -> Iterator[Request]:
         """Each request that can be asked now, and that has not been handed out before."""
@@ -81,31 +85,30 @@ class Pending:
             queue = self._urgent or self._ready
             if not queue:
                 return
-            place, request = self._request_of(queue[0])
-            if self._budget and not self._budget.reserve(request):
-                return
-            self._asked[request.id] = queue.popleft(), place, request
-            yield request
+            asker = queue.popleft()
+            place, request = self._request_of(asker)
+            meter = RequestMeter(self._budget, place, request.messages) if self._budget else None
+            self._asked[request.id] = asker, place, meter
+            yield replace(request, meter=meter)
 
     def deliver(self, request_id: str, reply: Reply) -> None:
         """Store a reply. What follows from it may take a search, so that is left for later."""
-        asker, place, request = self._asked.pop(request_id)
-        self._folder.add_reply(place, reply)
-        self._landed.append((asker, request, reply))
+        asker, place, meter = self._asked.pop(request_id)
+        stored = self._folder.add_reply(place, reply, meter.payment(reply) if meter else None)
+        self._landed.append((asker, stored))
 
     def follow_replies(self) -> None:
         while self._landed:
-            asker, request, reply = self._landed.popleft()
+            asker, reply = self._landed.popleft()
+            self._watch.see(reply)
             if self._budget:
-                self._budget.settle(request, reply)
-            if reply.usage and (price := self._folder.record.price):
-                self._display.cost += price.cost(reply.usage)
+                self._display.cost = self._budget.spent - self._spent_before
             if isinstance(asker, Lesson):
                 self._start_trials(asker, reply)
                 continue
             self._ready += self._held.pop(asker.lesson.record.id, [])
-            if reply.status == "error":
-                self._end(reply)
+            if reply.failed:
+                self._end(reply.start)
             elif self._goes_on(asker):
                 self._urgent.append(asker)
 
@@ -122,18 +125,17 @@ class Pending:
         self._open += len(trials)
         if trials := [trial for trial in trials if self._goes_on(trial)]:
             self._held[lesson.record.id] = trials
-            study = self._study_of(lesson)
+            study = self._folder.contents.study(lesson.record.suite, lesson.record.seed)
             if self._experiment.study and study is None:
                 self._urgent.append(lesson)
             else:
                 self._start_trials(lesson, study)
 
-    def _start_trials(self, lesson: Lesson, study: Reply | None) -> None:
-        trials = self._held.pop(lesson.record.id)
-        if study and study.status == "truncated":
-            self.cut_studies += 1
-        if study and study.status == "error":
-            failure = Reply("", "error", error=f"The study turn failed: {study.error}")
+    def _start_trials(self, lesson: Lesson, study: StoredReply | None) -> None:
+        prefix = lesson.prefix(study.read().text if study else None)
+        trials = [replace(trial, prefix=prefix) for trial in self._held.pop(lesson.record.id)]
+        if study and study.failed:
+            failure = Reply("", "error", error=f"The study turn failed: {study.start.error}")
             for trial in trials:
                 self._folder.add_reply(self._place_of(trial), failure)
                 self._end(failure)
@@ -150,7 +152,7 @@ class Pending:
             reply = self._folder.contents.reply(self._place_of(trial))
             if reply is None:
                 return True
-            episode.advance(reply)
+            episode.advance(reply.read())
         if episode.result:
             self._folder.add_episode(episode.question.record, trial.generation, episode.result)
         self._end()
@@ -169,14 +171,10 @@ class Pending:
             study_place = self._folder.study_place(asker.record)
             return study_place, Request(study_place.id, asker.prefix())
         place, episode = self._place_of(asker), asker.episode
-        study = self._study_of(asker.lesson)
-        messages = (*asker.lesson.prefix(study.text if study else None), *episode.messages())
+        messages = (*asker.prefix, *episode.messages())
         facts = replace(episode.question.facts, grid=asker.lesson.wording.grid(episode.board))
         return place, Request(place.id, messages, facts)
 
     def _place_of(self, trial: _OpenTrial) -> TurnPlace:
         episode = trial.episode
         return self._folder.turn_place(episode.question.record, trial.generation, episode.turns)
-
-    def _study_of(self, lesson: Lesson) -> Reply | None:
-        return self._folder.contents.study(lesson.record.suite, lesson.record.seed)

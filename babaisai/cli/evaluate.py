@@ -4,15 +4,16 @@ import json
 import sys
 from dataclasses import Field
 from inspect import Parameter, Signature
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from babaisai.bench.settings import SETTINGS
-from babaisai.errors import UserError
+from babaisai.bench.settings import MODEL_SETTINGS, SETTINGS
+from babaisai.errors import UserError, printable
 
 app = typer.Typer()
 
+_REPEATABLE = MODEL_SETTINGS.keys() - {"model"}
 _MODE_HELP = "plan, probe, play or replan. Default: plan, or play with --levels-from."
 
 
@@ -24,12 +25,30 @@ def eval_command(**flags: Any) -> None:
     from babaisai.report.summary import summarise
     from babaisai.report.terminal import print_summary
 
-    flags.update(suite=flags["suite"] or None, extra_body=_json(flags["extra_body"]))
-    runs, finished = run_experiment(Experiment.from_flags(**flags))
+    flags = _one_value_each(flags)
+    flags.update(suite=flags["suite"] or None, extra_body=_json(flags.get("extra_body")))
+    runs, unfinished = run_experiment(Experiment.from_flags(**flags))
     if runs:
-        print_summary(summarise(runs), brief=True)
-    if not finished:
-        sys.exit("The run is not finished. See above for why, and for how to go on.")
+        print_summary(summarise(runs, texts=False), brief=True)
+    if unfinished:
+        names = printable(", ".join(unfinished))
+        sys.exit(f"The run is not finished for {names}. See above for why, and for how to go on.")
+
+
+def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
+    """A flag holds for all models, though users often mean it for the one before it."""
+    for name in _REPEATABLE:
+        values = flags.pop(name) or []
+        if len(set(values)) > 1 and len(flags["model"] or []) > 1:
+            raise UserError(
+                f"--{name.replace('_', '-')} is given {len(values)} times, but it holds for every "
+                "--model, not only for the one before it. Settings for each model need an "
+                "experiment file, which this version cannot read yet: run a command for each "
+                "model, with the same --out."
+            )
+        if values:
+            flags[name] = values[-1]
+    return flags
 
 
 def _parameter(name: str, declared: Field[Any]) -> Parameter:
@@ -37,8 +56,11 @@ def _parameter(name: str, declared: Field[Any]) -> Parameter:
     # A switch that is off by default needs no --no-NAME.
     spelling = [f"--{name.replace('_', '-')}"] if default is False else []
     text = _MODE_HELP if name == "mode" else flag["help"]
-    option = typer.Option(*spelling, metavar=flag["metavar"], help=text)
     takes = flag["takes"] or declared.type
+    if name in _REPEATABLE:  # as a list, so that a second value is not lost in silence
+        text += "" if default is None else f"  [default: {default}]"
+        takes, default = list[(get_args(takes) or [takes])[0]] | None, None  # type: ignore[misc]
+    option = typer.Option(*spelling, metavar=flag["metavar"], help=text)
     annotation: Any = Annotated[takes, option]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import typer
 
+from babaisai.cli.levels import Salt
 from babaisai.errors import UserError, printable
 
 app = typer.Typer()
@@ -29,6 +30,7 @@ def play(
     ] = None,
     levels: Levels = None,
     logs: Logs = None,
+    salt: Salt = "",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     replay: Annotated[
@@ -51,7 +53,7 @@ def play(
     from babaisai.serve.play_page import play_app
     from babaisai.serve.serving import LocalServer
 
-    catalogue = Catalogue(levels)
+    catalogue = Catalogue(levels, salt)
     start = f"#{quote(catalogue.admit(level), safe=':/')}" if level else ""
     folder = log_folder(logs)
     server = LocalServer(play_app(OpenGames(catalogue, folder)), port)
@@ -78,6 +80,7 @@ def _replay(log: Path, gif: Path | None) -> None:
 def mcp(
     levels: Levels = None,
     logs: Logs = None,
+    salt: Salt = "",
     view: Annotated[View, typer.Option(help="How boards are shown by default.")] = "table",
     transport: Annotated[
         Transport | None, typer.Option(help="[default: stdio, or HTTP if a port or host is given]")
@@ -98,7 +101,7 @@ def mcp(
     if print_config:
         if over_http:
             raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
-        return _print_config(levels, logs, view)
+        return _print_config(levels, logs, view, salt)
 
     from babaisai.play.catalogue import Catalogue
     from babaisai.play.log import log_folder
@@ -106,7 +109,7 @@ def mcp(
     from babaisai.serve.mcp_server import build_server, http_server
     from babaisai.serve.serving import LOOPBACK
 
-    catalogue, folder = Catalogue(levels), log_folder(logs)
+    catalogue, folder = Catalogue(levels, salt), log_folder(logs)
     server = build_server(OpenGames(catalogue, folder), view)
     if over_http:
         local = http_server(server, host or LOOPBACK, 8765 if port is None else port)
@@ -117,12 +120,15 @@ def mcp(
         server.run()
 
 
-def _print_config(levels: Path | None, logs: Path | None, view: View) -> None:
+def _print_config(levels: Path | None, logs: Path | None, view: View, salt: str) -> None:
     """With full paths, as a client starts the server in its own folder and with its own PATH."""
     arguments = ["-m", "babaisai", "mcp", "--logs", str((logs or Path("runs/games")).absolute())]
     arguments += ["--levels", str(levels.absolute())] if levels else []
     arguments += ["--view", view] if view != "table" else []
-    server = {"command": sys.executable, "args": arguments}
+    server: dict[str, object] = {"command": sys.executable, "args": arguments}
+    if salt:  # a client does not pass its own environment on
+        server["env"] = {"BABAISAI_SALT": salt}
+        print("This holds your salt. Keep it where the model cannot read it.", file=sys.stderr)
     print(json.dumps({"mcpServers": {"babaisai": server}}, indent=2))
 
 

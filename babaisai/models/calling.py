@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn, Self
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
@@ -14,6 +14,7 @@ from babaisai.models import own
 from babaisai.models.failures import FatalError, RequestError
 from babaisai.models.keys import redact, without_keys
 from babaisai.models.messages import Message, Model, Reply
+from babaisai.models.metering import Meter
 from babaisai.models.provider import Provider
 from babaisai.models.settings import Policy
 
@@ -21,11 +22,14 @@ LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 900
 DEAD_AFTER = 10  # requests that spend all their retries while no other is answered
 FIRST_CONNECTIONS = 3  # attempts at an address that has never answered
+MOST_PARTS = 64  # of a reply that is continued; Gemini's longest has 32
+_TOKENS_PER_SECOND = 128_000 / 3_600  # the slowest pace that Anthropic's SDK allows for
 
 _ADVICE = {
     "key": "rejected the key. Check {key}",
     "quota": "has no quota or credit left. Add some, or wait for it to renew",
     "model": "was not found. Check the model's name and the address, {address}",
+    "address": "has no such API at {address}. Check the address, which often must end in /v1",
     "setting": "rejected the request. Change or remove the setting that it names",
     "unreachable": "cannot be reached at {address}. Check the address, and that its server is up",
 }
@@ -53,8 +57,12 @@ class Caller:
         policy: Policy | None = None,
         on_retry: Callable[[Retry], object] | None = None,
         on_crash: Callable[[str], object] | None = None,
+        has_answered: bool = False,
     ) -> None:
-        """`on_crash` gets the traceback of each exception in a user's own model."""
+        """`on_crash` gets the traceback of each exception in a user's own model.
+
+        If the model `has_answered` under these settings, a request that it rejects fails alone.
+        """
         self.model = own.as_model(model)
         self.policy = policy or Policy()
         self._provider = model if isinstance(model, Provider) else None
@@ -63,10 +71,15 @@ class Caller:
         self._turnstile = asyncio.Lock()
         self._last_start = -math.inf
         self._reached = False
+        self._has_answered = has_answered
         self._answers = 0
         self._lost = 0
         self._fatal = ""
         self._stopped = asyncio.Event()
+        self._attempt_ended = asyncio.Event()
+        self.timeout = self.policy.timeout
+        if self._provider and self.timeout is Policy.timeout:  # a given one is kept to the letter
+            self.timeout = max(600, round((self._provider.max_tokens or 0) / _TOKENS_PER_SECOND))
 
     async def __aenter__(self) -> Self:
         if self._provider:
@@ -77,9 +90,9 @@ class Caller:
         if self._provider:
             await self._provider.close()
 
-    async def ask(self, messages: Sequence[Message]) -> Reply:
+    async def ask(self, messages: Sequence[Message], meter: Meter | None = None) -> Reply:
         """The reply, with status `error` if this request failed. FatalError if all would."""
-        answers_before = self._answers
+        answers_before, meter = self._answers, meter or Meter()
         retrying = AsyncRetrying(
             retry=retry_if_exception(_may_pass),
             stop=stop_after_attempt(self.policy.retries + 1),
@@ -89,10 +102,16 @@ class Caller:
             reraise=True,
         )
         try:
-            reply: Reply = await retrying(self._attempt, messages)
+            reply: Reply = await retrying(self._attempt, messages, meter)
+            for _ in range(MOST_PARTS - 1):
+                if not (reply.continuation and self._provider):
+                    break
+                rest: Reply = await retrying(self._attempt, messages, meter, reply.continuation)
+                reply = reply.continued_by(rest)
         except RequestError as error:
             return self._give_up(error, alone=self._answers == answers_before)
         self._answers += 1
+        self._has_answered = True
         self._lost = 0
         return reply
 
@@ -100,21 +119,46 @@ class Caller:
         """Make no further attempt. Requests that wait for one end with a FatalError."""
         self._fatal = self._fatal or "The run was stopped."
         self._stopped.set()
+        self._attempt_ended.set()
 
-    async def _attempt(self, messages: Sequence[Message]) -> Reply:
-        if self.policy.rpm:
-            async with self._turnstile:
+    async def _attempt(
+        self, messages: Sequence[Message], meter: Meter, continuation: str | None = None
+    ) -> Reply:
+        await self._take_turn(meter)
+        try:
+            reply = await self._send(messages, continuation)
+        except RequestError as error:
+            came = error.partial or Reply("")
+            meter.failed(replace(came, status="error", error=self._cause(error)), error.billed)
+            raise
+        else:
+            meter.answered(reply)
+            return reply
+        finally:
+            self._attempt_ended.set()
+
+    async def _take_turn(self, meter: Meter) -> None:
+        """Attempts queue here, for the rate cap and then for money."""
+        async with self._turnstile:
+            if self.policy.rpm:
                 await self._sleep(self._last_start + 60 / self.policy.rpm - time.monotonic())
-                self._last_start = time.monotonic()
-        if self._fatal:
-            raise FatalError(self._fatal)
+            while not (self._fatal or meter.start()):
+                self._attempt_ended.clear()
+                await self._attempt_ended.wait()
+            if self._fatal:
+                raise FatalError(self._fatal)
+            self._last_start = time.monotonic()
+
+    async def _send(self, messages: Sequence[Message], continuation: str | None) -> Reply:
         if not self._provider:  # not timed: it may be a person, and a thread cannot be stopped
             return await own.attempt(self.model, messages)
         try:
-            async with asyncio.timeout(self.policy.timeout):
+            async with asyncio.timeout(self.timeout):
+                if continuation:
+                    return await self._provider.go_on(messages, continuation)
                 return await self._provider.complete(messages)
         except TimeoutError:
-            raise RequestError(f"no reply in {self.policy.timeout:g} s (--timeout)") from None
+            raise RequestError(f"no reply in {self.timeout:g} s (--timeout)") from None
 
     def _delay(self, state: RetryCallState) -> float:
         backoff = min(self.policy.backoff * 2 ** min(state.attempt_number - 1, 30), LONGEST_BACKOFF)
@@ -144,13 +188,14 @@ class Caller:
             self._on_crash(without_keys(error.traceback))
         if error.kind == "refused":
             return Reply("", "refused", "content_filter", error=self._cause(error))
-        if _may_pass(error):
+        if _may_pass(error) or (error.kind == "setting" and self._has_answered):
             self._lost += alone
             if self._lost >= DEAD_AFTER:
                 self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
         elif error.kind != "request":
             self._fail(_ADVICE[error.kind], error)
-        return Reply("", "error", error=self._cause(error))
+        reason = error.partial.finish_reason if error.partial else None
+        return Reply("", "error", reason, error=self._cause(error))
 
     def _fail(self, advice: str, error: RequestError) -> NoReturn:
         provider = self._provider

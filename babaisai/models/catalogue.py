@@ -14,7 +14,7 @@ from babaisai.models.settings import Settings
 _CLASSES: dict[str, type[Provider]] = {kind.prefix: kind for kind in (OpenAI, Google, Anthropic)}
 PROVIDERS = tuple(_CLASSES)
 
-_CHARACTERS_PER_TOKEN = 3.8
+CHARACTERS_PER_TOKEN = 3.8
 _TOKENS_PER_MESSAGE = 4
 
 
@@ -34,12 +34,22 @@ def load_model(
 
 
 def estimate_tokens(name: str, messages: Sequence[Message]) -> int:
-    """About how many input tokens a request holds. Other models are counted as OpenAI's are."""
-    prefix, _, model = name.partition("/")
-    kind = _CLASSES.get(prefix, OpenAI)
+    """About how many input tokens a request holds."""
+    kind, model = _class_and_model(name)
     return sum(
         _TOKENS_PER_MESSAGE
-        + math.ceil(len(message.text) / _CHARACTERS_PER_TOKEN)
+        + math.ceil(len(message.text) / CHARACTERS_PER_TOKEN)
         + sum(kind.picture_tokens(model, *picture.size) for picture in message.pictures)
         for message in messages
     )
+
+
+def shortest_cached(name: str) -> int:
+    kind, model = _class_and_model(name)
+    return kind.shortest_cached(model)
+
+
+def _class_and_model(name: str) -> tuple[type[Provider], str]:
+    """Other models are counted as OpenAI's are."""
+    prefix, _, model = name.partition("/")
+    return _CLASSES.get(prefix, OpenAI), model

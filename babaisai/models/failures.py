@@ -10,8 +10,11 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from babaisai.errors import UserError
+from babaisai.models.messages import Reply
 
-Kind = Literal["passing", "unreachable", "request", "refused", "key", "quota", "model", "setting"]
+Kind = Literal[
+    "passing", "unreachable", "request", "refused", "key", "quota", "model", "address", "setting"
+]
 
 _NO_QUOTA = re.compile(
     r"insufficient_quota|credit.balance|spend_limit|billing_(?:hard|error|not)|usage limits"
@@ -22,7 +25,12 @@ _NO_MODEL = re.compile(r"model_not_found|not a valid model|invalid model", re.IG
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|was flagged")
 _TOO_LONG = re.compile(
     r"context.(?:length|size|window)|prompt is too long|exceeds the maximum number of tokens"
+    r"|maximum model length|max_model_len|input (?:is )?too long"
 )
+_LIMIT_TOO_HIGH = re.compile(r"max_\w*tokens\W* (?:is too large|must be)")
+_NO_ENDPOINT = re.compile(r"(?:unexpected|unknown|invalid) (?:endpoint|route|url)", re.IGNORECASE)
+# A gateway gave up waiting, while the model behind it may have gone on.
+_LOST_ON_THE_WAY = (200, 408, 499, 502, 504, *range(520, 528))
 
 
 class FatalError(UserError):
@@ -37,15 +45,20 @@ class RequestError(Exception):
     kind: Kind = "passing"
     retry_after: float | None = None
     traceback: str | None = None  # of an exception in a user's own model
+    billed: bool = True  # False only if the request surely cost nothing
+    partial: Reply | None = None  # what came, with its usage
 
 
 def from_response(status: int, body: str, headers: Mapping[str, str]) -> RequestError:
     cause = f"HTTP {status}: {_message(body)}".removesuffix(": ")
-    return RequestError(cause, _kind(status, body), _retry_after(headers, body))
+    wait = _retry_after(headers, body)
+    kind = _kind(status, body, wait)
+    return RequestError(cause, kind, wait, billed=kind == "passing" and status in _LOST_ON_THE_WAY)
 
 
-def _kind(status: int, body: str) -> Kind:
-    if status >= 500:
+def _kind(status: int, body: str, wait: float | None) -> Kind:
+    # OpenRouter's 402 may only mean that the requests in flight hold all of the credit.
+    if status >= 500 or (status == 402 and (wait is not None or "in_flight" in body)):
         return "passing"
     if status == 402 or _NO_QUOTA.search(body):
         return "quota"
@@ -55,11 +68,13 @@ def _kind(status: int, body: str) -> Kind:
         return "refused"
     if status in (401, 403) or _BAD_KEY.search(body):
         return "key"
-    if status in (404, 405) or status < 400 or _NO_MODEL.search(body):
+    if _NO_ENDPOINT.search(body):
+        return "address"
+    if status in (404, 405) or 200 < status < 400 or _NO_MODEL.search(body):
         return "model"
-    if status == 413 or _TOO_LONG.search(body):
+    if status == 413 or (_TOO_LONG.search(body) and not _LIMIT_TOO_HIGH.search(body)):
         return "request"
-    return "setting"
+    return "passing" if status == 200 else "setting"
 
 
 def _message(body: str) -> str:

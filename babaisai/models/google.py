@@ -2,24 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from babaisai.models.failures import RequestError
+from babaisai.models.finishing import finished
 from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.provider import Json, Provider, count, failure, label, merged, parse, turns
-
-_REFUSALS = (
-    "SAFETY",
-    "RECITATION",
-    "LANGUAGE",
-    "BLOCKLIST",
-    "PROHIBITED_CONTENT",
-    "SPII",
-    "IMAGE_SAFETY",
-    "IMAGE_PROHIBITED_CONTENT",
-    "MODEL_ARMOR",
-)
-_STATUS = {"STOP": "answered", "MAX_TOKENS": "truncated"} | dict.fromkeys(_REFUSALS, "refused")
 
 
 class Google(Provider):
@@ -41,7 +29,10 @@ class Google(Provider):
             options.api_version = "v1beta"
         return genai.Client(vertexai=False, api_key=key, http_options=options)
 
-    async def send(self, client: Any, messages: Sequence[Message]) -> Json:
+    async def go_on(self, messages: Sequence[Message], continuation: str) -> Reply:
+        return self._reply_in(await self.send(self._client, messages, continuation))
+
+    async def send(self, client: Any, messages: Sequence[Message], continuation: str = "") -> Json:
         from google.genai import types
 
         def part_of(part: str | Picture) -> types.Part:
@@ -60,7 +51,7 @@ class Google(Provider):
         config = types.GenerateContentConfig(
             **self._sampling(),
             system_instruction=types.Content(parts=system) if system else None,
-            http_options=types.HttpOptions(extra_body=self._extra_body()),
+            http_options=types.HttpOptions(extra_body=self._extra_body(continuation)),
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             should_return_http_response=True,
         )
@@ -81,27 +72,37 @@ class Google(Provider):
             config["media_resolution"] = f"MEDIA_RESOLUTION_{settings.image_detail.upper()}"
         return config
 
-    def _extra_body(self) -> Json:
+    def _extra_body(self, continuation: str) -> Json:
         """Thinking goes here, under the API's names: the SDK would send them in snake case."""
         thinking = self.settings.renamed(thinking_budget="thinkingBudget")
         if effort := self.settings.reasoning_effort:
             thinking["thinkingLevel"] = effort.upper()
-        ours = {"generationConfig": {"thinkingConfig": thinking}} if thinking else {}
+        ours: Json = {"generationConfig": {"thinkingConfig": thinking}} if thinking else {}
+        if continuation:
+            ours["continuationToken"] = continuation
         return merged(ours, self.settings.extra)
 
     def read(self, body: Json) -> Reply:
-        usage, version = _usage(body.get("usageMetadata")), label(body.get("modelVersion"))
-        if blocked := (body.get("promptFeedback") or {}).get("blockReason"):
-            return Reply("", "refused", label(blocked), usage, version)
-        if not body.get("candidates"):
-            raise RequestError("HTTP 200, but no candidates in the response")
-        candidate = body["candidates"][0]
-        reason = label(candidate.get("finishReason"))
+        candidate, usage = (body.get("candidates") or [{}])[0], body.get("usageMetadata")
         parts = (candidate.get("content") or {}).get("parts") or []
-        text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
-        if not text and reason not in _STATUS:
-            raise RequestError(f"HTTP 200, but the reply was broken off ({reason})")
-        return Reply(text, _STATUS.get(reason or "", "answered"), reason, usage, version)
+        reply = Reply(
+            "".join(part.get("text") or "" for part in parts if not part.get("thought")),
+            finish_reason=label(candidate.get("finishReason")),
+            usage=_usage(usage),
+            model_version=label(body.get("modelVersion")),
+            reasoning="".join(part.get("text") or "" for part in parts if part.get("thought")),
+            tier=label((usage or {}).get("serviceTier")),
+        )
+        if blocked := (body.get("promptFeedback") or {}).get("blockReason"):
+            return replace(reply, status="refused", finish_reason=label(blocked))
+        token = candidate.get("continuationToken")
+        if token and reply.finish_reason in ("CONTINUATION", None):
+            return replace(reply, status="truncated", continuation=str(token))
+        return finished(reply)
+
+    @staticmethod
+    def shortest_cached(model: str) -> int:
+        return 2_048 if model.startswith("gemini-2") else 4_096
 
     @staticmethod
     def picture_tokens(model: str, width: int, height: int) -> int:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from dotenv import dotenv_values
@@ -15,6 +16,12 @@ from babaisai.files import read_text
 HIDDEN = "[hidden]"
 
 _SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+_SECRET_FIELD = re.compile(
+    r"(?<!cache_)key$|(?:^|api|access|auth|bearer|session|hf)[_-]?token$"
+    r"|secret|password|authorization|credential",
+    re.IGNORECASE,
+)
+_URL = re.compile(r"\bhttps?://[^\s'\"]+")
 # Providers echo a key whole, or with its middle starred out.
 _SECRET_SHAPE = re.compile(
     r"\b(?:sk-|AIza)[\w*.-]{8,}"
@@ -71,6 +78,36 @@ def url_secrets(url: str) -> list[str]:
     parts = urlsplit(url)
     found = [parts.password or parts.username or "", *(v for _, v in parse_qsl(parts.query))]
     return [form for secret in found if secret for form in (secret, unquote(secret))]
+
+
+def field_secrets(fields: Any, is_secret: bool = False) -> list[str]:
+    """The texts in some JSON that are keys, by the name of their field or by their own shape."""
+    if isinstance(fields, dict):
+        named = ((v, is_secret or bool(_SECRET_FIELD.search(str(k)))) for k, v in fields.items())
+        return [secret for each in named for secret in field_secrets(*each)]
+    if isinstance(fields, list):
+        return [secret for each in fields for secret in field_secrets(each, is_secret)]
+    return (
+        [fields]
+        if isinstance(fields, str) and (is_secret or without_keys(fields) != fields)
+        else []
+    )
+
+
+def without_secret_fields(fields: Any, secrets: list[str] | None = None) -> Any:
+    """The same JSON, with HIDDEN in the place of each key."""
+    secrets = field_secrets(fields) if secrets is None else secrets
+    if isinstance(fields, dict):
+        return {name: without_secret_fields(value, secrets) for name, value in fields.items()}
+    if isinstance(fields, list):
+        return [without_secret_fields(value, secrets) for value in fields]
+    return HIDDEN if fields in secrets else fields
+
+
+def without_addresses(text: str, endpoint: str | None) -> str:
+    """The address of someone's own server does not belong in what they publish."""
+    parts = urlsplit(endpoint or "")
+    return hide(_URL.sub(HIDDEN, text), (parts.netloc, parts.hostname or ""), shortest=4)
 
 
 def hide(text: str, secrets: Iterable[str], shortest: int = 12) -> str:

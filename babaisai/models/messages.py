@@ -4,7 +4,7 @@ import base64
 import hashlib
 import struct
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -71,7 +71,11 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    """A model's answer. `usage` is None when unreported, and `error` says why a request failed."""
+    """A model's answer. `usage` is None when unreported, and `error` says why a request failed.
+
+    `reasoning` is what came in a field of its own; `text` may hold more, between marks. `tier` is
+    the class of service that was billed. A reply with a `continuation` token is not yet whole.
+    """
 
     text: str
     status: str = "answered"
@@ -79,14 +83,28 @@ class Reply:
     usage: Usage | None = None
     model_version: str | None = None
     error: str | None = None
+    reasoning: str | None = None
+    tier: str | None = None
+    continuation: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES:
             raise unknown("reply status", self.status, STATUSES)
-        if not self.text.isascii():
-            # JSON can carry half of a surrogate pair, which no file or later request can.
-            whole = self.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            object.__setattr__(self, "text", whole)
+        for name, text in vars(self).items():
+            if isinstance(text, str) and not text.isascii():
+                # JSON can carry half of a surrogate pair, which no file or later request can.
+                whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+                object.__setattr__(self, name, whole)
+        if not isinstance(self.text, str):
+            raise TypeError(f"The text of a Reply must be a str, not {type(self.text).__name__}.")
+
+    def continued_by(self, rest: "Reply") -> "Reply":
+        return replace(
+            rest,
+            text=self.text + rest.text,
+            reasoning=(self.reasoning or "") + (rest.reasoning or "") or None,
+            usage=self.usage + rest.usage if self.usage and rest.usage else None,
+        )
 
 
 class Model(Protocol):

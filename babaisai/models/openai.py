@@ -4,14 +4,18 @@ import hashlib
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from babaisai.models.failures import RequestError
+from babaisai.models.finishing import finished
 from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.provider import Json, Part, Provider, body_of, count, label, turns
 
-_STATUS = {"length": "truncated", "content_filter": "refused"}
-_BROKEN_OFF = ("error", "abort")
+_UNKNOWN_FIELD = re.compile(
+    r"unsupported (?!value)|not supported|unknown|unrecogni[sz]ed|unexpected|extra (?:input|field)",
+    re.IGNORECASE,
+)
 _MAX_BREAKPOINTS = 3  # the API places a fourth itself
 
 
@@ -50,6 +54,9 @@ class OpenAI(Provider):
                 return await body_of(create(**arguments, extra_body=self.settings.extra))
             except RequestError as error:
                 named = {name for name in optional if name in error.cause}
+                # A value that is out of range is the user's to mend, under any name.
+                if "max_tokens" in named and not _UNKNOWN_FIELD.search(error.cause):
+                    raise
                 if error.kind != "setting" or not named:
                     raise
                 self._rejected |= named
@@ -99,19 +106,19 @@ class OpenAI(Provider):
         return content
 
     def read(self, body: Json) -> Reply:
-        if not body.get("choices"):
-            raise RequestError("HTTP 200, but no choices in the response")
-        choice = body["choices"][0]
-        message, reason = choice.get("message") or {}, label(choice.get("finish_reason"))
-        text = message.get("content") or ""
-        if isinstance(text, list):
-            text = "".join(part["text"] for part in text if part.get("type") == "text")
-        status = _STATUS.get(reason or "", "answered")
+        choice = (body.get("choices") or [{}])[0]
+        message = choice.get("message") or {}
+        reply = Reply(
+            _text(message.get("content")),
+            finish_reason="error" if choice.get("error") else label(choice.get("finish_reason")),
+            usage=_usage(body.get("usage")),
+            model_version=label(body.get("model")),
+            reasoning=_reasoning(message),
+            tier=label(body.get("service_tier")),
+        )
         if message.get("refusal"):
-            text, status = text or message["refusal"], "refused"
-        if reason in _BROKEN_OFF or not (text or reason):
-            raise RequestError("HTTP 200, but the reply was broken off")
-        return Reply(text, status, reason, _usage(body.get("usage")), label(body.get("model")))
+            return replace(reply, text=reply.text or message["refusal"], status="refused")
+        return finished(reply)
 
     @staticmethod
     def picture_tokens(model: str, width: int, height: int) -> int:
@@ -135,6 +142,25 @@ def _cache_key(prefix: Sequence[Message]) -> str:
         for part in message.parts
     ]
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def _reasoning(message: Json) -> str | None:
+    """Servers differ in where they put it, and some give it in two places."""
+    parts = message["content"] if isinstance(message.get("content"), list) else []
+    details = [each for each in message.get("reasoning_details") or [] if isinstance(each, dict)]
+    places = (
+        message.get("reasoning"),
+        message.get("reasoning_content"),
+        "".join(_text(part.get("thinking")) for part in parts),
+        "".join(str(detail.get("text") or detail.get("summary") or "") for detail in details),
+    )
+    return next((text for text in places if text and isinstance(text, str)), None)
 
 
 def _usage(usage: Any) -> Usage | None:

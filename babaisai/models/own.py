@@ -65,7 +65,7 @@ def _failure(error: Exception) -> RequestError:
         return from_response(status, str(error), headers or {})
     cause = f"{type(error).__name__}: {error}"
     if isinstance(error, ConnectionError | TimeoutError):
-        return RequestError(cause)
+        return RequestError(cause, billed=not isinstance(error, ConnectionRefusedError))
     trace = TracebackException.from_exception(error)
     ours = (__file__, *anyio.__path__)
     trace.stack[:] = [frame for frame in trace.stack if not frame.filename.startswith(ours)]

@@ -3,13 +3,15 @@
 import math
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.models.catalogue import PROVIDERS
 from babaisai.models.messages import Usage
 
 _FORM = "--price is INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars per million tokens, as in 2.5,10"
+_TIER_FIELDS = ("speed", "service_tier", "serviceTier")
 _CLOSED = re.compile(r"openai/(gpt-\d|o\d)|google/gemini-|anthropic/claude-")
 
 
@@ -48,32 +50,91 @@ class Price:
 FREE = Price(0, 0)
 
 
-def find_price(name: str, endpoint: str | None = None) -> Price | None:
-    """Today's list price, or None. A model's name says nothing of another server's prices."""
+class ListPrice:
+    """A model's entry in genai-prices, whose rates may turn on the tier, the hour and the size."""
+
+    def __init__(self, provider: Any, model: Any, tier: str | None) -> None:
+        self._provider, self._model = provider, model
+        self.tier = tier  # that requests ask for
+        now = datetime.now(UTC)
+        coming = (now + timedelta(minutes=30 * step) for step in range(49))
+        # A moment for each set of rates that the next day has.
+        self._moments = list({repr(model.get_prices(at)): at for at in coming}.values())
+
+    def flat(self, standard: bool = False) -> Price | None:
+        """Today's rates for short prompts, at the tier that is asked for or the standard one."""
+        listed = self._model.get_prices(
+            datetime.now(UTC), _context(None if standard else self.tier)
+        )
+
+        def rate(kind: str) -> float | None:
+            value = getattr(listed, f"{kind}_mtok", None)
+            return None if value is None else float(getattr(value, "base", value))
+
+        sent, received = rate("input"), rate("output")
+        if sent is None or received is None:
+            return None
+        return Price(sent, received, rate("cache_read"), rate("cache_write"))
+
+    def cost(self, usage: Usage, tier: str | None = None, at: datetime | None = None) -> float:
+        """Of one request, at the tier that its reply names, or else the one asked for."""
+        import genai_prices
+
+        cached = min(usage.cached, usage.input)  # it raises on counts that do not add up
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input,
+            cache_read_tokens=cached,
+            cache_write_tokens=min(usage.cache_write, usage.input - cached),
+            output_tokens=usage.output,
+            output_reasoning_tokens=min(usage.reasoning, usage.output),
+        )
+        priced = self._model.calc_price(
+            tokens,
+            self._provider,
+            genai_request_timestamp=at,
+            price_context=_context(tier or self.tier),
+        )
+        return float(priced.total_price)
+
+    def most(self, usage: Usage, tier: str | None = None) -> float:
+        """The cost at the dearest hour."""
+        return max(self.cost(usage, tier, at) for at in self._moments)
+
+
+def _context(tier: str | None) -> dict[str, str]:
+    return {"service_tier": tier.lower(), "speed": tier.lower()} if tier else {}
+
+
+def list_price(
+    name: str, endpoint: str | None = None, extra: dict[str, Any] | None = None
+) -> ListPrice | None:
+    """A model's name says nothing of another server's prices. `extra` may ask for a tier."""
     prefix, _, model = name.partition("/")
     if prefix not in PROVIDERS:
         return None
     from genai_prices.data_snapshot import get_snapshot
 
     try:
-        _, found = get_snapshot().find_provider_model(
+        found = get_snapshot().find_provider_model(
             model, None, None if endpoint else prefix, endpoint
         )
     except LookupError:
         return None
-    listed = found.get_prices(datetime.now(UTC))
+    tiers = [str(extra[field]) for field in _TIER_FIELDS if extra and field in extra]
+    listed = ListPrice(*found, tiers[0] if tiers else None)
+    return listed if listed.flat() else None
 
-    def rate(kind: str) -> float | None:
-        value = getattr(listed, f"{kind}_mtok", None)
-        # Higher tiers start at 128,000 input tokens or more, far above a trial.
-        return None if value is None else float(getattr(value, "base", value))
 
-    sent, received = rate("input"), rate("output")
-    if sent is None or received is None:
-        return None
-    return Price(sent, received, rate("cache_read"), rate("cache_write"))
+def find_price(name: str, endpoint: str | None = None) -> Price | None:
+    """Today's list price for short prompts, or None."""
+    listed = list_price(name, endpoint)
+    return listed.flat() if listed else None
+
+
+def is_closed(name: str) -> bool:
+    """Whether only its maker runs a model, so that any other server must relay to the maker's."""
+    return _CLOSED.match(name) is not None
 
 
 def gateway_price(name: str) -> Price | None:
-    """The list price of a model that only its maker runs, to which any other server must relay."""
-    return find_price(name) if _CLOSED.match(name) else None
+    return find_price(name) if is_closed(name) else None

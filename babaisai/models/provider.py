@@ -1,6 +1,7 @@
 """What the providers share: key and address, the connection, and the reading of a response."""
 
 import json
+import socket
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
@@ -9,11 +10,12 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from babaisai.errors import UserError
 from babaisai.models import keys
-from babaisai.models.failures import RequestError, from_response
+from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.messages import Message, Picture, Reply
 from babaisai.models.settings import Settings
 
 CONNECT_SECONDS = 20
+_KEEP_ALIVE_SECONDS = 60
 
 Json = dict[str, Any]
 Part = tuple[str | Picture, bool]  # and whether a shared prefix ends with it
@@ -47,7 +49,11 @@ class Provider(ABC):
         self._url = urlsplit(url)
         self._address = self.trim(keys.bare_url(url))
         self._key = keys.find_key(self.key_variables)
-        self.secrets = (self._key or "", *keys.url_secrets(url))
+        self.secrets = (
+            self._key or "",
+            *keys.url_secrets(url),
+            *keys.field_secrets(settings.extra),
+        )
         self.address = keys.redact(self._address, self.secrets)
         self.endpoint = None if self._address == self.home else self.address
         if need_key and not self._key and not self.endpoint:
@@ -81,6 +87,16 @@ class Provider(ABC):
     def picture_tokens(model: str, width: int, height: int) -> int:
         """About how many input tokens a picture costs."""
 
+    @staticmethod
+    def shortest_cached(model: str) -> int:
+        """A prefix of fewer tokens is paid for in full each time."""
+        return 1_024
+
+    @property
+    def max_tokens(self) -> int | None:
+        """The limit that is sent, if any."""
+        return self.settings.max_tokens
+
     def http_client(self, **options: Any) -> Any:
         """The SDK's own HTTP client, where it has one."""
         import httpx2
@@ -94,12 +110,24 @@ class Provider(ABC):
         import httpx2
 
         login = unquote(self._url.username or ""), unquote(self._url.password or "")
-        self._http = self.http_client(
-            auth=login if any(login) else None,
-            params=parse_qsl(self._url.query),
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # the Caller times the rest
-            follow_redirects=False,  # a redirect would carry the key to another host
-        )
+        try:
+            self._http = self.http_client(
+                auth=login if any(login) else None,
+                params=parse_qsl(self._url.query),
+                timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # the Caller times the rest
+                follow_redirects=False,  # a redirect would carry the key to another host
+                event_hooks={"request": [_keep_alive]},
+            )
+        except ImportError:
+            raise FatalError(
+                "A SOCKS proxy is set, in ALL_PROXY or HTTPS_PROXY. It needs the package socksio: "
+                "run `pip install socksio`, or unset the variable."
+            ) from None
+        except (ValueError, httpx2.InvalidURL):
+            raise FatalError(
+                "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY is not an address that can be used. "
+                "Begin it with http:// or socks5://, or unset it."
+            ) from None
         # The SDKs insist on a key, which a server of one's own does not need.
         self._client = self.connect(self._key or "none", self._address, self._http)
 
@@ -110,16 +138,53 @@ class Provider(ABC):
 
     async def complete(self, messages: Sequence[Message]) -> Reply:
         self.open()
-        body = await self.send(self._client, messages)
-        if body.get("error"):  # gateways send their upstream's errors with status 200
-            code = body["error"].get("code") if isinstance(body["error"], dict) else None
-            status = code if isinstance(code, int) and 400 <= code < 600 else 502
-            raise from_response(status, json.dumps(body), {})
+        return self._reply_in(await self.send(self._client, messages))
+
+    async def go_on(self, messages: Sequence[Message], continuation: str) -> Reply:
+        """The next part of a reply, where `read` gives continuation tokens."""
+        raise NotImplementedError
+
+    def _reply_in(self, body: Json) -> Reply:
         try:
             reply = self.read(body)
+        except RequestError as error:
+            failed = error
         except (AttributeError, LookupError, TypeError, ValueError):
-            raise RequestError("HTTP 200, but not a reply in this provider's format") from None
-        return replace(reply, text=keys.hide(reply.text, self.secrets))
+            failed = RequestError("HTTP 200, but not a reply in this provider's format")
+        else:
+            if not body.get("error"):
+                return self._without_keys(reply)
+            failed = RequestError("", partial=reply)
+        partial = failed.partial and self._without_keys(failed.partial)
+        if body.get("error"):  # gateways send their upstream's errors with status 200
+            code = body["error"].get("code") if isinstance(body["error"], dict) else None
+            status = code if isinstance(code, int) and 400 <= code < 600 else 200
+            failed = from_response(status, json.dumps({"error": body["error"]}), {})
+            failed.billed |= status >= 500
+        raise replace(failed, partial=partial)
+
+    def _without_keys(self, reply: Reply) -> Reply:
+        text, reasoning = (
+            keys.hide(it or "", self.secrets) for it in (reply.text, reply.reasoning)
+        )
+        return replace(reply, text=text, reasoning=reasoning or None)
+
+
+async def _keep_alive(request: Any) -> None:
+    """Routers drop a connection on which nothing is said while a model thinks, unless it is probed.
+
+    The options go on the open socket, as a transport that had them would ignore proxy variables.
+    """
+
+    async def trace(event: str, facts: Json) -> None:
+        if event.endswith("connect_tcp.complete"):
+            connection = facts["return_value"].get_extra_info("socket")
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # which vary by system
+                if option := getattr(socket, name, None):
+                    connection.setsockopt(socket.IPPROTO_TCP, option, _KEEP_ALIVE_SECONDS)
+
+    request.extensions["trace"] = trace
 
 
 def turns(messages: Sequence[Message], marks: int = 0) -> list[tuple[str, list[Part]]]:
@@ -149,7 +214,8 @@ def failure(error: Exception) -> RequestError:
         return from_response(response.status_code, response.text, response.headers)
     root = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
     if isinstance(root, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        return RequestError(f"cannot connect: {str(root) or 'timed out'}", "unreachable")
+        cause = f"cannot connect: {str(root) or 'timed out'}"
+        return RequestError(cause, "unreachable", billed=False)
     if isinstance(root, httpx2.HTTPError):
         return RequestError(f"connection lost: {str(root) or type(root).__name__}")
     return RequestError(f"unreadable response: {type(root).__name__}: {root}")

@@ -57,7 +57,13 @@ class Policy:
     """These do not affect a reply."""
 
     retries: int = setting(6, "N", "Further attempts at a failed request.", ge=0)
-    timeout: float | None = setting(600, "SECONDS", "For one attempt.", gt=0, allow_inf_nan=False)
+    timeout: float | None = setting(
+        600,
+        "SECONDS",
+        "For one attempt. The default grows with a limit of over 21,000 tokens.",
+        gt=0,
+        allow_inf_nan=False,
+    )
     rpm: float | None = setting(
         None, "N", "At most this many requests a minute.", gt=0, allow_inf_nan=False
     )

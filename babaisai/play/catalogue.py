@@ -44,7 +44,8 @@ class Puzzle:
 class Catalogue:
     """Files are read before play begins. `open` only looks a name up, and never reads a path."""
 
-    def __init__(self, folder: PathLike | None = None) -> None:
+    def __init__(self, folder: PathLike | None = None, salt: str = "") -> None:
+        self._salt = salt
         self._files: dict[str, tuple[Group, LevelFile]] = {}
         if folder is not None:
             self._add("file", load_levels(folder))
@@ -90,7 +91,7 @@ class Catalogue:
             raise unknown("level", name, [*self._files, *families()])
         if not 0 <= seed <= MAX_SEED:
             raise UserError("The seed must be a whole number from 0 up, of at most 18 digits.")
-        drawn = generate(family, seed)
+        drawn = generate(family, seed, salt=self._salt)
         return Puzzle(f"{family}:{seed}", f"{family}, seed {seed}", drawn.board, drawn.renaming)
 
 

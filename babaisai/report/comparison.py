@@ -53,7 +53,7 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
 def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table | str]:
     """What `babaisai compare` prints."""
     # Loaded together, so that the labels tell the two sides apart.
-    summary = summarise(load_runs([first, second]))
+    summary = summarise(load_runs([first, second]), texts=False)
     frames, places = [], summary.trials["folder"]
     for folder in (first, second):
         own = {path.resolve() for path in run_folders(Path(folder))}

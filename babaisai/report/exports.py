@@ -41,7 +41,7 @@ def write_report(
         if suffix not in (".csv", ".json"):
             raise UserError(f"--trials {wanted['trials']}: end the name in .csv or .json.")
         wanted[f"trials{suffix}"] = wanted.pop("trials")
-    summary = summarise(load_runs(folders))
+    summary = summarise(load_runs(folders), texts=bool(files.get("html") or files.get("trials")))
     print_summary(summary, brief=False)
     for form, path in wanted.items():
         text = _FORMATS[form](summary)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from babaisai.models.keys import without_addresses
 from babaisai.modes import find_mode
 from babaisai.runs.reading import Run
 
@@ -18,7 +19,12 @@ def labelled(trials: pd.DataFrame) -> pd.DataFrame:
 
 def run_labels(trials: pd.DataFrame, runs: Sequence[Run] = ()) -> dict[str, str]:
     """A label for each run's folder. Runs share one only if they differ in nothing but suites."""
-    settings = {str(run.folder): flatten({**run.settings, "private": run.private}) for run in runs}
+    settings = {str(run.folder): public_settings(run) for run in runs}
+    servers = list(dict.fromkeys(filter(None, (run.settings.get("endpoint") for run in runs))))
+    for run in runs:
+        settings[str(run.folder)]["private"] = run.private
+        if endpoint := run.settings.get("endpoint"):
+            settings[str(run.folder)]["server"] = servers.index(endpoint) + 1
     titles = {str(run.folder): run.name for run in runs}
     for row in trials.drop_duplicates("folder").to_dict("records"):
         known = {key: row[key] for key in ("model", "mode", "view", "shots", "study", "private")}
@@ -66,8 +72,18 @@ def _controls(settings: Mapping[str, Any]) -> list[str]:
     return marks
 
 
-def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
+def public_settings(run: Run) -> dict[str, Any]:
+    """On one level, and without the address of anyone's own server."""
+    flat = _flatten(run.settings)
+    flat.pop("endpoint", None)
+    return {
+        name: without_addresses(value, None) if isinstance(value, str) else value
+        for name, value in flat.items()
+    }
+
+
+def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in settings.items():
-        flat |= flatten(value) if isinstance(value, Mapping) else {key: value}
+        flat |= _flatten(value) if isinstance(value, Mapping) else {key: value}
     return flat

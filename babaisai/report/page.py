@@ -22,7 +22,7 @@ from babaisai.report.summary import Summary, count
 REPLY_BUDGET, LEAST_PER_REPLY, MOST_PER_REPLY = 12_000_000, 1_000, 50_000
 _SHOWN = (
     *("label", "suite", "family", "seed", "level", "generation", "outcome", "mode", "view"),
-    *("plan", "reference", "reason", "reply", "renaming", "moves", "reference_moves"),
+    *("plan", "reference", "reason", "reply", "reasoning", "renaming", "moves", "reference_moves"),
 )
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("babaisai.report", "web"),
@@ -89,7 +89,11 @@ def _browser_data(trials: pd.DataFrame) -> str | None:
     values: dict[Hashable, int] = {}
     rows = []
     for trial in trials.astype(object).where(trials.notna(), None).to_dict("records"):
-        trial["reply"] = _shortened(trial["reply"] or "", limit)
+        reply, reasoning = trial["reply"] or "", trial["reasoning"] or ""
+        if reasoning in reply:  # between marks, so it is shown there
+            reasoning = ""
+        share = limit // 2 if reasoning else limit
+        trial["reply"], trial["reasoning"] = _shortened(reply, share), _shortened(reasoning, share)
         shown = [trial[name] for name in _SHOWN]
         start = trial["board"], trial["renaming"]
         shown.append(animations.board(*start))

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from babaisai.report.averages import ALL, STATUSES, scores
-from babaisai.report.labels import flatten, run_labels
+from babaisai.report.labels import public_settings, run_labels
 from babaisai.runs.reading import Run
 from babaisai.runs.table import TOKENS, table_of
 
@@ -21,13 +21,14 @@ class Summary:
     warnings: list[str]
 
 
-def summarise(runs: list[Run]) -> Summary:
-    trials = table_of(runs)
+def summarise(runs: list[Run], texts: bool = True) -> Summary:
+    """Without `texts`, the trials lack their replies and reasoning, which no table needs."""
+    trials = table_of(runs, texts)
     labels = run_labels(trials, runs)
     trials = trials.assign(label=trials["folder"].map(labels))
     rows = scores(trials)
     totals = [_totals(run, labels[str(run.folder)], trials) for run in runs]
-    return Summary(trials, rows, totals, _warnings(totals, rows, trials))
+    return Summary(trials, rows, totals, _warnings(runs, totals, rows, trials))
 
 
 def count(number: int, noun: str) -> str:
@@ -50,8 +51,7 @@ def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
         "run": run.name,
         "model": run.model,
         "model_versions": sorted(trials["model_version"].dropna().unique()),
-        # The address of someone's own server does not belong in what they publish.
-        "settings": flatten({k: v for k, v in run.settings.items() if k != "endpoint"}),
+        "settings": public_settings(run),
         "versions": run.versions,
         "private": run.private,
         "expected": run.expected,
@@ -60,27 +60,42 @@ def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
         "undecided": int((trials["outcome"] == "undecided").sum()),
         **{f"{kind}_tokens": getattr(run.usage, kind, None) for kind in TOKENS},
         "cost": run.cost,
+        "failed_attempts": len(run.lost),
+        "failed_attempts_cost": run.tariff.of_attempts(run.lost) if run.price else None,
     }
 
 
-def _warnings(runs: list[dict[str, Any]], rows: pd.DataFrame, trials: pd.DataFrame) -> list[str]:
+def _unread(run: Run, trials: pd.DataFrame) -> int:
+    """How many replies were whole and said something, but held no answer."""
+    outcomes = trials["outcome"][trials["run"] == run.name]
+    unread = 0
+    for trial, outcome in zip(run.trials, outcomes, strict=True):
+        results = trial.episode.events if trial.episode else [outcome]
+        turns = zip(trial.stored, results, strict=False)
+        unread += sum(
+            reply.has_answer and result in ("unread", "unparsed") for reply, result in turns
+        )
+    return unread
+
+
+def _warnings(
+    runs: list[Run], totals: list[dict[str, Any]], rows: pd.DataFrame, trials: pd.DataFrame
+) -> list[str]:
     if not runs:
         return ["No runs were found. `babaisai eval` makes one; it needs no key."]
-    warnings = unfinished(runs)
+    warnings = unfinished(totals)
     consequences = {
         "failed": "failed, and are left out of the scores. Run the same command to retry them",
-        "truncated": "ran out of tokens, and count as wrong. --max-tokens raises the budget",
-        "refused": "were refused, and count as wrong",
         "undecided": "have a plan that the checker left undecided. These do not count as valid",
     }
-    for run in runs:
+    for run, counts in zip(runs, totals, strict=True):
+        found = list(run.health.warnings(_unread(run, trials)).values()) if run.health else []
         for kind, consequence in consequences.items():
-            if run[kind]:
-                share = f"{run[kind]:,} of {count(run['trials'], 'trial')}"
-                warnings.append(f"{run['label']}: {share} {consequence}.")
-        if len(run["model_versions"]) > 1:
-            versions = ", ".join(run["model_versions"])
-            warnings.append(f"{run['label']}: replies came from several versions ({versions}).")
+            if counts[kind]:
+                found.append(
+                    f"{counts[kind]:,} of {count(counts['trials'], 'trial')} {consequence}."
+                )
+        warnings += [f"{counts['label']}: {warning}" for warning in found]
     lone = rows[(rows["family"] == ALL) & (rows["clusters"] == 1)]
     if ((lone["shots"] > 0) | (lone["levels"] > 1)).any():
         warnings.append(

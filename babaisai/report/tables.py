@@ -169,7 +169,7 @@ def run_tables(summary: Summary) -> list[Table]:
     """How the trials of each run ended, and what it cost. Baselines and people use no tokens."""
     labels = [run["label"] for run in summary.runs]
     kinds = [*STATUSES, "undecided"]
-    counts, costs = [], []
+    counts, costs, notes = [], [], []
     for run in summary.runs:
         name = (
             run["label"] if labels.count(run["label"]) == 1 else f"{run['label']} in {run['run']}"
@@ -179,10 +179,17 @@ def run_tables(summary: Summary) -> list[Table]:
             tokens = [run[f"{kind}_tokens"] for kind in TOKENS]
             cells = ["unknown" if number is None else f"{number:,}" for number in tokens]
             costs.append(Row(name, [*cells, _dollars(run["cost"])]))
+        if run["failed_attempts"]:
+            cost = run["failed_attempts_cost"]
+            counted = "" if cost is None else f" The cost includes up to {_dollars(cost)} for them."
+            notes.append(
+                f"{name}: {count(run['failed_attempts'], 'attempt')} failed or got no reply, and "
+                f"may have been billed.{counted}"
+            )
     note = "Study turns are included. Cached tokens are part of input, and reasoning of output."
     tables = [
         Table("Trials", kinds, counts),
-        Table("Tokens and cost", [*TOKENS, "cost"], costs, [note]),
+        Table("Tokens and cost", [*TOKENS, "cost"], costs, [note, *notes]),
     ]
     return [table for table in tables if table.rows]
 

@@ -12,7 +12,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from babaisai.report.layout import Table, one_line
-from babaisai.report.summary import Summary, summarise
+from babaisai.report.summary import Summary, count, summarise
 from babaisai.report.tables import LEGEND, all_tables
 from babaisai.runs.reading import Folders, load_runs
 
@@ -24,12 +24,16 @@ _Plain = partial(RichTable, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
 
 def print_report(folders: Folders, *, brief: bool = True) -> None:
     """Print the scores of the runs below some folders; unless `brief`, outcomes and pass@k too."""
-    print_summary(summarise(load_runs(folders)), brief=brief)
+    print_summary(summarise(load_runs(folders), texts=False), brief=brief)
 
 
 def print_summary(summary: Summary, *, brief: bool) -> None:
-    legend = [] if summary.trials.empty else [LEGEND]
-    print_blocks([*all_tables(summary, brief=brief), *legend, *summary.warnings])
+    blocks: list[Table | str] = [*summary.warnings, *all_tables(summary, brief=brief)]
+    if not summary.trials.empty:
+        blocks.append(LEGEND)
+        if summary.warnings:  # which may have scrolled off the screen
+            blocks.append(f"See the {count(len(summary.warnings), 'warning')} at the top.")
+    print_blocks(blocks)
 
 
 def print_blocks(blocks: Sequence[Table | str]) -> None:

@@ -1,17 +1,53 @@
-"""The lines of a run folder, in memory: read once, and kept up to date as more are added."""
+"""The lines of a run folder: read once, and kept up to date as more are added."""
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from babaisai.models import Reply
-from babaisai.runs.format import FILES, EpisodeRecord, Place, StudyPlace, TurnPlace
+from babaisai.runs.format import (
+    FILES,
+    AttemptRecord,
+    EpisodeRecord,
+    Payment,
+    Place,
+    StudyPlace,
+    TurnPlace,
+)
 from babaisai.tasks.records import LessonRecord, QuestionRecord, Record
 
 REPLY = TypeAdapter(Reply)
+_LONGEST_KEPT = 1_000  # characters; a longer reply stays in its file until it is needed
+
+
+@dataclass(frozen=True, slots=True)
+class StoredReply:
+    place: Place
+    payment: Payment
+    start: Reply  # the reply, with no more than the start of its text and of its reasoning
+    length: int  # of its text
+    line: tuple[Path, int] | None  # the file and the offset, if `start` is not all of it
+
+    @property
+    def failed(self) -> bool:
+        return self.start.status == "error"
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether it is whole and says something, readable or not."""
+        return self.start.status == "answered" and bool(self.start.text.strip())
+
+    def read(self) -> Reply:
+        if self.line is None:
+            return self.start
+        path, offset = self.line
+        with path.open("rb") as file:
+            file.seek(offset)
+            return _reply_in(json.loads(file.readline()))
 
 
 @dataclass(frozen=True)
@@ -20,12 +56,16 @@ class Trial:
 
     question: QuestionRecord
     generation: int
-    replies: tuple[Reply, ...]
+    stored: tuple[StoredReply, ...]
     episode: EpisodeRecord | None
 
     @property
+    def replies(self) -> tuple[Reply, ...]:
+        return tuple(reply.read() for reply in self.stored)
+
+    @property
     def failed(self) -> bool:
-        return self.replies[-1].status == "error"
+        return self.stored[-1].failed
 
 
 class Contents:
@@ -34,11 +74,14 @@ class Contents:
     def __init__(self) -> None:
         self.lessons: dict[tuple[str, int], LessonRecord] = {}  # by suite and seed
         self.questions: dict[tuple[str, str, int, int], QuestionRecord] = {}  # by place
-        self.studies: dict[str, Reply] = {}  # by lesson
-        self.turns: dict[str, dict[int, dict[int, Reply]]] = {}  # by question, generation, turn
+        self.studies: dict[str, StoredReply] = {}  # by lesson
+        self.turns: dict[str, dict[int, dict[int, StoredReply]]] = {}  # question, generation, turn
         self.episodes: dict[tuple[str, int], EpisodeRecord] = {}  # by question and generation
-        self.replies: list[tuple[str, Reply]] = []  # every one that came, with its suite
+        self.replies: list[StoredReply] = []  # every one that came
+        self.attempts: dict[int, AttemptRecord] = {}  # those that gave no stored reply, by number
+        self.last_attempt = 0
         self.damaged: list[str] = []
+        self._answered_attempts: set[int] = set()
 
     @classmethod
     def read(cls, folder: Path) -> "Contents":
@@ -46,23 +89,26 @@ class Contents:
         # Backwards, so that nothing refers to a line that a live run wrote after we looked.
         for kind, name in reversed(FILES.items()):
             if (folder / name).exists():
-                contents._read_file(folder / name, kind)
+                contents._read_file((folder / name).absolute(), kind)
         return contents
 
     def _read_file(self, path: Path, kind: type[Record]) -> None:
+        offset = 0
         with path.open("rb") as file:
             for number, line in enumerate(file, start=1):
                 try:
                     fields = json.loads(line)
                     record = kind.model_validate(fields)
                     if isinstance(record, Place):
-                        self.add_reply(record, REPLY.validate_python({"text": ""} | fields))
+                        payment = Payment.model_validate(fields)
+                        self.add_reply(record, _reply_in(fields), payment, (path, offset))
                     else:
                         self.add(record)
                 except (ValueError, RecursionError):
                     # An unfinished last line is normal, after a kill or during a run.
                     if line.strip() and line.endswith(b"\n"):
                         self.damaged.append(f"line {number} of {path.name}")
+                offset += len(line)
 
     def add(self, record: Record) -> None:
         if isinstance(record, LessonRecord):
@@ -71,21 +117,46 @@ class Contents:
             self.questions[record.place] = record
         elif isinstance(record, EpisodeRecord):
             self.episodes[record.question, record.generation] = record
+        elif isinstance(record, AttemptRecord):
+            self.last_attempt = max(self.last_attempt, record.attempt)
+            if record.attempt not in self._answered_attempts:
+                self.attempts[record.attempt] = record
 
-    def add_reply(self, place: Place, reply: Reply) -> None:
-        self.replies.append((place.suite, reply))
+    def add_reply(
+        self, place: Place, reply: Reply, payment: Payment, line: tuple[Path, int]
+    ) -> StoredReply:
+        start = replace(
+            reply,
+            text=reply.text[:_LONGEST_KEPT],
+            reasoning=reply.reasoning and reply.reasoning[:_LONGEST_KEPT],
+        )
+        stored = StoredReply(
+            place, payment, start, len(reply.text), None if start == reply else line
+        )
+        self.replies.append(stored)
+        for number in payment.attempts or ():
+            self.last_attempt = max(self.last_attempt, number)
+            self._answered_attempts.add(number)
+            self.attempts.pop(number, None)
         if isinstance(place, StudyPlace):
-            self.studies[place.lesson] = reply
+            self.studies[place.lesson] = stored
         elif isinstance(place, TurnPlace):
             generations = self.turns.setdefault(place.question, {})
-            generations.setdefault(place.generation, {})[place.turn] = reply
+            generations.setdefault(place.generation, {})[place.turn] = stored
+        return stored
 
-    def study(self, suite: str, seed: int) -> Reply | None:
+    @property
+    def lost(self) -> tuple[AttemptRecord, ...]:
+        """The attempts that may have been billed, and gave no reply."""
+        billed = (each for each in self.attempts.values() if each.usage or each.set_aside)
+        return tuple(attempt for attempt in billed if attempt.status != "unreported")
+
+    def study(self, suite: str, seed: int) -> StoredReply | None:
         """The reply to a study turn, unless that is missing or failed."""
         lesson = self.lessons.get((suite, seed))
         return _unless_failed(self.studies.get(lesson.id)) if lesson else None
 
-    def reply(self, place: TurnPlace) -> Reply | None:
+    def reply(self, place: TurnPlace) -> StoredReply | None:
         """The reply for a turn, unless that is missing or failed."""
         turns = self.turns.get(place.question, {}).get(place.generation, {})
         return _unless_failed(turns.get(place.turn))
@@ -101,5 +172,9 @@ class Contents:
                     yield trial
 
 
-def _unless_failed(reply: Reply | None) -> Reply | None:
-    return None if reply is None or reply.status == "error" else reply
+def _reply_in(fields: dict[str, Any]) -> Reply:
+    return REPLY.validate_python({"text": ""} | fields)
+
+
+def _unless_failed(reply: StoredReply | None) -> StoredReply | None:
+    return None if reply is None or reply.failed else reply

@@ -12,8 +12,18 @@ from babaisai.errors import UserError
 from babaisai.models import Price, Reply
 from babaisai.modes.mode import EpisodeResult
 from babaisai.runs import identity
-from babaisai.runs.contents import REPLY, Contents
-from babaisai.runs.format import FILES, EpisodeRecord, Place, StudyPlace, TurnPlace, read_run_record
+from babaisai.runs.contents import REPLY, Contents, StoredReply
+from babaisai.runs.costs import Tariff
+from babaisai.runs.format import (
+    FILES,
+    AttemptRecord,
+    EpisodeRecord,
+    Payment,
+    Place,
+    StudyPlace,
+    TurnPlace,
+    read_run_record,
+)
 from babaisai.runs.journal import Journal, rewrite
 from babaisai.runs.reading import Run, make_run
 from babaisai.tasks.lessons import Lesson
@@ -49,15 +59,21 @@ class RunFolder:
         self.path = path
         self.contents = Contents.read(path)
         self._journals: dict[type[Record], Journal] = {}
-        answered = any(reply.status != "error" for _, reply in self.contents.replies)
+        answered = any(not reply.failed for reply in self.contents.replies)
         self._stored = read_run_record(path) if answered or self.contents.damaged else None
         if self._stored is None:  # nothing is lost by starting afresh, as after a mistyped setting
-            self.contents = Contents()
+            spent, self.contents = self.contents.attempts, Contents()
+            for attempt in spent.values():
+                self.contents.add(attempt)
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
         self._run_id = digest(self.record.settings)
         for suite in task.suites:
             self._new_in(task.sample(suite))
+
+    @property
+    def tariff(self) -> Tariff:
+        return Tariff(self.record.price, self.record.listed)
 
     def as_run(self) -> Run:
         return make_run(self.path, self.path.name, self.record, self.contents)
@@ -82,8 +98,8 @@ class RunFolder:
     def writing(self) -> Iterator[None]:
         """Only under the folder's lock."""
         if self._stored is None:
-            for name in FILES.values():
-                (self.path / name).unlink(missing_ok=True)
+            for kind in FILES.keys() - {AttemptRecord}:  # what was spent stays spent
+                (self.path / FILES[kind]).unlink(missing_ok=True)
         try:
             self._save()
             self._journal(TurnPlace)
@@ -102,15 +118,24 @@ class RunFolder:
     def add_episode(self, question: QuestionRecord, generation: int, result: EpisodeResult) -> None:
         self._add(EpisodeRecord(question=question.id, generation=generation, **dict(result)))
 
-    def add_reply(self, place: Place, reply: Reply) -> None:
-        fields = {name: value for name, value in asdict(reply).items() if value is not None}
-        for name in fields.keys() & {"finish_reason", "model_version", "error"}:
-            # Whatever a server put there, the reply must be storable.
-            fields[name] = str(fields[name]).encode(errors="replace").decode()
-        reply = REPLY.validate_python(fields)
-        line = place.model_dump() | REPLY.dump_python(reply, exclude_none=True)
-        self._journal(type(place)).append(line | {"time": identity.now()})
-        self.contents.add_reply(place, reply)
+    def add_reply(self, place: Place, reply: Reply, payment: Payment | None = None) -> StoredReply:
+        payment, fields = payment or Payment(), _fields_of(reply)
+        line = place.model_dump() | fields | payment.model_dump(exclude_none=True)
+        offset = self._journal(type(place)).append(line | {"time": identity.now()})
+        path = (self.path / FILES[type(place)]).absolute()
+        return self.contents.add_reply(
+            place, REPLY.validate_python(fields), payment, (path, offset)
+        )
+
+    def add_attempt(self, attempt: AttemptRecord, came: Reply | None = None) -> None:
+        line = attempt.model_dump(exclude_none=True)
+        line |= (
+            {name: it for name, it in _fields_of(came).items() if it and name not in line}
+            if came
+            else {}
+        )
+        self._journal(AttemptRecord).append(line | {"time": identity.now()})
+        self.contents.add(attempt)
 
     def _add(self, record: Record) -> None:
         self._journal(type(record)).append(record.model_dump(exclude_none=True))
@@ -154,3 +179,11 @@ class RunFolder:
                 f"{self.path} holds a different run: {error}. Runs are never mixed. "
                 "Give another --out, or the same settings to go on with that run."
             ) from None
+
+
+def _fields_of(reply: Reply) -> dict[str, Any]:
+    fields = {name: value for name, value in asdict(reply).items() if value is not None}
+    fields.pop("continuation", None)
+    for name in fields.keys() - {"usage"}:
+        fields[name] = str(fields[name])  # whatever a model put there, the reply must be storable
+    return REPLY.dump_python(REPLY.validate_python(fields), exclude_none=True)

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 
 from babaisai.errors import UserError
 from babaisai.files import read_text
-from babaisai.models import Price
+from babaisai.models import Price, Usage
+from babaisai.models.keys import without_secret_fields
 from babaisai.modes.mode import EpisodeResult
 from babaisai.tasks.records import LessonRecord, QuestionRecord, Record
 
@@ -41,6 +42,25 @@ class TurnPlace(Place):
     question: str
 
 
+class Payment(Record):
+    """The rest of a reply's line."""
+
+    attempts: tuple[int, ...] | None = None  # those that its usage accounts for
+    cost: float | None = None
+
+
+class AttemptRecord(Record):
+    """One request on the wire. Its line is written before it is sent, and again if it fails."""
+
+    attempt: int
+    id: str  # of the reply that it asks for
+    suite: str
+    status: str  # sent, failed, continued, or unreported for a reply with no usage
+    usage: Usage | None = None
+    set_aside: Usage | None = None  # the most that it may be billed for, where usage is unknown
+    cost: float | None = None
+
+
 class EpisodeRecord(EpisodeResult):
     question: str
     generation: int
@@ -50,6 +70,7 @@ class EpisodeRecord(EpisodeResult):
 FILES: dict[type[Record], str] = {
     LessonRecord: "lessons.jsonl",
     QuestionRecord: "questions.jsonl",
+    AttemptRecord: "attempts.jsonl",
     StudyPlace: "studies.jsonl",
     TurnPlace: "replies.jsonl",
     EpisodeRecord: "episodes.jsonl",
@@ -98,9 +119,19 @@ class RunRecord(Record):
     settings: dict[str, Any]
     salt_check: SaltCheck | None = None
     price: Price | None = None
+    listed: bool = (
+        False  # whether the price is from genai-prices, and so each line has its own cost
+    )
     versions: dict[str, str]
     levels_fingerprint: str | None = None
     suites: dict[str, SuiteRecord]
+
+
+def without_keys_in(settings: dict[str, Any]) -> dict[str, Any]:
+    """A key in --extra-body does not affect a reply, and must reach no file."""
+    if "parameters" not in settings:
+        return settings
+    return settings | {"parameters": without_secret_fields(settings["parameters"])}
 
 
 def read_run_record(folder: Path) -> RunRecord:
@@ -114,7 +145,7 @@ def read_run_record(folder: Path) -> RunRecord:
             )
         record = RunRecord.model_validate(data)
         if {"model", "mode", "view", "shots", "study"} <= record.settings.keys():
-            return record
+            return record.model_copy(update={"settings": without_keys_in(record.settings)})
     except (json.JSONDecodeError, RecursionError, ValidationError, KeyError, TypeError):
         pass
     raise UserError(f"{path} is damaged, or is not from babaisai. Restore it, or move it away.")

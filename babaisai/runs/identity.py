@@ -11,7 +11,14 @@ from typing import Any
 from babaisai import __version__
 from babaisai.levels import load_family
 from babaisai.models import Price
-from babaisai.runs.format import FORMAT, FamilyRecord, RunRecord, SaltCheck, SuiteRecord
+from babaisai.runs.format import (
+    FORMAT,
+    FamilyRecord,
+    RunRecord,
+    SaltCheck,
+    SuiteRecord,
+    without_keys_in,
+)
 from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord
 from babaisai.tasks.settings import PROTOCOL
 from babaisai.tasks.suites import Suite
@@ -32,6 +39,7 @@ def run_record(
     protocol = {name: getattr(task.settings, name) for name in PROTOCOL}
     # All that affects a reply, but for the level. Retries, concurrency and prices do not.
     settings = json.loads(json.dumps(model | protocol | {"prompt": task.prompt.fingerprint}))
+    settings = without_keys_in(settings)
     if stored:
         _check_settings(stored.settings, settings)
         _check_salt(stored.salt_check, task.settings.salt)
@@ -46,6 +54,7 @@ def run_record(
     suites = {s.name: _suite_record(task, s, record.suites.get(s.name)) for s in task.suites}
     grown = {
         "price": price or record.price,
+        "listed": record.listed and price is None,
         "versions": _versions(settings["model"], record.versions),
         "suites": record.suites | suites,
     }

@@ -19,7 +19,8 @@ class Journal:
             self._file = path.open("a+b", buffering=0)
             self._mend()
 
-    def append(self, fields: dict[str, Any]) -> None:
+    def append(self, fields: dict[str, Any]) -> int:
+        """Returns where the line starts."""
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n"
         # Python's splitlines() and some editors would take these for line ends.
         for character in "\x85\u2028\u2029":
@@ -32,6 +33,7 @@ class Journal:
             except OSError:
                 self._file.truncate(end)
                 raise
+        return end
 
     def close(self) -> None:
         with self._file, contextlib.suppress(OSError):

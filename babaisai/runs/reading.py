@@ -9,17 +9,23 @@ from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.files import PathLike
-from babaisai.models import FREE, Price, Reply, Usage
+from babaisai.models import Price, Usage
 from babaisai.modes import find_mode
 from babaisai.runs.contents import Contents, Trial
-from babaisai.runs.format import RunRecord, SuiteRecord, read_run_record
+from babaisai.runs.costs import Tariff, total
+from babaisai.runs.format import AttemptRecord, RunRecord, SuiteRecord, read_run_record
+from babaisai.runs.health import Health
 
 Folders = PathLike | Iterable[PathLike]
 
 
 @dataclass(frozen=True)
 class Run:
-    """One model under one set of settings. `usage` and `cost` include study turns."""
+    """One model under one set of settings.
+
+    `usage` and `cost` include study turns and lost attempts. One of those that reported no usage
+    counts in `cost` at the most that it may have been billed.
+    """
 
     folder: Path
     name: str  # the folder's name, with as many parents as set it apart from the other runs
@@ -35,6 +41,9 @@ class Run:
     price: Price | None
     cost: float | None  # dollars; None if the price or some of the usage is unknown
     trials: tuple[Trial, ...] = field(repr=False)
+    tariff: Tariff = field(default_factory=Tariff, repr=False)
+    lost: tuple[AttemptRecord, ...] = field(default=(), repr=False)  # billed, maybe, for no reply
+    health: Health | None = field(default=None, repr=False, compare=False)
 
 
 def load_runs(folders: Folders) -> list[Run]:
@@ -60,7 +69,8 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
 
     ended = contents.trials(find_mode(record.settings["mode"]).interactive)
     trials = sorted((trial for trial in ended if trial.question.place[:2] in order), key=position)
-    replies = [reply for _, reply in contents.replies]
+    tariff, lost = Tariff(record.price, record.listed), contents.lost
+    cost = tariff.of_replies(contents.replies)
     failed = sum(trial.failed for trial in trials)
     run = Run(
         folder=folder,
@@ -73,32 +83,17 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
         expected=sum(test.trials for s in record.suites.values() for test in s.tests.values()),
         done=len(trials) - failed,
         failed=failed,
-        usage=usage_of(replies),
+        usage=total([*(r.start.usage for r in contents.replies), *(a.usage for a in lost)]),
         price=record.price,
-        cost=cost_of(replies, record.price),
+        cost=None if cost is None else cost + tariff.of_attempts(lost),
         trials=tuple(trials),
+        tariff=tariff,
+        lost=lost,
+        health=Health(contents, record.settings),
     )
     if contents.damaged:
         _warn_of_damage(run, contents.damaged)
     return run
-
-
-def cost_of(replies: Iterable[Reply], price: Price | None) -> float | None:
-    """Dollars, or None if that cannot be known."""
-    if price is None:
-        return None
-    if price == FREE:
-        return 0.0
-    billed = [reply for reply in replies if reply.usage or reply.status != "error"]
-    # A request that a filter turns away reports no usage, and is not billed.
-    if any(reply.usage is None and not reply.error for reply in billed):
-        return None
-    return price.cost(usage_of(billed) or Usage())
-
-
-def usage_of(replies: Iterable[Reply]) -> Usage | None:
-    reported = [reply.usage for reply in replies if reply.usage]
-    return sum(reported, Usage()) if reported else None
 
 
 def run_folders(top: Path) -> Iterator[Path]:

@@ -1,6 +1,7 @@
 """The trials of some runs as a table, scored from their stored replies."""
 
 import json
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, groupby, repeat
 from typing import Any
@@ -8,11 +9,16 @@ from typing import Any
 import pandas as pd
 
 from babaisai.cores import usable_cores
+from babaisai.models import Reply
+from babaisai.models.keys import without_addresses
 from babaisai.modes import find_mode
 from babaisai.modes.mode import Score, pair_score
+from babaisai.replies import part
 from babaisai.runs.contents import Trial
-from babaisai.runs.reading import Folders, Run, cost_of, load_runs, usage_of
+from babaisai.runs.costs import total
+from babaisai.runs.reading import Folders, Run, load_runs
 
+_BATCH = 1_000  # trials whose texts are held at a time, before they are packed into columns
 TOKENS = ("input", "cached", "output", "reasoning")
 _TEXT, _FLAG, _COUNT = "str", "boolean", "Int64"
 COLUMNS = {
@@ -57,6 +63,7 @@ COLUMNS = {
     "finish_reason": _TEXT,
     "model_version": _TEXT,
     "folder": _TEXT,
+    "reasoning": _TEXT,
 }
 
 
@@ -69,18 +76,34 @@ def load_results(folder: Folders) -> pd.DataFrame:
     return table_of(load_runs(folder))
 
 
-def table_of(runs: list[Run]) -> pd.DataFrame:
-    rows = [row for run in runs for row in _rows(run)]
+def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
+    """Without `texts`, the replies and their reasoning are left out, which saves their memory."""
+    parts = [_table(_rows(run, levels, texts)) for run in runs for levels in _batches(run.trials)]
+    return pd.concat(parts or [_table([])], ignore_index=True)
+
+
+def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(
         {name: pd.Series([row[name] for row in rows], dtype=kind) for name, kind in COLUMNS.items()}
     )
 
 
-def _rows(run: Run) -> list[dict[str, Any]]:
+def _batches(trials: Iterable[Trial]) -> Iterator[list[list[Trial]]]:
+    """Trials by level. A batch ends only with a family's seed, so that twins stay together."""
+    levels: list[list[Trial]] = []
+    for _, seed in groupby(trials, lambda trial: trial.question.place[:3]):
+        levels += [list(level) for _, level in groupby(seed, lambda trial: trial.question.id)]
+        if sum(map(len, levels)) >= _BATCH:
+            yield levels
+            levels = []
+    if levels:
+        yield levels
+
+
+def _rows(run: Run, levels: list[list[Trial]], texts: bool) -> list[dict[str, Any]]:
     # The generations of a level stay in one thread, so that a plan they share is checked once.
-    levels = [list(trials) for _, trials in groupby(run.trials, lambda trial: trial.question.id)]
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
-        scored = pool.map(lambda trials: [_row(run, trial) for trial in trials], levels)
+        scored = pool.map(lambda trials: [_row(run, trial, texts) for trial in trials], levels)
         rows = [row for level in scored for row in level]
     pairs: dict[tuple[str, int], list[dict[str, Any]]] = {}
     for row in rows:
@@ -93,16 +116,21 @@ def _rows(run: Run) -> list[dict[str, Any]]:
     return rows
 
 
-def _row(run: Run, trial: Trial) -> dict[str, Any]:
-    question, level, last = trial.question, trial.question.test, trial.replies[-1]
+def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
+    question, level = trial.question, trial.question.test
+    replies = trial.replies if texts else (trial.stored[-1].read(),)
+    last = replies[-1]
     mode = find_mode(run.settings["mode"])
     headline = mode.headline or run.suites[question.suite].headline
     if trial.failed:
-        score = Score("error", reason=last.error)
+        score = Score(
+            "error",
+            reason=last.error and without_addresses(last.error, run.settings.get("endpoint")),
+        )
     else:
         score = mode.score(level, last, headline, trial.episode)
     steps = level.reference.steps if level.reference else ()
-    usage = usage_of(trial.replies)
+    usage = total(reply.start.usage for reply in trial.stored)
     pair = f"{question.suite}/{question.family}/{question.seed}/{question.pair}"
     return {
         **vars(score),
@@ -121,18 +149,27 @@ def _row(run: Run, trial: Trial) -> dict[str, Any]:
         "depth": len(steps) or None,
         **{name: getattr(level, name) for name in ("board", "fingerprint", "unique")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
-        "reply": _transcript(trial) if mode.interactive else last.text,
-        "turns": len(trial.replies) if trial.episode else None,
+        **(
+            _texts(trial, replies, mode.interactive)
+            if texts
+            else {"reply": None, "reasoning": None}
+        ),
+        "turns": len(trial.stored) if trial.episode else None,
         **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
-        "cost": cost_of(trial.replies, run.price),
+        "cost": run.tariff.of_replies(trial.stored),
         "finish_reason": last.finish_reason,
         "model_version": last.model_version,
     }
 
 
-def _transcript(trial: Trial) -> str:
+def _texts(trial: Trial, replies: Sequence[Reply], interactive: bool) -> dict[str, str | None]:
+    thoughts = [part(reply.text, reply.reasoning).reasoning for reply in replies]
+    if not interactive:
+        return {"reply": replies[-1].text, "reasoning": thoughts[-1] or None}
     events = chain(trial.episode.events if trial.episode else (), repeat(""))
-    return "\n\n".join(
+    turns = (
         f"[turn {number}: {next(events) or reply.status}]\n{reply.text}"
-        for number, reply in enumerate(trial.replies, start=1)
+        for number, reply in enumerate(replies, start=1)
     )
+    reasoning = (f"[turn {n}]\n{text}" for n, text in enumerate(thoughts, start=1) if text)
+    return {"reply": "\n\n".join(turns), "reasoning": "\n\n".join(reasoning) or None}

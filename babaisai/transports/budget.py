@@ -1,61 +1,164 @@
-"""Keep a run under --max-cost, by setting money aside for each request before it is sent."""
+"""Keep a run under --max-cost: record each attempt, at the most it can cost, before it is sent."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
-from babaisai.models import Message, Price, Reply, Usage, estimate_tokens
-from babaisai.transports.transport import Request
+from babaisai.models import FatalError, Message, Reply, Usage, estimate_tokens
+from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
+from babaisai.models.metering import Meter
+from babaisai.models.prices import ListPrice
+from babaisai.runs.costs import is_unreported
+from babaisai.runs.folder import RunFolder
+from babaisai.runs.format import AttemptRecord, Payment, Place, StudyPlace
+from babaisai.transports.bounds import Bounds, size_of
 
-TYPICAL_OUTPUT = 1_000  # tokens; a guess, until a reply has been seen
+
+class BudgetSpentError(FatalError):
+    """The next attempt might pass the limit, and none is on its way that could leave room."""
 
 
 class Budget:
-    """Only a reply tells what it costs, so each is expected to be dearer than all before it."""
+    """One run's spending. All that it counts is in the run folder, so a resume counts the same."""
 
-    def __init__(self, limit: float, price: Price, model: str, max_tokens: int | None) -> None:
-        self.limit = limit
-        self.spent = 0.0
+    def __init__(
+        self, folder: RunFolder, bounds: Bounds, limit: float | None, listed: ListPrice | None
+    ) -> None:
+        self.folder, self.bounds, self.limit = folder, bounds, limit
         self.sharing = [self]  # the budgets of all the models that the limit is for
-        self.used_up = False
-        self._price, self._model, self._max_tokens = price, model, max_tokens
-        self._most_input = self._most_output = 0
-        self._held: dict[str, float] = {}
-        self._seen: set[bool] = set()  # whether study turns, and trials, have had a reply
+        self.spent = 0.0  # by the attempts that have ended
+        self.in_flight: dict[int, float] = {}  # what is set aside for each of the others
+        self.has_reply = False
+        self._listed = listed
+        self._tiers = {listed.tier if listed else None, "default"}  # that a reply may be billed at
+        self.most = lru_cache(maxsize=256)(self._most)
 
     @property
     def spent_in_all(self) -> float:
-        return sum(budget.spent for budget in self.sharing)
+        return sum(budget.spent + sum(budget.in_flight.values()) for budget in self.sharing)
 
-    def reserve(self, request: Request) -> bool:
-        """Set money aside, if the request is safe to send now."""
-        # The first request of a kind goes alone, as nothing is known of its reply.
-        if self._held and request.is_study not in self._seen:
+    def count_stored(self, suites: Container[str], lesson: Sequence[Message]) -> None:
+        """Count what earlier commands spent on these suites. A `lesson` shows a prompt's size."""
+        contents, tariff = self.folder.contents, self.folder.tariff
+        attempts = [attempt for attempt in contents.attempts.values() if attempt.suite in suites]
+        self.spent += tariff.of_attempts(attempts)
+        for attempt in attempts:
+            seen = attempt.set_aside if attempt.status == "unreported" else attempt.usage
+            self.bounds.learn(Usage(output=seen.output if seen else 0))
+        sent = estimate_tokens(self.folder.record.settings["model"], lesson)
+        for stored in contents.replies:
+            usage = stored.start.usage
+            if is_unreported(stored) and stored.payment.attempts is None:  # none was recorded
+                usage = Usage(sent, self.unreported_output(stored.length))
+            if usage and stored.place.suite in suites:
+                self.spent += tariff.cost(usage, stored.payment.cost)
+                self.bounds.learn(usage)
+                self.note_tier(stored.start.tier)
+
+    def has_room(self, worst: Usage) -> bool:
+        """Only a request that goes alone may rest on the likely length of a reply."""
+        if self.limit is None:
+            return True
+        if self.in_flight:  # the first goes alone, to show how this server counts
+            return self.has_reply and self.spent_in_all + self.most(worst) <= self.limit
+        likely = replace(worst, output=self.bounds.likely_output)
+        if self.spent_in_all + self.most(likely) > self.limit:
+            raise BudgetSpentError("The next request might pass --max-cost.")
+        return True
+
+    def cost(self, usage: Usage, tier: str | None) -> float:
+        return self._listed.cost(usage, tier) if self._listed else self.folder.tariff.cost(usage)
+
+    def note_tier(self, tier: str | None) -> None:
+        if tier not in self._tiers:
+            self._tiers.add(tier)
+            self.most.cache_clear()
+
+    def unreported_output(self, characters: int) -> int:
+        """Such a reply is not free, and may have had reasoning that we do not see."""
+        return self.bounds.max_tokens or math.ceil(characters / CHARACTERS_PER_TOKEN)
+
+    def _most(self, usage: Usage) -> float:
+        """With a miss in the cache, at the dearest tier and hour."""
+        misses = usage, replace(usage, cache_write=usage.input)
+        if not self._listed:
+            return max(map(self.folder.tariff.cost, misses))
+        return max(self._listed.most(miss, tier) for miss in misses for tier in self._tiers)
+
+
+class RequestMeter(Meter):
+    """The attempts at one request. Only the thread that sends them calls this."""
+
+    def __init__(self, budget: Budget, place: Place, messages: Sequence[Message]) -> None:
+        self._budget, self._place, self._messages = budget, place, messages
+        self._size, self._is_study = size_of(messages), isinstance(place, StudyPlace)
+        self._parts: list[AttemptRecord] = []  # the attempts whose usage the reply will have
+        self._has_started = False
+        self._attempt: AttemptRecord
+
+    def start(self) -> bool:
+        budget, bounds = self._budget, self._budget.bounds
+        sent = bounds.input(self._messages, self._size, self._is_study)
+        sent += sum(part.usage.output for part in self._parts if part.usage)  # it is read again
+        worst = Usage(sent, bounds.output)
+        if not budget.has_room(worst):
             return False
-        worst = self._worst(estimate_tokens(self._model, request.messages))
-        fits = self.spent_in_all + sum(self._held.values()) + worst <= self.limit
-        self.used_up = not fits
-        if fits:
-            self._held[request.id] = worst
-        return fits
+        self._attempt = AttemptRecord(
+            attempt=budget.folder.contents.last_attempt + 1,
+            id=self._place.id,
+            suite=self._place.suite,
+            status="sent",
+            set_aside=worst,
+            cost=budget.most(worst),
+        )
+        self._has_started = True
+        budget.folder.add_attempt(self._attempt)
+        budget.in_flight[self._attempt.attempt] = budget.most(worst)
+        return True
 
-    def settle(self, request: Request, reply: Reply) -> None:
-        del self._held[request.id]
-        self.count(reply, request.messages)
-        if reply.status != "error":
-            self._seen.add(request.is_study)
+    def answered(self, reply: Reply) -> None:
+        budget = self._budget
+        if reply.usage:
+            self._settle("continued", reply, None)
+            self._parts.append(self._attempt)
+            if reply.continuation:  # otherwise the reply's own line is the record
+                budget.folder.add_attempt(self._attempt, reply)
+        elif reply.status == "error":
+            return self.failed(reply, billed=True)
+        else:
+            output = budget.unreported_output(len(reply.text) + len(reply.reasoning or ""))
+            budget.bounds.learn(Usage(output=output))
+            self._settle("unreported", reply, replace(self._set_aside, output=output))
+            budget.folder.add_attempt(self._attempt)
+        budget.has_reply = True
 
-    def count(self, reply: Reply, messages: Sequence[Message]) -> None:
-        usage = reply.usage
-        if usage is None and reply.status != "error":  # unreported, but not free
-            sent = estimate_tokens(self._model, messages)
-            usage = Usage(sent, estimate_tokens(self._model, [Message("assistant", (reply.text,))]))
+    def failed(self, reply: Reply, billed: bool) -> None:
+        self._settle("failed", reply, self._set_aside if billed else None)
+        self._budget.folder.add_attempt(self._attempt, reply)
+
+    def payment(self, reply: Reply) -> Payment:
+        """What the line of the request's reply takes over from its attempts."""
+        if not self._has_started:  # the reply was not bought here
+            return Payment()
+        parts = self._parts if reply.usage else []
+        cost = sum(part.cost or 0 for part in parts) if parts else None
+        return Payment(attempts=tuple(part.attempt for part in parts), cost=cost)
+
+    @property
+    def _set_aside(self) -> Usage:
+        return self._attempt.set_aside or Usage()
+
+    def _settle(self, status: str, reply: Reply, otherwise: Usage | None) -> None:
+        """Count the attempt at its usage, or `otherwise` where none is reported."""
+        budget, usage = self._budget, reply.usage
         if usage:
-            self.spent += self._price.cost(usage)
-            self._most_input = max(self._most_input, usage.input)
-            self._most_output = max(self._most_output, usage.output)
-
-    def _worst(self, tokens: int) -> float:
-        """A miss in the cache, a longer prompt than any yet, and twice the longest reply."""
-        sent = round(1.2 * max(tokens, self._most_input))
-        output = 2 * self._most_output or TYPICAL_OUTPUT
-        output = max(min(output, self._max_tokens or output), self._most_output)
-        return max(self._price.cost(Usage(sent, output, cache_write=n)) for n in (0, sent))
+            cost = budget.cost(usage, reply.tier)
+            budget.bounds.learn(usage, None if self._parts else self._size, self._is_study)
+            budget.note_tier(reply.tier)
+        else:
+            cost = budget.most(otherwise) if otherwise else 0.0
+        facts = {"status": status, "usage": usage, "set_aside": None if usage else otherwise}
+        self._attempt = self._attempt.model_copy(update=facts | {"cost": cost})
+        del budget.in_flight[self._attempt.attempt]
+        budget.spent += cost

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
@@ -12,7 +13,7 @@ from babaisai.models import Caller, Model, Policy, Provider
 from babaisai.transports.progress import Display
 from babaisai.transports.transport import Deliver, Request, Source, Transport
 
-# Seconds for which a stopping run waits for replies that are on their way, and so paid for.
+# Seconds for which Ctrl-C waits for the replies that are on their way, and so paid for.
 GRACE = 5
 GRACE_ATTENDED = 120
 _LONGEST_WAIT = 0.25  # on Windows, Ctrl-C cannot break a wait
@@ -41,11 +42,14 @@ class Live(Transport):
         return {"model": self.name, "endpoint": self.model.endpoint, "parameters": parameters}
 
     def run(self, pending: Source, deliver: Deliver) -> None:
-        caller = Caller(self.model, self._policy, self._display.retrying, self._display.crashed)
+        display = self._display
+        caller = Caller(
+            self.model, self._policy, display.retrying, display.crashed, self.has_answered
+        )
 
         async def ask(request: Request) -> BaseException | None:
             try:
-                deliver(request.id, await caller.ask(request.messages))
+                deliver(request.id, await caller.ask(request.messages, request.meter))
             except (Exception, KeyboardInterrupt, SystemExit) as error:
                 return error  # raised here, a user's model's exit would end the other requests
             return None
@@ -67,25 +71,29 @@ class Live(Transport):
                         return
             except BaseException as cause:
                 loop.call_soon_threadsafe(caller.stop)
-                with contextlib.suppress(KeyboardInterrupt):
-                    self._wait_for_replies(in_flight, isinstance(cause, KeyboardInterrupt))
-                for request_left in in_flight:
-                    request_left.cancel()
+                grace = caller.timeout or math.inf
+                if not isinstance(cause, Exception):
+                    grace = GRACE_ATTENDED if display.attended else GRACE
+                self._wait_for_replies(in_flight, 0 if self.free else grace)
                 raise
 
-    def _wait_for_replies(self, in_flight: InFlight, interrupted: bool) -> None:
-        left = {request for request in in_flight if not request.done()}
-        if self.free or not left:
-            return
-        grace = GRACE_ATTENDED if self._display.attended else GRACE
-        if interrupted or self._display.attended:
-            self._display.say(
-                f"Stopping. Waiting up to {grace} s for the replies that are on their way "
-                f"({len(left)}). Press Ctrl-C to give them up."
-            )
+    def _wait_for_replies(self, in_flight: InFlight, grace: float) -> None:
         deadline = time.monotonic() + grace
-        while left and time.monotonic() < deadline:
-            left = wait(left, _LONGEST_WAIT).not_done
+        with contextlib.suppress(KeyboardInterrupt):
+            # Those that were only waiting for their turn end at once.
+            if grace and (left := wait(in_flight, _LONGEST_WAIT).not_done):
+                self._display.say(
+                    f"Stopping. Waiting up to {grace:,.0f} s for the replies that are on their way "
+                    f"({len(left)}). Press Ctrl-C to give them up."
+                )
+                while left and time.monotonic() < deadline:
+                    left = wait(left, _LONGEST_WAIT).not_done
+        given_up = sum(request.cancel() for request in in_flight)
+        if given_up and not self.free:
+            self._display.say(
+                f"{self.name}: gave up on the replies that were still on their way ({given_up}). "
+                "They may be billed, so they count in the run's cost, and will be asked for again."
+            )
 
 
 def _collect(in_flight: InFlight) -> None:

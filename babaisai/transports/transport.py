@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from babaisai.models import Message, Reply
+from babaisai.models.metering import Meter
 from babaisai.tasks.lessons import Facts
 
 
@@ -14,6 +15,7 @@ class Request:
     id: str  # of its reply, in the run folder
     messages: tuple[Message, ...]
     facts: Facts | None = None  # of the board that it poses
+    meter: Meter | None = None  # to be told of each attempt, if the request costs money
 
     @property
     def is_study(self) -> bool:
@@ -31,6 +33,7 @@ class Transport(ABC):
     name: str  # the model's
     concurrency: int | None = None  # requests in flight; None takes all that there are, in rounds
     free = False
+    has_answered = False  # whether the run holds a reply, which shows that its settings work
 
     @abstractmethod
     def run(self, pending: Source, deliver: Deliver) -> None:

@@ -39,6 +39,12 @@ class Answer:
     text: str = ""
     status: str = "answered"  # or "truncated", "refused"
     reasoning: int = 0  # tokens
+    thought: str = "Plan: goto[thought]"  # their text, in the provider's field for it
+    finish: str | None = ""  # in place of the status's usual reason; None sends none
+    continuation: str | None = None  # Google's token
+    prompt_tokens: int | None = None  # in place of the true count
+    version: str | None = None
+    tier: str | None = None
 
 
 @dataclass(frozen=True)
@@ -182,11 +188,13 @@ class Loopback:
             return _http(*protocols.fault(request, response))
         answer = Answer(response) if isinstance(response, str) else response
         usage, prefixes = self._count(request, answer)
+        request.usage = usage  # which is billed even if the client goes away
         delay = self.delay(request) if callable(self.delay) else self.delay
         await asyncio.sleep(request.time + delay - time.monotonic())
         self._cache.update(prefixes)
-        request.outcome, request.text, request.usage = "ok", answer.text, usage
-        return _http(200, protocols.answer(request, answer, usage), {})
+        request.outcome, request.text = "ok", answer.text
+        body = protocols.answer(request, answer, usage)
+        return _http(200, protocols.stream(body) if request.body.get("stream") else body, {})
 
     def _count(self, request, answer):
         """The request's usage, and the prefixes that it leaves in the cache."""
@@ -208,6 +216,8 @@ class Loopback:
             cached -= cached % 128
         written = last - cached if by_marks else 0
         output = _tokens(answer.text) + answer.reasoning
+        if answer.prompt_tokens:
+            total, cached, written = answer.prompt_tokens, 0, 0
         return Usage(total, output, cached, written, answer.reasoning), kept
 
 
@@ -225,6 +235,7 @@ def _request(path, headers, body):
 def _http(status, body, headers):
     content = (body if isinstance(body, str) else json.dumps(body)).encode()
     kind = "text/html" if content.startswith(b"<") else "application/json"
+    kind = "text/event-stream" if content.startswith(b"event:") else kind
     headers = {"content-type": kind, "content-length": len(content), **headers}
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return f"HTTP/1.1 {status} Status\r\n{lines}\r\n".encode() + content

@@ -1,5 +1,6 @@
 """The three wire formats, as the loopback server reads and writes them."""
 
+import json
 import re
 
 _FINISH = {
@@ -52,6 +53,9 @@ def complaint(request):
         return "Unsupported parameter: 'n'."
     if request.provider == "anthropic" and "max_tokens" not in request.body:
         return "max_tokens: Field required"
+    is_latest = request.headers.get("anthropic-version", "") >= "2026-10-21"
+    if is_latest and (sampling := request.body.keys() & {"temperature", "top_p", "top_k"}):
+        return f"{min(sampling)}: Extra inputs are not permitted"
     if request.provider != "openai" and not all(data for _, data, _ in parts):
         return "Text content blocks must be non-empty."
     if marks > 4:
@@ -62,13 +66,16 @@ def complaint(request):
 
 
 def answer(request, answer, usage):
-    reason, version = _FINISH[request.provider][answer.status], f"{request.model}-loopback"
+    reason = _FINISH[request.provider][answer.status] if answer.finish == "" else answer.finish
+    version, thought = answer.version or f"{request.model}-loopback", answer.thought
     if request.provider == "openai":
         message = {"role": "assistant", "content": answer.text or None}
+        message |= {"reasoning_content": thought} if answer.reasoning else {}
         return {
             "id": "chatcmpl-0",
             "object": "chat.completion",
             "created": 0,
+            "service_tier": answer.tier,
             "model": version,
             "choices": [{"index": 0, "message": message, "finish_reason": reason}],
             "usage": {
@@ -82,7 +89,6 @@ def answer(request, answer, usage):
                 "completion_tokens_details": {"reasoning_tokens": usage.reasoning},
             },
         }
-    thought = "Plan: goto[thought]"
     if request.provider == "google":
         parts = [{"text": thought, "thought": True}] if answer.reasoning else []
         parts += [{"text": answer.text}] if answer.text else []
@@ -92,10 +98,12 @@ def answer(request, answer, usage):
             "cachedContentTokenCount": usage.cached,
             "candidatesTokenCount": usage.output - usage.reasoning,
             "thoughtsTokenCount": usage.reasoning,
+            "serviceTier": answer.tier,
         }
+        ending = {"finishReason": reason, "continuationToken": answer.continuation}
         return {
             "modelVersion": version,
-            "candidates": [{"content": content, "finishReason": reason}],
+            "candidates": [{"content": content} | {k: v for k, v in ending.items() if v}],
             "usageMetadata": {name: count for name, count in counts.items() if count},
         }
     blocks = [{"type": "thinking", "thinking": thought}] if answer.reasoning else []
@@ -111,8 +119,36 @@ def answer(request, answer, usage):
             "cache_creation_input_tokens": usage.cache_write,
             "output_tokens": usage.output,
             "output_tokens_details": {"thinking_tokens": usage.reasoning},
+            "speed": answer.tier,
         },
     }
+
+
+def stream(body):
+    """Anthropic's events for a message. Only the last usage has the whole output."""
+    opening = body | {"content": [], "stop_reason": None}
+    opening["usage"] = body["usage"] | {"output_tokens": 1}
+    events = [("message_start", {"message": opening}), ("ping", {})]
+    for index, block in enumerate(body["content"]):
+        kind = block["type"]
+        events.append(
+            ("content_block_start", {"index": index, "content_block": block | {kind: ""}})
+        )
+        for piece in (block[kind][:3], block[kind][3:]):
+            delta = {"type": f"{kind}_delta", kind: piece}
+            events.append(("content_block_delta", {"index": index, "delta": delta}))
+        events.append(("content_block_stop", {"index": index}))
+    usage = {"input_tokens": None, "output_tokens": body["usage"]["output_tokens"]}
+    events.append(
+        ("message_delta", {"delta": {"stop_reason": body["stop_reason"]}, "usage": usage})
+    )
+    return sent_events([*events, ("message_stop", {})])
+
+
+def sent_events(events):
+    return "".join(
+        f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events
+    )
 
 
 def fault(request, fault):

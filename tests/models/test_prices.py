@@ -1,10 +1,13 @@
 """Prices agree with genai-prices, and an unknown one is never zero."""
 
+from datetime import UTC, datetime, timedelta
+
 import genai_prices
 import pytest
 
 from babaisai.errors import UserError
 from babaisai.models import Price, Usage, find_price
+from babaisai.models.prices import list_price
 
 
 @pytest.mark.parametrize(
@@ -37,3 +40,22 @@ def test_a_users_price():
 def test_a_bad_price_shows_the_form(text):
     with pytest.raises(UserError, match="INPUT,OUTPUT"):
         Price.parse(text)
+
+
+def test_a_price_by_the_hour():
+    address, usage = "https://api.deepseek.com", Usage(1_000_000, 1_000_000)
+    listed = list_price("openai/deepseek-reasoner", address)
+    hours = [datetime.now(UTC) + timedelta(hours=hour) for hour in range(24)]
+    theirs = genai_prices.Usage(input_tokens=1_000_000, output_tokens=1_000_000)
+    expected = [
+        genai_prices.calc_price(
+            theirs, "deepseek-reasoner", provider_api_url=address, genai_request_timestamp=at
+        ).total_price
+        for at in hours
+    ]
+    assert [listed.cost(usage, at=at) for at in hours] == list(map(float, expected))
+    assert listed.most(usage) == float(max(expected)) > min(expected)
+
+
+def test_counts_that_do_not_add_up_are_still_priced():
+    assert list_price("openai/gpt-4o").cost(Usage(10, 5, cached=50, cache_write=9, reasoning=9)) > 0

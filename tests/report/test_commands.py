@@ -43,7 +43,7 @@ def test_the_terminal_report(exports):
     assert "baseline/solver (2-shot) 100.00 ± 0.00 29–100 100.0" in text
     assert "Gemini-1.5-Flash (published) 20.00 ± 29.28" in text
     assert "18 trials, 9 distinct levels, 3 seeds" in text
-    assert "3 of 18 trials ran out of tokens" in text and "--max-tokens" in text
+    assert "3 of 18 replies ran out of tokens" in text and "--max-tokens" in text
     assert "21,000 16,800 4,200 3,150 unknown" in text  # 18 trials and 3 study turns
     assert "pass@2 majority" in text
     assert all(len(line) <= 80 for line in exports["terminal"].splitlines() if "=1+1" not in line)

@@ -30,7 +30,7 @@
     const text = $("search").value.toLowerCase();
     matches = trials.filter((trial) =>
       chosen.every(([name, value]) => trial[name] === value) &&
-      (!text || trial.reply.toLowerCase().includes(text)));
+      (!text || [trial.reply, trial.reasoning].some((said) => said.toLowerCase().includes(text))));
     select(0);
   }
 
@@ -80,6 +80,8 @@
       element("dt", name),
       name === "Outcome" ? outcomeOf(trial, "dd", text) : element("dd", text, style),
     ]));
+    $("thought").hidden = !trial.reasoning;
+    $("reasoning").textContent = trial.reasoning;
     $("reply").textContent = trial.reply || "(empty)";
     const own = plans ? "Moves for this plan" : "The model's moves";
     const animations = [[own, trial.animation], ["Reference moves", trial.reference_animation]];

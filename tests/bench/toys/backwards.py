@@ -15,5 +15,8 @@ class Backwards(Transport):
             for request in reversed(requests):
                 if len(self.answered) == self.most:
                     return
+                assert request.meter.start()  # as no other is on its way
                 self.answered.append(request.id)
-                deliver(request.id, Reply(self.answer(request.messages)))
+                reply = Reply(self.answer(request.messages))
+                request.meter.answered(reply)
+                deliver(request.id, reply)

@@ -1,0 +1,42 @@
+"""What the replies and the failed attempts of a run have cost."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from babaisai.models import FREE, Price, Usage
+from babaisai.runs.contents import StoredReply
+from babaisai.runs.format import AttemptRecord
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """A run's price. Where that is `listed`, the cost that is stored with a line comes first."""
+
+    price: Price | None = None
+    listed: bool = False
+
+    def cost(self, usage: Usage | None, stored: float | None = None) -> float:
+        """Dollars; 0 for what has no price or no usage."""
+        if self.listed and stored is not None:
+            return stored
+        return self.price.cost(usage) if self.price and usage else 0.0
+
+    def of_replies(self, replies: Iterable[StoredReply]) -> float | None:
+        """None if that cannot be known."""
+        replies = list(replies)
+        if self.price is None or (self.price != FREE and any(map(is_unreported, replies))):
+            return None
+        return sum((self.cost(reply.start.usage, reply.payment.cost) for reply in replies), 0.0)
+
+    def of_attempts(self, attempts: Iterable[AttemptRecord]) -> float:
+        return sum((self.cost(each.usage or each.set_aside, each.cost) for each in attempts), 0.0)
+
+
+def is_unreported(reply: StoredReply) -> bool:
+    """A request that a filter turns away reports no usage either, but is not billed."""
+    return not (reply.start.usage or reply.start.error or reply.failed)
+
+
+def total(usages: Iterable[Usage | None]) -> Usage | None:
+    reported = [usage for usage in usages if usage]
+    return sum(reported, Usage()) if reported else None
