@@ -9,7 +9,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import environments, harness, playing, resuming, search
+from benchmarks import environments, harness, long_replies, playing, resuming, search
 
 MEASURES = {
     "steps": environments.steps,
@@ -22,6 +22,9 @@ MEASURES = {
     "harness": harness.cpu_per_trial,
     "latency": harness.slow_server,
     "resume": resuming.large_run,
+    "long": long_replies.report,
+    "memory": long_replies.memory,
+    "scale": long_replies.scale,
     "help": harness.help_time,
 }
 

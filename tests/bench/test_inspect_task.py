@@ -90,3 +90,12 @@ def test_twins_count_by_pair(server, tmp_path):
     assert len(server.requests) == 2 * 8
     metrics = {score.name: score.metrics["mean"].value for score in log.results.scores}
     assert (metrics["correct"], metrics["valid"]) == (ours.correct.mean(), 0.75) == (0.5, 0.75)
+
+
+def test_a_salt_gives_private_levels(monkeypatch):
+    from babaisai.bench.inspect_task import paper
+
+    monkeypatch.setenv("BABAISAI_SALT", "a made-up salt")
+    (sample,) = paper("make_win", seeds=1, shots=0).dataset
+    salted = babaisai.generate("make_win", salt="a made-up salt")
+    assert sample.metadata["test"]["fingerprint"] == salted.fingerprint

@@ -1,16 +1,14 @@
 """No text makes scoring raise, in any mode."""
 
-from functools import cache
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from babaisai import Reply, load_results
-from babaisai.bench.experiment import Experiment
+from babaisai import load_results
 from babaisai.modes import MODES
-from babaisai.report.averages import OUTCOMES
+from tests.modes.sloppy import ANSWERS, PIECES, check_scoring
 from tests.running import Recorder, run
+from tests.support import FULL
 
 WORDS = "baba key ball door wall is is you win stop red not and text 7 通".split()  # noqa: SIM905
 words = st.lists(st.sampled_from(WORDS), max_size=5).map(" ".join)
@@ -24,21 +22,21 @@ replies = st.one_of(
 )
 
 
-@cache
-def question(mode):
-    task = Experiment(suite="make_win", mode=mode, shots=0, view="text", max_turns=1).task
-    return task.sample(task.suites[0]).questions[0]
+@st.composite
+def near_misses(draw):
+    """An answer with a few stretches replaced."""
+    text = draw(st.sampled_from(ANSWERS))
+    for _ in range(draw(st.integers(1, 5))):
+        at, length = draw(st.integers(0, len(text))), draw(st.integers(0, 6))
+        text = text[:at] + draw(st.sampled_from(PIECES + ANSWERS)) + text[at + length :]
+    return text
 
 
 @pytest.mark.parametrize("mode", MODES)
-@settings(max_examples=200)
-@given(text=replies)
+@settings(max_examples=3_000 if FULL else 250)
+@given(text=replies | near_misses() | st.lists(st.sampled_from(PIECES)).map("".join))
 def test_any_reply_gets_a_score(mode, text):
-    episode = MODES[mode].start(question(mode))
-    episode.advance(Reply(text))
-    score = MODES[mode].score(question(mode).record.test, Reply(text), "valid", episode.result)
-    assert episode.done
-    assert score.outcome in OUTCOMES and score.correct in (True, False)
+    check_scoring(mode, text)
 
 
 def test_a_stored_plan_that_names_no_rule_is_invalid(out):

@@ -92,3 +92,15 @@ def test_many_trials_make_a_small_page(open_report, tmp_path):
     tab.click("#later")
     assert tab.inner_text("#count").startswith("51–")
     assert tab.locator("#list button").count() <= 50
+
+
+def test_reasoning_is_shown_with_its_trial_as_text(open_report, tmp_path):
+    replies = [babaisai.Reply("Plan: none", reasoning=SCRIPT), "<think>Hm.</think>Plan: none"]
+    options = {"suite": "goto_win", "seeds": 1, "generations": 2, "shots": 1, "quiet": True}
+    babaisai.evaluate(Scripted(iter(replies)), out=tmp_path, **options)
+    tab, _ = open_report(tmp_path)
+    tab.click("#thought summary")
+    assert (tab.inner_text("#reasoning"), tab.inner_text("#reply")) == (SCRIPT, "Plan: none")
+    assert tab.evaluate("window.attacked") is None
+    tab.fill("#search", "hm.")
+    assert (tab.is_hidden("#thought"), tab.inner_text("#reply")) == (True, replies[1])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from babaisai import UserError, load_results
+from babaisai import Reply, UserError, load_results
 from babaisai.bench import load_runs
 from babaisai.files import shipped
 from babaisai.models import Usage
@@ -61,3 +61,12 @@ def test_folders_with_no_run_or_a_later_format(tmp_path):
 def test_the_docs_describe_every_column():
     page = (Path(__file__).parents[2] / "docs" / "run-format.md").read_text(encoding="utf-8")
     assert [name for name in COLUMNS if f"`{name}`" not in page] == []
+
+
+def test_a_long_reply_stays_on_disk_until_it_is_read(out):
+    text = "通 a long thought\n" * 2_000 + "Plan: goto[key]"
+    trials = run(out, Recorder(Reply(text, reasoning=text)), shots=0)
+    (stored_run,) = load_runs(out)
+    assert max(len(trial.stored[0].start.text) for trial in stored_run.trials) <= 1_000
+    assert [trial.replies[0].text for trial in stored_run.trials] == [text] * 5
+    assert trials.reply.tolist() == trials.reasoning.tolist() == [text] * 5

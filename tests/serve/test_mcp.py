@@ -237,3 +237,14 @@ def test_the_configurations_work_as_pasted(cli, tmp_path):
         for player in playing(Client(server, **mode), tmp_path):
             first = player("list_levels")["levels"][0]["name"]
             assert player("enter_level", level=first)["turn"] == 0
+
+
+def test_a_salt_gives_private_levels_also_through_a_printed_configuration(cli, tmp_path):
+    printed = cli("mcp", "--print-config", env={"BABAISAI_SALT": "a made-up salt"})
+    entry = json.loads(printed.stdout)["mcpServers"]["babaisai"]
+    for player in playing(Client(StdioServerParameters(**entry, cwd=tmp_path)), tmp_path):
+        player("enter_level", level="make_win:3")
+        shown = player("get_game_state", view="grid")["board"]
+    salted, public = (generate("make_win", 3, salt=s).board for s in ("a made-up salt", ""))
+    assert shown == as_text(salted, "grid") != as_text(public, "grid")
+    assert "salt" in printed.stderr

@@ -175,7 +175,7 @@ def test_what_was_on_its_way_at_a_kill_counts(server, out):
         ("openai/gpt-6-luna", {"service_tier": "priority"}, "default", None),
         ("openai/gpt-6-luna", None, "flex", {"service_tier": "flex"}),
         (
-            "google/gemini-3.8-flash-lite-tts",
+            "google/gemini-4-argon",
             {"serviceTier": "priority"},
             None,
             {"service_tier": "priority"},
