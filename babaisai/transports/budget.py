@@ -14,6 +14,10 @@ from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import AttemptRecord, Payment, Place, StudyPlace
 from babaisai.transports.bounds import Bounds, size_of
 
+# A kill or an outage loses all that is on its way, and must not use up the limit. So more than a
+# few requests at once may have only this share of it set aside.
+_FEW, _MOST_AT_STAKE = 4, 0.25
+
 
 class BudgetSpentError(FatalError):
     """The next attempt might pass the limit, and none is on its way that could leave room."""
@@ -60,8 +64,13 @@ class Budget:
         """Only a request that goes alone may rest on the likely length of a reply."""
         if self.limit is None:
             return True
-        if self.in_flight:  # the first goes alone, to show how this server counts
-            return self.has_reply and self.spent_in_all + self.most(worst) <= self.limit
+        if self.in_flight:
+            at_stake = sum(self.in_flight.values()) + self.most(worst)
+            return (
+                self.has_reply  # the first goes alone, to show how this server counts
+                and self.spent_in_all + self.most(worst) <= self.limit
+                and (len(self.in_flight) < _FEW or at_stake <= _MOST_AT_STAKE * self.limit)
+            )
         likely = replace(worst, output=self.bounds.likely_output)
         if self.spent_in_all + self.most(likely) > self.limit:
             raise BudgetSpentError("The next request might pass --max-cost.")

@@ -155,7 +155,7 @@ def test_what_was_on_its_way_at_a_kill_counts(server, out):
     server.delay = lambda request: 60 if request.earlier >= 2 else 0
     flags = ["--suite=composition", "--seeds=1", "--shots=2", "--generations=20"]
     process = start(server, out, *flags, "--price=10,50,1", "--max-cost=5", "--max-tokens=10000")
-    wait_until(lambda: len(server.requests) >= 7, process)
+    wait_until(lambda: len(server.requests) >= 6, process)
     process.kill()
     process.communicate()
     server.delay = 0

@@ -114,9 +114,7 @@ def test_the_servers_bill_stays_under_the_limit(server, out, launcher, seed):
 
     (run,) = load_runs(out)
     bill = PRICE.cost(simulation.usage)
-    print(
-        f"SHARES {bill / limit:.4f} {run.cost / limit:.4f} {len(run.lost)} {simulation.asked} {kills}"
-    )
+    print(f"billed {bill / limit:.4f} counted {run.cost / limit:.4f} lost {len(run.lost)} {kills=}")
     assert bill - 1e-9 <= run.cost <= limit
     assert run.cost >= 0.7 * limit
     if not run.lost:
