@@ -50,9 +50,8 @@ class Anthropic(Provider):
         longest = next((n for first, n in _LONGEST_REPLY.items() if version >= first), 0)
         if not longest and settings.reasoning_effort in ("high", "xhigh", "max"):
             longest = 64_000
-        return (
-            settings.max_tokens or longest or DEFAULT_MAX_TOKENS + (settings.thinking_budget or 0)
-        )
+        budget = settings.thinking_budget or 0
+        return settings.max_tokens or (longest if longest > budget else DEFAULT_MAX_TOKENS + budget)
 
     @staticmethod
     def trim(address: str) -> str:

@@ -32,7 +32,8 @@ class ProbeMode(Mode):
         return str(listing_of(board, dict(facts.renaming)))
 
     def can_read(self, reply: str) -> bool:
-        return read_listing(reply, {}) is not None
+        listing = read_listing(reply, {})
+        return listing is not None and not listing.offers_a_choice
 
     def reference(self, level: LevelRecord) -> str:
         return str(listing_of(board_of(level.board)))
@@ -46,6 +47,8 @@ class ProbeMode(Mode):
         if listing is None:
             reason = "The reply lacks an Objects line or a Rules line."
             return Score("unparsed", False, reason=reason)
+        if listing.offers_a_choice:
+            return Score("unparsed", False, reason="The reply offers a choice.")
         if reason := faults(listing, board_of(level.board)):
             return Score("wrong", False, str(listing), reason=reason)
         return Score("right", True, str(listing))
@@ -55,6 +58,10 @@ class ProbeMode(Mode):
 class Listing:
     objects: tuple[str, ...]
     rules: tuple[str, ...]
+
+    @property
+    def offers_a_choice(self) -> bool:
+        return any("or" in item.split() for item in self.objects + self.rules)
 
     def __str__(self) -> str:
         objects, rules = (", ".join(items) or "none" for items in (self.objects, self.rules))
@@ -79,8 +86,6 @@ def read_listing(reply: str, renaming: Mapping[str, str]) -> Listing | None:
     real = {shown: word for word, shown in renaming.items()}
     objects = {name for item in _items(text, starts["objects"]) for name in item.split(" and ")}
     rules = {_renamed(rule, real) for rule in _items(text, starts["rules"])}
-    if any("or" in item.split() for item in objects | rules):
-        return None
     return Listing(tuple(sorted(objects)), tuple(sorted(rules)))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.models.keys import without_addresses
+from babaisai.models.keys import HIDDEN
 from babaisai.modes import find_mode
 from babaisai.runs.reading import Run
 
@@ -74,12 +74,8 @@ def _controls(settings: Mapping[str, Any]) -> list[str]:
 
 def public_settings(run: Run) -> dict[str, Any]:
     """On one level, and without the address of anyone's own server."""
-    flat = _flatten(run.settings)
-    flat.pop("endpoint", None)
-    return {
-        name: without_addresses(value, None) if isinstance(value, str) else value
-        for name, value in flat.items()
-    }
+    flat = _flatten({name: value for name, value in run.settings.items() if name != "endpoint"})
+    return {name: HIDDEN if "://" in str(value) else value for name, value in flat.items()}
 
 
 def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:

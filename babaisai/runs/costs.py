@@ -1,7 +1,7 @@
 """What the replies and the failed attempts of a run have cost."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from babaisai.models import FREE, Price, Usage
 from babaisai.runs.contents import StoredReply
@@ -28,8 +28,21 @@ class Tariff:
             return None
         return sum((self.cost(reply.start.usage, reply.payment.cost) for reply in replies), 0.0)
 
+    def most(self, usage: Usage) -> float:
+        return max(map(self.cost, cache_misses(usage)))
+
     def of_attempts(self, attempts: Iterable[AttemptRecord]) -> float:
-        return sum((self.cost(each.usage or each.set_aside, each.cost) for each in attempts), 0.0)
+        return sum(map(self._of_attempt, attempts), 0.0)
+
+    def _of_attempt(self, attempt: AttemptRecord) -> float:
+        if attempt.set_aside and not (self.listed and attempt.cost is not None):
+            return self.most(attempt.set_aside)
+        return self.cost(attempt.usage, attempt.cost)
+
+
+def cache_misses(usage: Usage) -> tuple[Usage, Usage]:
+    """The prompt may be billed as plain input, or as written to the cache."""
+    return usage, replace(usage, cache_write=usage.input)
 
 
 def is_unreported(reply: StoredReply) -> bool:

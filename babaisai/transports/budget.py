@@ -9,7 +9,7 @@ from babaisai.models import FatalError, Message, Reply, Usage, estimate_tokens
 from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
 from babaisai.models.metering import Meter
 from babaisai.models.prices import ListPrice
-from babaisai.runs.costs import is_unreported
+from babaisai.runs.costs import cache_misses, is_unreported
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import AttemptRecord, Payment, Place, StudyPlace
 from babaisai.transports.bounds import Bounds, size_of
@@ -90,9 +90,9 @@ class Budget:
 
     def _most(self, usage: Usage) -> float:
         """With a miss in the cache, at the dearest tier and hour."""
-        misses = usage, replace(usage, cache_write=usage.input)
         if not self._listed:
-            return max(map(self.folder.tariff.cost, misses))
+            return self.folder.tariff.most(usage)
+        misses = cache_misses(usage)
         return max(self._listed.most(miss, tier) for miss in misses for tier in self._tiers)
 
 

@@ -24,7 +24,7 @@ OBJECTS, RULES = "white baba, grey wall, blue key, red ball", "baba is you, wall
         (f"Objects: {OBJECTS}\nRules: {RULES}, key is win", "wrong", "Not there: key is win."),
         (f"Objects: {OBJECTS}\nRules: none", "wrong", "Missed: baba is you, wall is stop."),
         (f"Objects: {OBJECTS}", "unparsed", "Rules"),
-        (f"Objects: {OBJECTS}\nRules: baba is you, wall is stop or push", "unparsed", "Rules"),
+        (f"Objects: {OBJECTS}\nRules: baba is you, wall is stop or push", "unparsed", "choice"),
         (f"<answer>Objects: {OBJECTS}\nRules: {RULES}</answer>", "right", None),
         (f"<objects>{OBJECTS}</objects><rules>{RULES}</rules>", "right", None),
         (f"Objects: \\boxed{{{OBJECTS}}}\nRules: $\\boxed{{\\text{{{RULES}}}}}$", "right", None),
