@@ -7,17 +7,19 @@ from typing import Literal, NamedTuple
 _MARK = re.compile(
     r"""
     <[|｜]channel[|｜]?>\ ?(?P<channel>[a-z]{1,20})
+    | <\|\w{1,20}\|>(?P<role>think|answer)\n
     | assistant(?P<run_together>analysis|commentary|final)  # channels, their tokens skipped
     | (?: <[|｜](?P<token>/?[\w▁:.\ -]{1,60})[|｜]?> | \[\|(?P<boxed_token>/?\w{1,60})\|\] )
       (?:(?:assistant|model)\b)?
     | <(?P<token_end>\w{1,60})[|｜]>
-    | [<◁‹《](?P<tag>/?[^\W\d][\w:.-]{0,60})(?:\ [\w-]{1,20}=[^<>\n]{1,80})?\ ?[>▷›》]
+    | [<◁‹«《⟨](?P<tag>/?[^\W\d][\w:.-]{0,60})(?:\ [\w-]{1,20}=[^<>\n]{1,80})?\ ?[>▷›»》⟩]
     | [\[【](?P<bracket>/?[^\W\d]{2,30}|[A-Z]{3,9}(?:\ [A-Z]{2,12}){1,3})[\]】]
     """,
     re.VERBOSE,
 )
 # Searching for where a mark might be is many times quicker than trying it everywhere.
-_START = re.compile("[<◁‹《\\[【]")
+_STARTS = {start: re.compile(start) for start in (*"<◁‹«《⟨【", "assistant")}
+_STARTS["["] = re.compile(r"\[(?!(?<=[a-z]\[)[a-z])")
 _VERB = re.compile(r"\b(?:go.?to|make|break) ?[<\[]?\Z", re.IGNORECASE)
 _OPENING = frozenset(("begin", "start", "prefix", "open"))
 _CLOSING = frozenset(("end", "suffix", "close"))
@@ -36,8 +38,8 @@ class Mark(NamedTuple):
 
 def marks(text: str) -> Iterator[Mark]:
     """Such as <think>, [/THINK], ◁think▷, <|im_end|>, <|begin_of_box|> and <|channel|>final."""
-    starts = [found.start() for found in _START.finditer(text)]
-    starts += [found.start() for found in re.finditer("assistant", text)]
+    patterns = [pattern for start, pattern in _STARTS.items() if start in text]
+    starts = [found.start() for pattern in patterns for found in pattern.finditer(text)]
     end = 0
     for start in sorted(starts):
         if start >= end and (found := _MARK.match(text, start)):
@@ -54,7 +56,7 @@ def _mark(found: re.Match[str]) -> Mark:
     name = " ".join(word for word in words if word not in ends and word != "of")
     closes = spelled.startswith("/") or form == "token_end" or bool(ends & _CLOSING)
     shape: Shape = "token"
-    if form in ("channel", "run_together"):
+    if form in ("channel", "role", "run_together"):
         shape = "channel"
     elif form in ("tag", "bracket") and not _TOKEN_NAME.fullmatch(spelled):
         # A model may write <plan> or [NOTE] of itself. A template says where things begin and end.

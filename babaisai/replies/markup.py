@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from babaisai.replies.marks import marks
 from babaisai.replies.reasoning import ANSWER, part
 
-_ENDING = 2_000  # characters
+_ENDINGS = (300, 3_000)  # characters
 _SIGNS = str.maketrans("【】〔〕、。‐‑“”‘’\r", "[][],.--\"\"''\n", "\ufeff\u200b")
 _TYPESETTING = re.compile(
     r"\\(?:(?:text[a-z]{0,4}|math[a-z]{2,3}|operatorname)\{([^{}]{0,200})\}"
@@ -23,11 +23,12 @@ _OR = re.compile(r"\b(?:or|alternatively)\W{0,12}\Z")
 def endings(reply: str) -> Iterator[tuple[str, bool]]:
     """A reply's answer in plain text, and whether that is all of it.
 
-    Its last lines come first, as they are most often all that a reader needs.
+    Its end comes first, as that is most often all that a reader needs.
     """
     answer = part(reply).answer
-    if len(answer) > _ENDING:
-        yield _plain(answer[-_ENDING:].partition("\n")[2]), False
+    for length in _ENDINGS:
+        if len(answer) > 2 * length:
+            yield _plain(f"x{answer[-length:]}"), False  # so that the cut starts no line or word
     yield _plain(answer), True
 
 

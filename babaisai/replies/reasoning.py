@@ -53,13 +53,15 @@ def part(text: str, reasoning: str | None = None) -> Parted:
         else:
             said.append("\n" if mark.closes else " ")
     (thoughts if opener else said).append(text[position:])
+    if opener:  # it never ends, so whatever was said before it may be a draft
+        thoughts, said = [*said, *thoughts], []
     sources = (reasoning or "").strip(), "".join(thoughts).strip()
     return Parted("\n\n".join(filter(None, sources)), "".join(said).strip())
 
 
 def _is_reasoning(mark: Mark) -> bool:
     if mark.shape == "channel":
-        return mark.name != "final"
+        return not ANSWER.search(mark.name)
     # In square brackets, the other words are as often a heading.
     return bool(_THINKING.search(mark.name)) or (
         mark.shape != "bracket" and bool(_REASONING.search(mark.name))

@@ -18,7 +18,7 @@ from babaisai.runs.contents import Trial
 from babaisai.runs.costs import total
 from babaisai.runs.reading import Folders, Run, load_runs
 
-_BATCH = 1_000  # trials whose texts are held at a time, before they are packed into columns
+_BATCH = 200  # trials whose texts are held at a time, before they are packed into columns
 TOKENS = ("input", "cached", "output", "reasoning")
 _TEXT, _FLAG, _COUNT = "str", "boolean", "Int64"
 COLUMNS = {

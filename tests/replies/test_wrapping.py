@@ -24,6 +24,8 @@ REASONING = [
     ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>"),
     ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
     ("<|think|>", "<|end|><|begin|>assistant<|content|>"),
+    ("<|im_start|>think\n", "<|im_start|>answer\n"),
+    ("«think»", "«/think»"),
     ("<|inner_prefix|>", "<|inner_suffix|>"),
     ("", "\n[BEGIN FINAL RESPONSE]\n"),
     ("<ponder>", "</ponder>"),
@@ -63,6 +65,7 @@ def test_reasoning_that_never_ends_is_no_answer(opening):
     for read, draft, _ in READERS.values():
         assert read(f"{opening}Perhaps this.\n{draft}") is None
         assert read(f"{opening}I will put it so: <answer>{draft}</answer>") is None
+        assert read(f"{draft}\n<think>Or is it") is None
 
 
 @every_reader
