@@ -13,7 +13,8 @@ from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.provider import Json, Part, Provider, body_of, count, label, turns
 
 _UNKNOWN_FIELD = re.compile(
-    r"unsupported (?!value)|not supported|unknown|unrecogni[sz]ed|unexpected|extra (?:input|field)",
+    r"(?:unsupported|unknown|unrecogni[sz]ed|unexpected|extra) (?:param|field|input|key|arg|req)"
+    r"|use .?max_completion_tokens",
     re.IGNORECASE,
 )
 _MAX_BREAKPOINTS = 3  # the API places a fourth itself

@@ -113,7 +113,7 @@ def chains(text: str) -> list[Chain]:
             found[-1].hedged |= not mention.bare
         elif is_item and item and _is_next_item(text, item, found[listing].last, mention):
             del found[listing + 1 :]  # these were part of the last item's explanation
-        elif not (found and _follows(text, found[-1].last, mention)):
+        elif not (found and _follows(text, found[-1], mention)):
             found.append(Chain([]))
         found[-1].mentions.append(mention)
         if is_item:
@@ -178,8 +178,9 @@ def _is_next_item(text: str, item: Mention, last: Mention, new: Mention) -> bool
     return bullets[0] != " " or "\n#" in gap or not (new.bare or item.bare or _DOUBT.search(gap))
 
 
-def _follows(text: str, last: Mention, new: Mention) -> bool:
-    """Whether a step goes on with the one just before it, as in a sentence."""
+def _follows(text: str, chain: Chain, new: Mention) -> bool:
+    """Whether a step goes on with those just before it, as in a sentence."""
+    last = chain.last
     if new.start - last.end > LONGEST_GAP or _HEADING.search(text, last.end, new.start):
         return False
     gap = text[last.end : new.start]
@@ -188,6 +189,8 @@ def _follows(text: str, last: Mention, new: Mention) -> bool:
         return False
     if "\n" in gap and (_DENIAL.search(last.lead) or (_ITEM.match(last.lead) and new.in_prose)):
         return False
+    if last.is_goto and ("boxed" in gap or (fresh and new.step == chain.first.step)):
+        return False  # the plan is given again
     if JOINER.fullmatch(gap):
         # After a goto, a new line or sentence is a remark, unless it reads as a further step.
         remark = re.match(r":? ?[a-z(–—-]", text[new.end : new.end + 3]) or text[new.end - 1] == ")"

@@ -24,6 +24,8 @@ FULL = "break[wall is stop], make[key is win], goto[key]"
         f"Plan: {FULL}\ngoto[door] would fail.",
         f"Plan: {FULL}. goto[key] then wins.",
         f"Plan: {FULL}\n\n{FULL}",
+        f"Plan: {FULL}\n{FULL}",
+        f"So {FULL}: $\\boxed{{{FULL}}}$",
         f"I tried goto[ball].</think>So the plan is {FULL}",
         f"<think>Plan: goto[ball]</think>\n{FULL}",
         f"<answer>{FULL}</answer>",
