@@ -74,6 +74,10 @@ class Chain:
     def bare(self) -> bool:
         return all(mention.bare for mention in self.mentions)
 
+    @property
+    def steps(self) -> set[Step | None]:
+        return {mention.step for mention in self.mentions}
+
     def plan(self) -> Plan | None:
         steps = tuple(mention.step for mention in self.mentions if mention.step)
         return None if self.hedged or len(steps) < len(self.mentions) else Plan(steps)
@@ -111,7 +115,7 @@ def chains(text: str) -> list[Chain]:
         previous = mention.start
         if found and _HEDGE.fullmatch(text, found[-1].last.end, mention.start):
             found[-1].hedged |= not mention.bare
-        elif is_item and item and _is_next_item(text, item, found[listing].last, mention):
+        elif is_item and item and _is_next_item(text, item, found[listing], mention):
             del found[listing + 1 :]  # these were part of the last item's explanation
         elif not (found and _follows(text, found[-1], mention)):
             found.append(Chain([]))
@@ -158,8 +162,9 @@ def _is_item(mention: Mention) -> bool:
     return _is_listed(mention.lead) or ((labelled or alone) and not mention.in_prose)
 
 
-def _is_next_item(text: str, item: Mention, last: Mention, new: Mention) -> bool:
-    """Whether a step goes on with the list that has these as its latest item and its last step."""
+def _is_next_item(text: str, item: Mention, chain: Chain, new: Mention) -> bool:
+    """Whether a step goes on with a list, whose latest item begins with `item`."""
+    last = chain.last
     if new.start - last.end > _LONGEST_ITEM or _HEADING.search(text, last.end, new.start):
         return False
     gap = text[last.end : new.start]
@@ -170,7 +175,8 @@ def _is_next_item(text: str, item: Mention, last: Mention, new: Mention) -> bool
         return bool(counts_on) and not (new.bare or _DOUBT.search(gap))
     if numbers and (numbers[-1] > 1 or _ITEM.match(new.lead)):
         return numbers[-1] > 1
-    if new.step == item.step or _ITEM.match(item.lead) or _HEADING.search(item.lead):
+    is_repeated = new.step in (item.step, chain.first.step)
+    if is_repeated or _ITEM.match(item.lead) or _HEADING.search(item.lead):
         return False
     bullets = [(_BULLET.match(each.lead) or "  ")[1] for each in (item, new)]
     if bullets[0] != bullets[1]:
@@ -189,7 +195,8 @@ def _follows(text: str, chain: Chain, new: Mention) -> bool:
         return False
     if "\n" in gap and (_DENIAL.search(last.lead) or (_ITEM.match(last.lead) and new.in_prose)):
         return False
-    if last.is_goto and ("boxed" in gap or (fresh and new.step == chain.first.step)):
+    starts_over = new.step == chain.first.step and ("\n\n" in gap or (fresh and last.is_goto))
+    if starts_over or (last.is_goto and "boxed" in gap):
         return False  # the plan is given again
     if JOINER.fullmatch(gap):
         # After a goto, a new line or sentence is a remark, unless it reads as a further step.

@@ -21,9 +21,11 @@ _REVISING = re.compile(
     r"\b(?:final|revised|correct(?:ed)?|updated|new|amended|fixed|improved|refined|adjusted"
     r"|modified|simplified|better|actual|real)\b"
 )
-_LABEL = re.compile(r"(?::|(?:plan|answer|solution) is|boxed)\W{0,12}$")
+_LABEL = re.compile(r"(?::|(?:plan|answer|solution) is|boxed)[\W\d]{0,12}$")
 _LINE_START = re.compile(r"\W{0,12}")
-_RETHINKING = re.compile(r"\b(?:wait|actually|correction|should be|mistake|second thoughts?)\b")
+_RETHINKING = re.compile(
+    r"\b(?:wait|actually|correction|should be|wrong|mistake|second thoughts?)\b"
+)
 _ONE_OF_SEVERAL = re.compile(r"\b(?:option|plan|alternative|possibility) ?[b-d2-9]\b|alternativ")
 _NONE = re.compile(r"none\b[ _\"'$.)\]}]{0,8}(?:$|[(:,;.–—<-]|because|since)", re.MULTILINE)
 _OR_NONE = re.compile(r"[\s,;(]{0,8}(?:or|otherwise|else)\W{1,4}none\b")
@@ -78,28 +80,35 @@ class _Answer:
     def announced(self, firm: bool) -> _Reading | None:
         """What the last marker of this kind announces; None if none announces anything."""
         for marker in reversed(self._markers):
-            if marker.firm == firm and (reading := self._after(marker)):
-                in_doubt = offers_a_choice(self._text, marker.start) or self._has_rival(reading)
-                return reading._replace(plan=None) if in_doubt else reading
+            if marker.firm != firm or not (reading := self._after(marker)):
+                continue
+            if offers_a_choice(self._text, marker.start):
+                return reading._replace(plan=None)
+            if not self._has_rival(reading):
+                return reading
+            # Second thoughts may lead to a plan that is announced only in passing.
+            later = self.announced(firm=False) if firm else None
+            is_revised = later and _RETHINKING.search(self._text, reading.end, later.end)
+            return later if is_revised else reading._replace(plan=None)
         return None
 
     def unannounced(self, since: int = 0) -> Plan | None:
-        """The last steps that end in a goto."""
+        """The last steps that end in a goto, unless they only speak of the plan before them."""
         if self._text.strip(" \n.\"'") == "none":
             return Plan(())
         written = [chain for chain in self._chains[since:] if not chain.bare]
-        if not written:
-            return None
         ends = [index for index, chain in enumerate(written) if chain.last.is_goto]
-        *earlier, chosen = written[: ends[-1] + 1] if ends else written
+        if not ends:
+            return written[-1].plan() if written else None
+        *earlier, chosen = written[: ends[-1] + 1]
         if _ONE_OF_SEVERAL.search(chosen.first.lead):
             return None
+        offered = next(filter(self._is_offered, reversed(earlier)), None)
+        if offered and not self._ends_its_line(chosen):
+            return offered.plan() if chosen.steps <= offered.steps else None
         # In running text, steps with no goto just before it may be the start of the plan.
-        if earlier and not earlier[-1].last.is_goto and not JOINER.fullmatch(chosen.first.lead):
-            steps = [mention.step for mention in chosen.mentions]
-            if len(steps) == 1 and earlier[-1].last.step not in steps and ends:
-                return None
-        return chosen.plan()
+        may_be_cut = earlier and not earlier[-1].last.is_goto and len(chosen.mentions) == 1
+        return None if may_be_cut and not JOINER.fullmatch(chosen.first.lead) else chosen.plan()
 
     def _start_after(self, marker: _Marker) -> int:
         joiner = JOINER.match(self._text, marker.end, marker.end + LONGEST_GAP)
@@ -133,20 +142,25 @@ class _Answer:
         unfinished = plan.steps and plan.steps[-1].verb != "goto"
         rethinking = _RETHINKING.search(text, reading.end)
         for chain in self._chains[bisect_left(self._starts, reading.end) :]:
-            if chain.bare or all(mention.step in plan.steps for mention in chain.mentions):
+            if chain.bare or chain.steps.issubset(plan.steps):
                 continue
             if unfinished and (self._whole or text.find("\n", reading.end, chain.first.start) < 0):
                 return True
             rethought = rethinking is not None and rethinking.start() < chain.first.start
-            if _LINE_END.match(text, chain.last.end) and (rethought or _is_offered(chain)):
+            if self._is_offered(chain) or (rethought and self._ends_its_line(chain)):
                 return True
         return False
 
+    def _is_offered(self, chain: Chain) -> bool:
+        """Whether a whole plan has lines to itself, or follows a label."""
+        lead = chain.first.lead
+        begins = JOINER.fullmatch(lead) or _LABEL.search(lead)
+        return bool(begins) and chain.last.is_goto and self._ends_its_line(chain)
 
-def _is_offered(chain: Chain) -> bool:
-    """Whether a whole plan has a line to itself, or follows a label."""
-    lead = chain.first.lead
-    return chain.last.is_goto and bool(JOINER.fullmatch(lead) or _LABEL.search(lead))
+    def _ends_its_line(self, chain: Chain) -> bool:
+        """Each of several steps may have a remark, but no sentence may go on from the last."""
+        is_list = len(chain.mentions) > 1 and not chain.last.in_prose
+        return is_list or _LINE_END.match(self._text, chain.last.end) is not None
 
 
 def _markers(text: str) -> Iterator[_Marker]:

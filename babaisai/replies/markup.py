@@ -17,7 +17,7 @@ _TYPESETTING = re.compile(
 _HTML = re.compile(r"</?(?:b|i|em|strong|code|pre|p|span|ol|ul)>")
 _LINE_END = re.compile(r"<(?:/?li|br ?/?)>")
 _HEADINGS = ("plan", "moves", "commands", "objects", "rules")
-_OR = re.compile(r"\b(?:or|alternatively)\W{0,12}\Z")
+_OR = re.compile(r"\b(?:or|alternative(?:ly)?)\W{0,12}\Z")
 
 
 def endings(reply: str) -> Iterator[tuple[str, bool]]:
