@@ -6,6 +6,7 @@ from typing import Literal
 from babaisai.errors import UserError
 from babaisai.game import Board, is_core
 from babaisai.plans.bookkeeping import FailureKind, Fault, faults, final_fault, shout
+from babaisai.plans.deciding import decide
 from babaisai.plans.plan import Plan, Step, length_if_carried_out
 from babaisai.plans.reading import parse_plan
 from babaisai.plans.relaxed import Outlook, Relaxation, TooWideError
@@ -67,7 +68,7 @@ def attempt(board: Board, goal: Goal, budget: int) -> tuple[Searcher, Outlook, s
     if any(fault.certain for fault in on_paper):
         return searcher, Outlook(), _invalid(steps, next(f for f in on_paper if f.certain))
     outlook = _outlook(board, steps, wins)
-    found = searcher.find(goal, budget, outlook) if outlook.possible else None
+    found = decide(searcher, goal, budget, outlook) if outlook.possible else None
     if found and found.moves is not None:
         return searcher, outlook, found.moves
     if found and not found.finished:
@@ -92,7 +93,7 @@ def _outlook(
 def _find_leaner(board: Board, searcher: Searcher, goal: Goal, budget: int) -> str | None:
     outlook = _outlook(board, goal.steps, wins=True, exact=goal.limit == 0)
     possible = outlook.possible and outlook.unlisted <= goal.limit
-    return searcher.find(goal, max(1, budget // 16), outlook).moves if possible else None
+    return decide(searcher, goal, max(1, budget // 16), outlook).moves if possible else None
 
 
 def _replayed_length(board: Board, plan: Plan, moves: str) -> int:
@@ -105,7 +106,9 @@ def _replayed_length(board: Board, plan: Plan, moves: str) -> int:
 def _obstacle(board: Board, steps: tuple[Step, ...], done: int, found: Found | None) -> Fault:
     """Why the step after those that can be done cannot."""
     verb, words = steps[done]
-    proof = f"; the search ran out of states after {found.states:,}" if found else ""
+    proof = (
+        f"; the search ran out of states after {found.states:,}" if found and found.states else ""
+    )
     if verb == "goto":
         reason = f"no YOU can get onto the {' '.join(words)}"
         reason += " and win" if done == len(steps) - 1 else " without winning"

@@ -258,6 +258,39 @@ def _pushes_left(grid: Ints, steps: Ints, done: int, sites: Ints, far: Ints, til
 
 
 @inner
+def _pushes_to_stops(grid: Ints, done: int, route: Ints, far: Ints) -> tuple[int, int]:
+    """Roughly the pushes that bring tiles to their next stops, and a key for which are there."""
+    total = arrived = 0
+    for i in range(len(route)):
+        if route[i, 0] <= done <= route[i, 1]:
+            nearest = _FAR
+            for cell in range(len(grid)):
+                if grid[cell] & WORD == route[i, 2]:
+                    nearest = min(nearest, far[route[i, 3], cell])
+            total, arrived = total + nearest, _mix(arrived, 1 + (nearest == 0))
+    return total, arrived
+
+
+@inner
+def _staleness(changed: Ints, context: int, seen: Ints) -> int:
+    """0 if some cell's content is new in this context, 1 if only that of a pair is, or else 2.
+
+    `changed` is a state as the pool holds it. `seen` has a bit for each hash, so a collision can
+    put a state later, but never loses it.
+    """
+    stale = 2
+    for i in range(0, len(changed), 2):
+        first = _mix(_mix(context, changed[i]), changed[i + 1])
+        for j in range(i, len(changed), 2):
+            key = _mix(_mix(first, changed[j]), changed[j + 1])
+            slot, bit = key >> 6 & (len(seen) - 1), 1 << (key & 63)
+            if not seen[slot] & bit:
+                seen[slot] |= bit
+                stale = min(stale, 0 if i == j else 1)
+    return stale
+
+
+@inner
 def _progress(
     before: Ints, after: Ints, steps: Ints, done: int, strict: bool, open_ended: bool
 ) -> tuple[int, int]:
@@ -374,6 +407,8 @@ def search(
     cheapest: bool,
     rivals: bool,
     strolls: bool,
+    guided: bool,
+    route: Ints,
     nodes: Ints,
     pool: Ints,
     buckets: Ints,
@@ -386,6 +421,9 @@ def search(
     to look for a different way as cheap. With `strolls`, a lone mover goes push by push; without,
     the way found has the fewest moves. `strict` wants the breaks of a move before its makes.
 
+    A `guided` search heads for the stops of `route`, and takes states that show something new
+    first. A stop is (first step, last step, word, cell). It drops states that cannot reach one.
+
     Puts the end nodes in `found`. Returns the states stored, whether the search finished, and
     the most steps that were done.
     """
@@ -397,7 +435,10 @@ def search(
     both = np.zeros((2, RULES + 2 * cells), np.int64)
     before, laws = both[0], both[1]
     heaps = np.zeros((1, len(steps) + 1), np.int64)[0]
-    far = np.zeros((cells if len(sites) else 1, cells), np.int64)
+    seen = np.zeros((1, 4 * len(buckets) if guided else 1), np.int64)[0]
+    far = np.zeros((cells if len(sites) + len(route) else 1, cells), np.int64)
+    for i in range(len(route)):
+        _push_distances(fixed, stride, route[i, 3], queue, far[route[i, 3]])
     for i in range(len(sites)):
         for place in range(3):
             target = sites[i, 1] + place * sites[i, 2]
@@ -463,6 +504,9 @@ def search(
             if _is_known(nodes, pool, buckets[bucket], size):
                 continue
             left = _pushes_left(grid, steps, done, sites, far, tiles) if len(sites) else 0
+            arrived = 0
+            if len(route) and left < _FAR:
+                left, arrived = _pushes_to_stops(grid, done, route, far)
             if left >= _FAR:
                 continue
 
@@ -477,6 +521,8 @@ def search(
             new[_DEPTH] = nodes[node, _DEPTH] + walk[cell] + 1
             new[_RANK] = new[_DEPTH] + (greed * left if strolls else 0)
             new[_RANK] += _DEAR * cost if cheapest else 0
+            if guided:
+                new[_RANK] += _DEAR * _staleness(pool[used:end], _mix(arrived, done), seen)
             new[_LEFT], new[_RIGHT], new[_NEXT] = 0, 0, buckets[bucket]
             if ends and not cheapest:
                 found[0] = size

@@ -13,6 +13,7 @@ from babaisai.game import Board, Piece, facing_matters
 from babaisai.game.pieces import READING_ORDER
 from babaisai.plans.plan import Step, changes_of, progress, stands_on, wins_as_told
 from babaisai.plans.relaxed import Outlook
+from babaisai.plans.relaxed.routing import Route
 
 BUDGET = 1_000_000
 _FIRST_BUDGET = 500
@@ -28,6 +29,7 @@ class Goal:
     rivals: bool = False  # also look for another way as cheap (kernel only)
     strict: bool = False  # the breaks of a move are listed before its makes (kernel only)
     fewest_moves: bool = False  # (kernel only)
+    route: Route | None = None  # to head along; finding no moves then proves nothing (kernel only)
 
 
 class Found(NamedTuple):
@@ -79,6 +81,7 @@ class Searcher:
             for (step, axis), starts in sorted(outlook.sites.items())
             for cell in np.flatnonzero(_unpack_bits(starts, cells))
         ]
+        stops = [(s.first, s.last, packed.codes[s.word], s.cell) for s in goal.route or ()]
         nodes, pool, buckets = kernel.workspace(cells, budget, _CHANGED_CELLS)
         ends = np.zeros(2, np.int64)
         states, finished, furthest = kernel.search(
@@ -91,6 +94,8 @@ class Searcher:
             goal.cheapest,
             goal.rivals,
             not goal.fewest_moves,
+            goal.route is not None,
+            np.array(stops, np.int64).reshape(-1, 4),
             nodes,
             pool,
             buckets,

@@ -46,8 +46,8 @@ class Relaxation:
         self.effort = effort
         self._turnings: dict[Stage, Turning] = {}
 
-    def _spend(self) -> None:
-        self.effort -= 1
+    def _spend(self, work: int = 1) -> None:
+        self.effort -= work
         if self.effort < 0:
             raise TooWideError
 
@@ -69,7 +69,7 @@ class Relaxation:
                     moved |= first if cells != first or first & turning.pushable else 0
                 if step.verb == "goto":
                     last = wins and done == len(steps) - 1
-                    arrives = _might_goto(stage.rules, turning.reach, step, last)
+                    arrives = might_goto(stage.rules, turning.reach, step, last)
                     arrives |= not last and stage is self.start and self._starts_on(step)
                     onward = [(done + 1, stage, 0)] if arrives else []
                 else:
@@ -97,20 +97,14 @@ class Relaxation:
         self, turning: Turning, steps: tuple[Step, ...], done: int, exact: bool, outlook: Outlook
     ) -> Iterator[tuple[int, Stage, int]]:
         """Each way for one move to do the next steps: (steps done, next stage, unlisted)."""
-        for end in range(done + 1, len(steps) + 1):
-            listed = steps[done:end]
-            if listed[-1].verb == "goto" or listed[-1] in listed[:-1] or not turning.ends(listed):
-                return
-            makes = [i for i in range(done, end) if steps[i].verb == "make"]
-            others = [step for step in turning.breaks if step not in listed]
-            for group in turning.groups(others, len(others) if makes and not exact else 0, listed):
-                self._spend()
-                if after := turning.after(group):
-                    for i in makes:
-                        for way in after[1][steps[i].words]:
-                            cells = way.cells(len(way.tiles) - 3)
-                            outlook.sites[i, way.axis] = outlook.sites.get((i, way.axis), 0) | cells
-                    yield end, after[0], len(group) - len(listed)
+        for end, group in turning.groups_doing(steps, done, 0 if exact else len(turning.rules)):
+            self._spend()
+            if after := turning.after(group):
+                for i in range(done, end):
+                    for way in after[1][steps[i].words] if steps[i].verb == "make" else ():
+                        cells = way.cells(len(way.tiles) - 3)
+                        outlook.sites[i, way.axis] = outlook.sites.get((i, way.axis), 0) | cells
+                yield end, after[0], len(group) - (end - done)
 
     def candidates(self, length: int) -> list[Plan]:
         """Every plan in reference form, with that many changes, that might be valid."""
@@ -158,7 +152,7 @@ class Relaxation:
         return "no object can ever be made WIN"
 
 
-def _might_goto(rules: Rules, reach: Reach, step: Step, wins: bool) -> bool:
+def might_goto(rules: Rules, reach: Reach, step: Step, wins: bool) -> bool:
     return any(
         names(step.words, group.kind)
         and group.maybe & reach.you

@@ -5,9 +5,9 @@ own, as if the others were always out of the way or helping, unless they surely 
 the sets are too large, never too small, and what they rule out cannot happen.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from babaisai.game import Board
@@ -28,6 +28,7 @@ class Terrain:
     words: tuple[str, ...]  # of each tile
     tiles_of: Mapping[str, list[int]]
     barriers: bool  # whether STOP and DEFEAT count
+    final: tuple[str, ...] = ("defeat",)  # no walk goes on from an object that is one of these
 
 
 class Objects(NamedTuple):
@@ -85,6 +86,25 @@ def shift(cells: int, offset: int) -> int:
     return cells << offset if offset > 0 else cells >> -offset
 
 
+def union(sets: Iterable[int]) -> int:
+    return reduce(int.__or__, sets, 0)
+
+
+def each(cells: int) -> Iterator[int]:
+    """The cells of a set, each as a set of its own."""
+    while cells:
+        yield cells & -cells
+        cells &= cells - 1
+
+
+def having(stage: Stage, property_: str) -> list[Objects]:
+    return [g for g in stage.objects if property_ in traits(stage.rules, g.kind).properties]
+
+
+def movers(stage: Stage) -> int:
+    return union(group.maybe for group in having(stage, "you"))
+
+
 def begin(board: Board, barriers: bool = True) -> tuple[Terrain, Stage]:
     stride = board.width + 1
     row = (1 << board.width) - 1
@@ -121,11 +141,16 @@ def join(a: Stage, b: Stage) -> Stage:
 
 
 def spread(
-    terrain: Terrain, stage: Stage, firm: Rules | None = None, rails: Mapping[int, int] = {}
+    terrain: Terrain,
+    stage: Stage,
+    firm: Rules | None = None,
+    rails: Mapping[int, int] = {},
+    filled: int = 0,
 ) -> Reach:
     """With `firm`, only those rules surely hold, and the stage's others come and go.
 
-    `rails` gives, for some tiles, the one axis along which they may move.
+    `rails` gives, for some tiles, the one axis along which they may move, or 0 if they stay. The
+    `filled` cells always hold some tile.
     """
     rules, firm = stage.rules, stage.rules if firm is None else firm
     tiles = list(stage.tiles)
@@ -133,7 +158,7 @@ def spread(
     while True:
         before = tiles.copy(), objects.copy()
         changing = _transform(objects, rules, firm)
-        movers, crates, stop, deadly, still = [], [], 0, 0, 0
+        movers, crates, stop, deadly, still = [], [], 0, 0, filled
         for kind, group in objects.items():
             might, must = traits(rules, kind).properties, traits(firm, kind).properties
             if "you" in might:
@@ -144,7 +169,7 @@ def spread(
             elif "you" not in might and terrain.barriers:
                 stop |= group.surely if "stop" in must else 0
                 # An object that changes as it steps on a deadly cell may live.
-                deadly |= group.surely if "defeat" in must and not changing else 0
+                deadly |= group.surely if must.intersection(terrain.final) and not changing else 0
         pushable = 0
         for cells in tiles:
             pushable |= cells
@@ -161,7 +186,7 @@ def spread(
 
         loose = pushed[0] | pushed[1] | pushed[2] | pushed[3]
         for i, cells in enumerate(tiles):
-            if cells & loose:
+            if cells & loose and rails.get(i) != 0:
                 ways = pushed
                 if i in rails:
                     ways = (*pushed[:2], 0, 0) if rails[i] == 1 else (0, 0, *pushed[2:])

@@ -38,15 +38,20 @@ class Turning:
         rails: dict[int, int] = {}
         while True:
             known = len(rails)
-            for first, *others in self._last_position[1].values():
-                needed = set(first.tiles).intersection(*(way.tiles for way in others))
-                if len(needed) > 1 and all(way.axis == first.axis for way in others):
-                    loose = [tile for tile in needed if self.reach.tiles[tile] != stage.tiles[tile]]
-                    rails.update(dict.fromkeys(loose, first.axis))
+            rails |= self._rails(stage)
             if len(rails) == known:
                 return
             self.reach = spread(self.terrain, stage, rails=rails)
             del self._last_position
+
+    def _rails(self, stage: Stage) -> dict[int, int]:
+        rails: dict[int, int] = {}
+        for first, *others in self._last_position[1].values():
+            needed = set(first.tiles).intersection(*(way.tiles for way in others))
+            if len(needed) > 1 and all(way.axis == first.axis for way in others):
+                loose = [tile for tile in needed if self.reach.tiles[tile] != stage.tiles[tile]]
+                rails.update(dict.fromkeys(loose, first.axis))
+        return rails
 
     @cached_property
     def _last_position(self) -> tuple[list[int], dict[Words, list[Placing]]]:
@@ -99,6 +104,22 @@ class Turning:
             yield given
             for i, choice in enumerate(choices if most else ()):
                 yield from self.groups(choices[i + 1 :], most - 1, (*given, choice))
+
+    def groups_doing(
+        self, steps: tuple[Step, ...], done: int, unlisted: int
+    ) -> Iterator[tuple[int, tuple[Step, ...]]]:
+        """Each way for one move to do the next steps: the steps then done, and all its changes.
+
+        At most `unlisted` of them are breaks that the steps do not list.
+        """
+        for end in range(done + 1, len(steps) + 1):
+            listed = steps[done:end]
+            if listed[-1].verb == "goto" or listed[-1] in listed[:-1] or not self.ends(listed):
+                return
+            makes = any(step.verb == "make" for step in listed)
+            others = [step for step in self.breaks if step not in listed]
+            for group in self.groups(others, unlisted if makes else 0, listed):
+                yield end, group
 
     def after(self, changes: Sequence[Step]) -> tuple[Stage, dict[Words, list[Placing]]] | None:
         """The next stage, and where its rules might lie."""
