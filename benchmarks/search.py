@@ -3,11 +3,13 @@
 import random
 import statistics
 import time
+from collections import Counter
 
 import babaisai
 from babaisai.tasks.suites import load_suites
 from babaisai.training.dataset import paper_families
 from benchmarks.rows import Row
+from tests.plans.wrong_plans import plausible_plans
 
 _NOUNS = ("ball", "key", "door")
 
@@ -72,4 +74,24 @@ def checks(quick: bool) -> Row:
         f"slowest {max(times):,.0f} ms, {undecided} undecided",
         "median 2 ms, all decided",
         median <= 2 and not undecided,
+    )
+
+
+def wrong_plans(quick: bool) -> Row:
+    """The few plans that turn out to be valid are timed too, but do not add to the count."""
+    plans, count = plausible_plans(), 200 if quick else 10_000
+    babaisai.solve(babaisai.generate("make_win", 0).board)  # loads the compiled search
+    times, verdicts = [], Counter[str]()
+    while verdicts["invalid"] + verdicts["undecided"] < count:
+        board, plan = next(plans)
+        start = time.process_time()
+        verdicts[babaisai.check(board, plan).verdict] += 1
+        times.append(time.process_time() - start)
+    return Row(
+        f"Checking {count:,} plausible wrong plans, detours included",
+        f"slowest {max(times):.2f} s, {verdicts['undecided']} undecided",
+        "",
+        f"median {1000 * statistics.median(times):.2f} ms, with {verdicts['valid']:,} valid plans",
+        "all decided, none over 2 s",
+        max(times) <= 2 and not verdicts["undecided"],
     )

@@ -43,6 +43,26 @@ def random_board(seed):
     return Board(width, height, tuple(pieces), blocks, horizontal)
 
 
+def random_room(seed):
+    """As in the paper, one player with a few loose words, and its own rule is out of reach."""
+    rng = random.Random(seed)
+    width, height = rng.choice([(4, 3), (5, 3), (4, 4), (5, 2), (6, 2)])
+    cells = [(x, y) for x in range(width) for y in range(height)]
+    x, y = rng.randrange(width - 2), rng.randrange(height)
+    rule = rng.choice(NOUNS[1:]), "is", rng.choice(["win", "win", "win", "stop"])
+    words = {(x + i, y): word for i, word in enumerate(rule)}
+    for word in rng.sample(["key", "wall", "is", "win", "stop", "defeat"], rng.randint(0, 2)):
+        words.setdefault(rng.choice(cells), word)
+    free = [cell for cell in cells if cell not in words]
+    pieces = [Piece(noun, *rng.choice(free)) for noun in (*NOUNS, *["wall"] * rng.randint(0, 2))]
+    words |= {(i, height + 1): word for i, word in enumerate(("baba", "is", "you"))}
+    if rng.random() < 0.5:
+        words |= {(i, height + 2): w for i, w in enumerate((rng.choice(NOUNS[1:]), "is", "win"))}
+    pieces += [Piece(word, *cell, word=True) for cell, word in words.items()]
+    blocks = frozenset((x, height) for x in range(width))
+    return Board(width, height + 3, tuple(pieces), blocks, rng.random() < 0.6)
+
+
 def contents(board):
     return frozenset(piece._replace(facing="r") for piece in board.pieces)
 
@@ -143,3 +163,32 @@ class Graph:
             if rng.random() < 0.5:
                 steps.insert(rng.randint(0, len(steps)), step)
         return [*(s for s in steps if "None" not in s[1]), ("goto", rng.choice(targets))]
+
+    def random_detour(self, rng):
+        """A way to win by two chance positions, often with a rule made and broken besides."""
+        steps, node = [], 0
+        for last in (False, False, True):
+            ways = self._ways_from(node, rng)
+            won = [end for end in ways if last and self.won_on[end]]
+            playing = [end for end in ways if self.underfoot[end] and not self.won_on[end]]
+            node = rng.choice(won or playing or [node])
+            steps += ways[node]
+            if not last and self.underfoot[node] and rng.random() < 0.3:
+                steps.append(("goto", rng.choice(sorted(self.underfoot[node]))))
+        if rng.random() < 0.4:
+            rule = rng.choice(sorted(rng.choice(self.rules)) or ["key is win"])
+            start, end = sorted(rng.choices(range(len(steps) + 1), k=2))
+            away, back = rng.sample([("make", rule), ("break", rule)], 2)
+            steps = [*steps[:start], away, *steps[start:end], back, *steps[end:]]
+        targets = [name for name in sorted(self.won_on[node]) if "None" not in name]
+        return [*(s for s in steps if "None" not in s[1]), ("goto", rng.choice(targets or NOUNS))]
+
+    def _ways_from(self, start, rng):
+        """For each position that can be reached, the changes on one of the shortest ways there."""
+        ways, queue = {start: []}, [start]
+        for node in queue:
+            for after in rng.sample(self.edges[node], len(self.edges[node])):
+                if after not in ways:
+                    ways[after] = ways[node] + self.changes(node, after)
+                    queue.append(after)
+        return ways

@@ -6,12 +6,13 @@ from collections import Counter
 import numpy as np
 
 from babaisai import check, parse_plan, solve
-from babaisai.plans import kernel
+from babaisai.plans import deciding, kernel
 from babaisai.plans.packing import pack
 from babaisai.plans.relaxed import Relaxation
+from babaisai.plans.relaxed.routing import Router
 from babaisai.plans.searching import Goal, find_in_game
 from babaisai.plans.solving import Solver
-from tests.plans.brute_force import Graph, contents, random_board
+from tests.plans.brute_force import Graph, contents, random_board, random_room
 from tests.support import FULL
 
 BOARDS = range(6000 if FULL else 250)
@@ -51,6 +52,8 @@ def test_check_and_solve_agree_with_brute_force():
             expected = "invalid" if length is None else "valid"
             assert (result.verdict, result.length) == (expected, length), f"{board}\n{plan}"
             seen[expected, plan.length > 0] += 1
+            if length is not None:
+                routed_rightly(board, plan, length, random.Random(seed))
             if seed % 5 == 0:
                 slow = find_in_game(board, Goal(plan.steps, "on goto"), 10**6)
                 assert (slow.moves is None) == (length is None), f"{board}\n{plan}"
@@ -78,3 +81,31 @@ def solved_rightly(board, graph):
             assert proven.plan.length == best, str(board)
             assert not solver.unique or len({history for history, _ in ways}) == 1, str(board)
     return "by walking" if best == 0 else "by changes"
+
+
+def test_detours_agree_with_brute_force_when_routes_decide_them(monkeypatch):
+    """A short search decides all small boards, so here it is cut to a few states."""
+    monkeypatch.setattr(deciding, "_SHORT_SEARCH", 20)
+    seen = Counter()
+    for seed in range(6000 if FULL else 40):
+        board = random_room(seed) if seed % 3 else random_board(seed)
+        graph, rng = Graph(board, most=2500 if FULL else 1000), random.Random(seed)
+        for _ in range(0 if graph.too_large else 8):
+            steps = graph.random_detour(rng)
+            plan = parse_plan(", ".join(f"{verb}[{text}]" for verb, text in steps))
+            length, result = graph.length(steps), check(board, plan)
+            expected = "invalid" if length is None else "valid"
+            assert (result.verdict, result.length) == (expected, length), f"{board}\n{plan}"
+            routed = routed_rightly(board, plan, length, rng)
+            seen[expected, routed, Relaxation(board, 10**5).follow(plan.steps).possible] += 1
+    assert seen["valid", True, True] > 20 and seen["invalid", False, True], seen
+
+
+def routed_rightly(board, plan, length, rng):
+    """A valid plan has a route with no more unlisted changes than it needs, as has its opening."""
+    radius, unlisted = rng.choice([0, 1, 3]), 99 if length is None else length - plan.length
+    route = Router(board, plan.steps, True, radius, 10**6).next_route(unlisted)
+    if length is not None:
+        opening = Router(board, plan.steps[:-1], False, radius, 10**6).next_route(unlisted)
+        assert route is not None and opening is not None, f"{board}\n{plan}"
+    return route is not None
