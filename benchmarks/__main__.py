@@ -18,6 +18,7 @@ MEASURES = {
     "levels": search.levels,
     "frontier": search.frontier_levels,
     "check": search.checks,
+    "wrong": search.wrong_plans,
     "mcp": playing.mcp_call,
     "harness": harness.cpu_per_trial,
     "latency": harness.slow_server,
