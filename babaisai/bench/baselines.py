@@ -12,6 +12,7 @@ from babaisai.modes.mode import Mode, Planner
 from babaisai.plans import Plan, check, guess_plan, solve
 from babaisai.plans.plan import active_rules, goto_for
 from babaisai.plans.searching import BUDGET, Goal, Searcher
+from babaisai.plans.wandering import wander
 from babaisai.tasks.lessons import Facts
 from babaisai.transports.transport import Deliver, Request, Source, Transport
 from babaisai.views import read_picture, read_text_view
@@ -21,7 +22,11 @@ BASELINES = {
     "baseline/goto": "Reads the board and walks to the object of a win rule.",
     "baseline/copy": "Repeats the answer to the last example.",
     "baseline/rules-only": "Plans over the words on the board, wherever they lie.",
+    "baseline/wander": "Takes a random rule change that leaves a YOU, and wins when it can.",
+    "baseline/lookahead": "Wanders, but first looks two changes ahead for a win or a dead end.",
 }
+
+SIGHTS = {"baseline/wander": 0, "baseline/lookahead": 2}  # the changes that each looks ahead
 
 _NO_PLAN = Plan(())
 
@@ -84,8 +89,13 @@ def _walk(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
     return _NO_PLAN, None
 
 
-def _guess(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
-    return guess_plan(board), None
+def _wander(sight: int) -> Planner:
+    return lambda board, may_give_up: wander(board, sight)
 
 
-_PLANNERS = {"baseline/solver": _search, "baseline/goto": _walk, "baseline/rules-only": _guess}
+_PLANNERS: dict[str, Planner] = {
+    "baseline/solver": _search,
+    "baseline/goto": _walk,
+    "baseline/rules-only": lambda board, may_give_up: (guess_plan(board), None),
+    **{name: _wander(sight) for name, sight in SIGHTS.items()},
+}

@@ -18,8 +18,16 @@ from babaisai.transports.progress import Display, dollars
 def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Display) -> None:
     for run in runs:
         print(printable(_describe(experiment, run, Pending(experiment, run.folder, display))))
-    families = [len(suite.tests) for suite in experiment.task.suites]
-    print(f"\n{describe_power(experiment.seeds, experiment.levels, families)}")
+    designs: dict[tuple[int, int, bool], list[Suite]] = {}
+    for suite in experiment.task.suites:
+        seeds, levels, _ = experiment.task.size(suite)
+        independent = suite.fixed_examples or not experiment.shots
+        designs.setdefault((seeds, levels, independent), []).append(suite)
+    print()
+    for (seeds, levels, independent), suites in designs.items():
+        names = f"For {', '.join(suite.name for suite in suites)} alone: " * (len(designs) > 1)
+        families = [len(suite.tests) for suite in suites]
+        print(printable(names + describe_power(seeds, levels, families, independent)))
     print("This was a dry run: nothing was sent or written.")
 
 

@@ -78,7 +78,8 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
 
 def _parameter(name: str) -> Parameter:
     kind = Parameter.POSITIONAL_OR_KEYWORD if name in ("model", "suite") else Parameter.KEYWORD_ONLY
-    return Parameter(name, kind, default=SETTINGS[name].default)
+    # The signature has always shown 1 level, which holds for every suite that sets no other number.
+    return Parameter(name, kind, default=1 if name == "levels" else SETTINGS[name].default)
 
 
 # So that a notebook's help lists the settings.

@@ -48,16 +48,15 @@ class Experiment(SharedSettings):
         self.salt = os.environ.get("BABAISAI_SALT", "") if self.salt is None else str(self.salt)
         if from_files:
             self._fit_to_files()
-        self.seeds = self.seeds or 5
-        people_only = [each.model for each in self.models] == ["human"]
-        self.generations = self.generations or (1 if people_only else 5)
+        if [each.model for each in self.models] == ["human"]:
+            self.generations = self.generations or 1
         self.shots = mode.shots if self.shots is None else self.shots
         self.study = bool(self.study) and mode.follows_paper and self.shots > 0
 
     def _fit_to_files(self) -> None:
         if self.suite is not None:
             raise UserError("--levels-from takes the place of --suite. Give only one of them.")
-        if (self.seeds or 1) > 1 or self.levels > 1 or self.shots:
+        if (self.seeds or 1) > 1 or (self.levels or 1) > 1 or self.shots:
             message = "With --levels-from, --seeds and --levels are 1 and --shots is 0."
             warnings.warn(f"{message} Use --generations to repeat a level.", stacklevel=6)
         self.seeds, self.levels, self.shots, self.salt = 1, 1, 0, ""

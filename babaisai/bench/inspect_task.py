@@ -27,9 +27,9 @@ _STATUS = {"max_tokens": "truncated", "model_length": "truncated", "content_filt
 @task
 def paper(
     suite: str = "paper",
-    seeds: int = 5,
-    levels: int = 1,
-    generations: int = 5,
+    seeds: int | None = None,
+    levels: int | None = None,
+    generations: int | None = None,
     shots: int = 10,
     view: str = "image",
     study: bool = True,
@@ -41,15 +41,14 @@ def paper(
     experiment = Experiment.from_flags(suite=suite, shots=shots, view=view, study=study, **size)
     samples = [
         _sample(question, part.headline)
-        for seed in range(experiment.seeds)
-        for part in experiment.task.suites
+        for part, seed in experiment.task.places()
         for question in experiment.task.lesson(part, seed).questions
     ]
     return Task(
         dataset=MemoryDataset(samples, name=suite),
         solver=_study_then_answer(experiment.task),
         scorer=plan_scorer(),
-        epochs=experiment.generations,
+        epochs=max(experiment.task.size(part).generations for part in experiment.task.suites),
         version=__version__,
     )
 

@@ -6,7 +6,7 @@ import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from babaisai.bench.baselines import BASELINES, Baseline
+from babaisai.bench.baselines import BASELINES, SIGHTS, Baseline
 from babaisai.bench.experiment import Experiment
 from babaisai.bench.settings import ModelSettings
 from babaisai.errors import UserError, unknown
@@ -60,11 +60,11 @@ def open_runs(experiment: Experiment, display: Display, closing: ExitStack) -> l
 
 
 def _models(experiment: Experiment) -> list[ModelSettings]:
-    """With none named, the baselines. The adversary joins them where validity is the headline."""
+    """With none named, the baselines. Those that wander join them only on a ladder."""
     models = list(experiment.models) or [ModelSettings()]
     if models[0].model is None:
-        harder = any(s.headline == "valid" and not s.fixed for s in experiment.task.suites)
-        names = list(BASELINES)[: 4 if harder else 3]
+        on_ladder = any(suite.has_ladder for suite in experiment.task.suites)
+        names = [name for name in BASELINES if on_ladder or name not in SIGHTS]
         models = [replace(models[0], model=name) for name in names]
     hosted = any(isinstance(m.model, str) and m.model.startswith(PROVIDERS) for m in models)
     if not hosted and any(each.given() or each.base_url for each in models):

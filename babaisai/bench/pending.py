@@ -59,8 +59,7 @@ class Pending:
         # The lessons not yet opened, each with its count of missing trials. None is drawn to tell.
         self.unopened: deque[tuple[Suite, int, int]] = deque(
             (suite, seed, missing)
-            for seed in range(experiment.seeds)
-            for suite in experiment.task.suites
+            for suite, seed in experiment.task.places()
             if (missing := experiment.task.trials_per_seed(suite) - counts[suite.name, seed])
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
@@ -80,7 +79,7 @@ class Pending:
             self.follow_replies()
             if not self._urgent and self.unopened and self._open < self._most_open:
                 suite, seed, _ = self.unopened.popleft()
-                self._open_lesson(self._experiment.task.lesson(suite, seed))
+                self._open_lesson(suite, seed)
                 continue
             queue = self._urgent or self._ready
             if not queue:
@@ -112,13 +111,15 @@ class Pending:
             elif self._goes_on(asker):
                 self._urgent.append(asker)
 
-    def _open_lesson(self, lesson: Lesson) -> None:
+    def _open_lesson(self, suite: Suite, seed: int) -> None:
+        task = self._experiment.task
+        lesson = task.lesson(suite, seed)
         self._folder.add_lesson(lesson)
         # Shuffled, as a person could otherwise tell the kind of a board from its place.
         questions = random.Random(lesson.record.id).sample(lesson.questions, len(lesson.questions))
         trials = [
             _OpenTrial(lesson, generation, self._mode.start(question))
-            for generation in range(self._experiment.generations)
+            for generation in range(task.size(suite).generations)
             for question in questions
             if (question.record.id, generation) not in self._done
         ]

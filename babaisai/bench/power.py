@@ -16,42 +16,51 @@ def critical_t(freedom: float, alpha: float) -> float:
 
 
 def detectable_gap(
-    seeds: int, levels: int, families: Sequence[int] = (1,), *, within: int | None = None
+    seeds: int,
+    levels: int,
+    families: Sequence[int] = (1,),
+    independent: bool = False,
+    *,
+    within: int | None = None,
 ) -> float | None:
     """The smallest gap, from 0 to 1, that `compare` finds 80% of the time; None if there is none.
 
     `levels` is per family and seed, and `families` has the number of families of each suite.
     The gap is over the whole run, or over a suite or family of `within` families. Generations
-    are not counted: a model may well give one answer five times.
+    are not counted: a model may well give one answer five times. Levels are `independent` if
+    their examples do not vary with the seed.
     """
-    if seeds < 2:
-        return None
     total = sum(families)
     within = within or total
+    clusters, each = (seeds * levels * within, 1) if independent else (seeds, levels * within)
+    if clusters < 2:
+        return None
     # `compare` tests each family, each suite of several, and the whole if it has several suites,
     # and weighs each test by its number of families.
     weight = total + sum(count for count in families if count > 1) + total * (len(families) > 1)
-    critical = critical_t(seeds - 1, ALPHA * within / weight)
-    per_seed = levels * within
-    spread = (SEED_CORRELATION + (1 - SEED_CORRELATION) / per_seed) / seeds
+    critical = critical_t(clusters - 1, ALPHA * within / weight)
+    spread = (SEED_CORRELATION + (1 - SEED_CORRELATION) / each) / clusters
     # Scores either side of 50% vary the most, so the gap holds for any pair of accuracies.
     gaps = np.arange(1, 100) / 100
     variance = (1 - gaps**2) / 2 * spread
-    needed = critical * np.sqrt(1 + 1 / (seeds * per_seed) ** 2 / variance)
-    missed = np.nan_to_num(special.nctdtr(seeds - 1, gaps / np.sqrt(variance), needed))
+    needed = critical * np.sqrt(1 + 1 / (clusters * each) ** 2 / variance)
+    missed = np.nan_to_num(special.nctdtr(clusters - 1, gaps / np.sqrt(variance), needed))
     found = gaps[1 - missed >= POWER]
     return float(found[0]) if len(found) else None
 
 
-def describe_power(seeds: int, levels: int, families: Sequence[int] = (1,)) -> str:
+def describe_power(
+    seeds: int, levels: int, families: Sequence[int] = (1,), independent: bool = False
+) -> str:
     """`detectable_gap` in a sentence or two, for `--dry-run`."""
-    whole = detectable_gap(seeds, levels, families)
+    whole = detectable_gap(seeds, levels, families, independent)
     if whole is None:
         return "This size cannot be relied on to detect any gap between two models. Raise --seeds."
     text = f"This size can detect a gap of {whole * 100:.0f} points between two models"
     if sum(families) > 1:
-        one = detectable_gap(seeds, levels, families, within=1)
+        one = detectable_gap(seeds, levels, families, independent, within=1)
         text += " over the whole run, and "
         text += f"of {one * 100:.0f} points" if one else "hardly any"
         text += " in a single family"
-    return f"{text} ({POWER:.0%} power, cautiously). More --seeds narrow it the most."
+    more = "More --levels narrow it." if independent else "More --seeds narrow it the most."
+    return f"{text} ({POWER:.0%} power, cautiously). {more}"

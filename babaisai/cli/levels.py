@@ -167,10 +167,15 @@ def _save(board: "Board", path: Path, tile_size: int, renaming: dict[str, str] |
 
 def _print_reference(level: "Level | LevelRecord") -> None:
     proven = "the only shortest plan" if level.unique else "a shortest plan, among others"
+    if not level.minimal:
+        proven = "it wins; a shorter plan is not ruled out"
     print(f"Plan: {level.plan}")
     if level.moves:
         print(f"Moves: {level.moves}")
     print(f"Proven: {proven if level.moves else 'unwinnable'}")
+    for choice in level.choices:
+        trap = f"{choice.wrong} would go on until step {choice.decided}"
+        print(f"Choice at step {choice.step} ({choice.kind}): {trap}")
     if level.renaming:
         pairs = (f"{real.upper()} as {shown.upper()}" for real, shown in level.renaming.items())
         print(f"Models see: {', '.join(pairs)}")
@@ -222,11 +227,14 @@ def check(
 ) -> None:
     """Say whether a plan is valid: with moves if it is, and with the reason if it is not."""
     from babaisai import plans
+    from babaisai.plans.checking import as_plan
+    from babaisai.plans.missteps import first_misstep
 
-    result = plans.check(_find(level, seed, index, suite, salt)[0], " ".join(plan), budget)
-    _print_result(
-        as_json, verdict=result.verdict, kind=result.kind, moves=result.moves, reason=result.reason
-    )
+    board, given = _find(level, seed, index, suite, salt)[0], as_plan(" ".join(plan))
+    result = plans.check(board, given, budget)
+    misstep = first_misstep(board, given) if result.verdict == "invalid" else None
+    fields = {name: getattr(result, name) for name in ("verdict", "kind", "moves", "reason")}
+    _print_result(as_json, **fields, misstep=misstep and misstep.describe(given))
 
 
 def _print_result(as_json: bool, **fields: str | None) -> None:

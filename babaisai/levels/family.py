@@ -1,5 +1,6 @@
 """Load a family by name from `envs/`, or from a user's own file."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -9,6 +10,8 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml
 from babaisai.levels.frontier import Caves
 from babaisai.levels.frontier.schema import CaveFile, RenamedFile
+from babaisai.levels.ladder import Ladder
+from babaisai.levels.ladder.schema import LadderFile
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import STEP_LIMIT
 from babaisai.levels.names import FAMILY_FILE, shipped_files, shipped_name, versioned
@@ -19,7 +22,7 @@ class Family:
     name: str
     version: int
     description: str
-    source: Layout | Caves | RenamedFile
+    source: Layout | Caves | Ladder | RenamedFile
     size: tuple[int, int]
     max_steps: int  # every level can be won in this many moves
     pair: str | None = None  # "twins" or "impossible", where two levels are drawn together
@@ -46,7 +49,7 @@ def _shipped(name: str) -> Family:
 
 @lru_cache(maxsize=64)
 def _families_in(path: Path, text: str) -> dict[str, Family]:
-    readers = {"layout": _layouts, "cave": _caves, "renamed": _renamed}
+    readers = {"layout": _layouts, "cave": _caves, "ladder": _ladders, "renamed": _renamed}
     kind = str(parse_toml(text, path).get("kind", "layout"))
     if kind not in readers:
         raise UserError(f"{path}, line {line_of(text, 'kind')}: {unknown('kind', kind, readers)}")
@@ -68,6 +71,14 @@ def _caves(path: Path, text: str) -> Iterator[Family]:
         name, source = versioned(name, file.version), Caves(file, member)
         about = name, file.version, member.description
         yield Family(*about, source, member.size, file.max_steps, member.pair)
+
+
+def _ladders(path: Path, text: str) -> Iterator[Family]:
+    file = read_toml(path, LadderFile)
+    for name, rung in file.families.items():
+        about = versioned(name, file.version), file.version, rung.description
+        # A win takes the rooms in turn and never goes back, so it has fewer moves than cells.
+        yield Family(*about, Ladder(file, rung), rung.size, math.prod(rung.size))
 
 
 def _renamed(path: Path, text: str) -> Iterator[Family]:

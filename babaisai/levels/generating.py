@@ -53,10 +53,7 @@ def draw(
         attempt = partial(attempt, source.cast(SeededRandom(cast, *key)))
     for _ in range(_MOST_TRIES):
         if group := attempt():
-            return tuple(
-                Level(name, version, seed, board, plan, moves, minimal=True, unique=unique)
-                for board, plan, moves, unique in group
-            )
+            return tuple(Level(name, version, seed, **proven._asdict()) for proven in group)
     raise UserError(
         f"None of {_MOST_TRIES:,} boards of {name} made a fair level in the {split} split. Check "
         "that its plan is the only shortest way to win, and that its pieces have room to vary."

@@ -1,7 +1,9 @@
 """A level: a board with its reference plan, and what is proven of them."""
 
 import hashlib
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from babaisai.game import Board
@@ -14,13 +16,30 @@ SPLITS: tuple[Split, ...] = ("example", "test", "train")
 _SHARES = (*SPLITS[:1] * 2, *SPLITS[1:2] * 3, *SPLITS[2:] * 5)  # tenths
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A step of the reference, counted from 1, that has a look-alike after which no win is left."""
+
+    kind: str
+    step: int
+    wrong: str  # the look-alike
+    decided: int  # the first step that then cannot be done, if all others are as in the reference
+
+    def renamed(self, names: Mapping[str, str]) -> "Choice":
+        return replace(
+            self, wrong=re.sub(r"\w+(?=[ \]])", lambda m: names.get(m[0], m[0]), self.wrong)
+        )
+
+
 class Proven(NamedTuple):
-    """A board with a plan that is proven minimal."""
+    """A board with a plan, and what is proven of that."""
 
     board: Board
     plan: Plan
     moves: str
     unique: bool
+    minimal: bool = True
+    choices: tuple[Choice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +53,7 @@ class Level:
     minimal: bool  # proven: no plan has fewer rule changes
     unique: bool  # proven: no other plan has as few
     renaming: dict[str, str] = field(default_factory=dict, hash=False)  # real word: shown word
+    choices: tuple[Choice, ...] = ()  # of a ladder level
 
     @property
     def fingerprint(self) -> str:

@@ -23,7 +23,7 @@ def families() -> list[str]:
 def shipped_files() -> dict[str, Path]:
     return {
         name: path
-        for group in ("paper", "shuffled", "frontier")
+        for group in ("paper", "shuffled", "frontier", "ladder")
         for path in sorted(shipped("envs", "families", group).glob("*.toml"))
         for name in _names_in(parse_toml(read_text(path), path))
     }

@@ -40,6 +40,7 @@ class Score:
     moves: str | None = None
     won: bool | None = None
     moves_made: int | None = None
+    refuted: Plan | None = None  # the plan, if it is proven invalid
 
 
 class EpisodeResult(Record):

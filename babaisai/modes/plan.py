@@ -36,7 +36,9 @@ class PlanMode(Mode):
         if reply.status in UNANSWERED:
             score = _wrong(reply.status, UNANSWERED[reply.status])
         elif plan := read_plan(reply.text, level):
-            score = replace(_judge(plan, level, headline), plan=str(plan))
+            score = _judge(plan, level, headline)
+            refuted = plan if score.verdict == "invalid" else None
+            score = replace(score, plan=str(plan), refuted=refuted)
         else:
             score = _wrong("unparsed", "No plan could be read from the reply.")
         return replace(score, exact=score.outcome == "exact" if level.unique else None)

@@ -585,5 +585,13 @@ def moves_to(
             moves[i] = move
 
 
+def first_changes(nodes: Ints, size: int) -> list[int]:
+    """For each way in which the rules first change, the nearest node. The search needs `rivals`."""
+    stored = nodes[:size]
+    first = np.flatnonzero((stored[:, _COST] > 0) & (stored[stored[:, _PARENT], _COST] == 0))
+    nearest_last = first[np.argsort(-stored[first, _DEPTH], kind="stable")].tolist()
+    return sorted({stored[node, _HISTORY]: node for node in nearest_last}.values())
+
+
 def depth_of(nodes: Ints, node: int) -> int:
     return int(nodes[node, _DEPTH]) - 1

@@ -1,7 +1,7 @@
 """Search for moves: on the kernel where a board allows, and otherwise on the game itself."""
 
 import heapq
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Literal, NamedTuple
@@ -17,6 +17,7 @@ from babaisai.plans.relaxed.routing import Route
 
 BUDGET = 1_000_000
 _FIRST_BUDGET = 500
+_MOST_CHANGES_IN_A_MOVE = 3
 _CHANGED_CELLS = 24  # room for the average state; one that needs more spends the budget sooner
 
 
@@ -59,12 +60,26 @@ class Searcher:
         # Most searches are tiny, so start small. Starting over also lets Ctrl-C through.
         size = _FIRST_BUDGET
         while True:
-            found = self._find_in_kernel(goal, min(size, budget), outlook or Outlook())
+            found, _ = self._find_in_kernel(goal, min(size, budget), outlook or Outlook())
             if found.finished or size >= budget:
                 return found
             size *= 16
 
-    def _find_in_kernel(self, goal: Goal, budget: int, outlook: Outlook) -> Found:
+    def first_changes(self, budget: int) -> tuple[str | None, list[str]]:
+        """Moves that win and change no rule; and the moves up to each change that can come first.
+
+        A board that is beyond the kernel has neither.
+        """
+        if self.packed is None:
+            return None, []
+        win, _ = self._find_in_kernel(Goal(limit=0), budget, Outlook())
+        goal = Goal(limit=_MOST_CHANGES_IN_A_MOVE, cheapest=True, rivals=True)
+        return win.moves, list(self._find_in_kernel(goal, budget, Outlook())[1])
+
+    def _find_in_kernel(
+        self, goal: Goal, budget: int, outlook: Outlook
+    ) -> tuple[Found, Iterator[str]]:
+        """What was found; and, worked out only if asked for, the ways to a first change."""
         from babaisai.plans import kernel
 
         assert self.packed
@@ -102,15 +117,17 @@ class Searcher:
             ends,
         )
 
-        def spell(node: int) -> str | None:
-            if not node:
-                return None
+        def spell(node: int) -> str:
             moves = np.zeros(kernel.depth_of(nodes, node), np.int64)
             rows = np.zeros((4, len(packed.empty_laws())), np.int64)
             kernel.moves_to(*setting, nodes, pool, node, rows, moves)
             return "".join([kernel.MOVES[move] for move in moves.tolist()])
 
-        return Found(spell(ends[0]), finished, states, furthest, spell(ends[1]))
+        def ways_to_a_change() -> Iterator[str]:
+            yield from map(spell, kernel.first_changes(nodes, states))
+
+        moves, rival = (spell(node) if node else None for node in ends.tolist())
+        return Found(moves, finished, states, furthest, rival), ways_to_a_change()
 
 
 def _unpack_bits(bits: int, size: int) -> np.ndarray:

@@ -5,6 +5,8 @@ from .charts import chart as chart
 from .charts import depth_chart as depth_chart
 from .charts import outcome_chart as outcome_chart
 from .charts import trial_card as trial_card
+from .charts.ladder import horizon_chart as horizon_chart
 from .comparison import compare as compare
+from .horizon import horizons as horizons
 from .paper import published as published
 from .terminal import print_report as print_report

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from babaisai.modes import find_mode
+from babaisai.report.floors import floor_of
 from babaisai.report.labels import labelled
 from babaisai.report.statistics import Estimate, estimate, pass_at_k, sample
 
@@ -46,6 +47,7 @@ _RUN_COLUMNS = ("label", "model", "mode", "view", "shots", "study", "suite", "he
 _SHARES = ("mean", "std", "low", "high", "exact", "valid", "valid_low", "valid_high", "minimal")
 _COUNTS = ("trials", *STATUSES, "undecided", "unproven", "levels", "pairs", "seeds", "clusters")
 _COLUMNS = (*_RUN_COLUMNS, "family", *_SHARES, "right_call", "moves_over_best", *_COUNTS)
+PLACE = ("test", "seed", "unit", "cluster")  # the columns of `marks` that a sample needs
 _USUAL_K = (1, 2, 5, 10, 100)
 
 Unit = tuple[int, ...]
@@ -54,8 +56,8 @@ Unit = tuple[int, ...]
 def scores(trials: pd.DataFrame) -> pd.DataFrame:
     """A row per model and suite (with family "all"), each followed by a row per family.
 
-    `mean`, `std`, `low` and `high` are of the suite's `headline` measure. Failed requests are
-    counted, and left out of every share.
+    `mean`, `std`, `low` and `high` are of the suite's `headline` measure, and so is `floor`, the
+    best blind score on those levels. Failed requests are counted, and left out of every share.
     """
     trials, rows = marks(labelled(trials)), []
     for _, suite in trials.groupby(["suite", "mode"], sort=False):
@@ -64,20 +66,25 @@ def scores(trials: pd.DataFrame) -> pd.DataFrame:
                 rows.append(_row(group, str(family)))
     passes = {key for row in rows for key in row if key.startswith("pass@")}
     by_k = sorted(passes, key=lambda key: int(key.removeprefix("pass@")))
-    return pd.DataFrame(rows, columns=[*_COLUMNS, "majority", *by_k])
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "majority", *by_k, "floor", "floor_by"])
 
 
-def overview(trials: pd.DataFrame) -> pd.DataFrame:
-    """Models down and suites across: the headline score with its 95% interval, as text."""
-    return side_by_side(scores(trials))
+def overview(trials: pd.DataFrame, floor: bool = False) -> pd.DataFrame:
+    """Models down and suites across: the headline score with its 95% interval, as text.
+
+    With `floor`, a last row gives the best blind score on each suite's levels.
+    """
+    return side_by_side(scores(trials), floor)
 
 
-def side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
+def side_by_side(rows: pd.DataFrame, floor: bool = True) -> pd.DataFrame:
     totals = rows[rows["family"] == ALL]
     table = pd.DataFrame("", index=totals["label"].unique(), columns=totals["suite"].unique())
     for row in totals.to_dict("records"):
         text = f"{row['mean']:.1f} ({interval(row['low'], row['high'])})"
         table.loc[row["label"], row["suite"]] = "–" if math.isnan(row["mean"]) else text
+    for suite, score in totals.groupby("suite")["floor"].max().items() if floor else ():
+        table.loc["floor", str(suite)] = "–" if math.isnan(score) else f"{score:.1f}"
     return table
 
 
@@ -106,7 +113,7 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     """The trials with each score as a float, NaN where there is none, and columns that place them.
 
     `test` numbers the (suite, family) pairs. `unit` is the level, but twins share one. `cluster`
-    is the seed; but level files have no seeds and no examples, so each is a cluster of its own.
+    is the seed; but where no examples vary with the seed, it is a negative number for each unit.
     """
     trials = trials.reset_index(drop=True)
     twins = trials.groupby(["label", "suite", "family", "seed", "pair"])["level"]
@@ -115,13 +122,14 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     lost = trials["reference"] == "none"
     some_lost = lost.groupby(test).transform("any")
     call = trials["plan"].notna() & ((trials["plan"] == "none") == lost)
-    extent = trials.groupby(["label", "suite"])[["shots", "seed", "level"]].transform("max")
+    independent = (trials["shots"] == 0) | trials.get("fixed_examples", False)
+    units = unit.groupby([test, trials["seed"], unit]).ngroup()
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
     right_twin = trials["outcome"].isin(["exact", "other-minimal", "right"])
     right_twin |= (trials["headline"] == "valid") & trials["valid"].fillna(False)
-    return trials.drop(columns=["reply", "board", "reason"]).assign(
+    return trials.drop(columns=["reply", "reason"]).assign(
         test=test,
-        cluster=trials["seed"].where(extent.any(axis=1), test),
+        cluster=trials["seed"].mask(independent, -1 - units),
         unit=unit,
         # Both twins carry the score of their pair, which must count once.
         correct=trials["correct"].astype(float).where(unit == trials["level"]),
@@ -139,24 +147,27 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _estimate(trials: pd.DataFrame, measure: str) -> Estimate:
+def estimate_of(trials: pd.DataFrame, measure: str) -> Estimate:
     known = trials[measure].notna().to_numpy()
     if not known.any():
         return Estimate(math.nan, math.nan, math.nan, math.nan)
-    columns = (trials[name].to_numpy()[known] for name in (measure, "test", "cluster", "unit"))
+    columns = (trials[name].to_numpy()[known] for name in (measure, *PLACE))
     found = estimate(sample(*columns))
     return Estimate(100 * found.mean, 100 * found.std, 100 * found.low, 100 * found.high)
 
 
 def _row(trials: pd.DataFrame, family: str) -> dict[str, Any]:
-    valid = _estimate(trials, "valid")
+    valid = estimate_of(trials, "valid")
     replied = trials[trials["status"] != "error"]
+    floor = floor_of(replied)
     statuses = Counter(trials["status"])
     return {
         **{column: trials[column].iloc[0] for column in _RUN_COLUMNS},
         "family": family,
-        **vars(_estimate(trials, "correct")),
-        **{name: _estimate(trials, name).mean for name in ("exact", "minimal", "right_call")},
+        **vars(estimate_of(trials, "correct")),
+        **{name: estimate_of(trials, name).mean for name in ("exact", "minimal", "right_call")},
+        "floor": floor.score,
+        "floor_by": floor.by,
         "valid": valid.mean,
         "valid_low": valid.low,
         "valid_high": valid.high,

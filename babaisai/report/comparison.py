@@ -10,7 +10,10 @@ import pandas as pd
 from babaisai.bench.power import ALPHA
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
-from babaisai.report.averages import ALL, marks
+from babaisai.report.averages import ALL, PLACE, marks
+from babaisai.report.floors import floor_of
+from babaisai.report.horizon import blind_horizon, curve_of, ladders, show
+from babaisai.report.horizon.fitting import ratio
 from babaisai.report.labels import labelled
 from babaisai.report.layout import Row, Table
 from babaisai.report.statistics import gap, holm, sample
@@ -20,14 +23,16 @@ from babaisai.runs.reading import load_runs, run_folders
 
 _SCORES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
 _TRIAL = ["suite", "family", "seed", "level", "generation", "fingerprint"]
-_KEPT = [*_TRIAL, "score", "test", "cluster", "unit", "headline", "outcome"]
+_OF_SECOND = ["score", "cluster", "headline", "outcome"]
+HORIZON = "horizon"  # the `family` and `score` of the row that compares two horizons
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") -> pd.DataFrame:
     """Paired differences, first minus second, in points: per family, suite, and over all.
 
     Each side is one model's trials; or both hold several models, which are matched by name.
-    `p_corrected` allows for every row of the result, and decides `verdict`.
+    `p_corrected` allows for every row of the result, and decides `verdict`. On the ladder a last
+    row compares the horizons: its means are in steps, and its gap is in doublings.
     """
     if score not in _SCORES:
         raise unknown("score", score, _SCORES)
@@ -66,10 +71,13 @@ def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table
     result = compare(frames[0], frames[1], score)
     blocks: list[Table | str] = []
     for _, rows in result.groupby(["first", "second"], sort=False):
-        blocks += [_table(rows), _conclusion(rows)]
+        is_horizon = rows["score"] == HORIZON
+        blocks += [_table(rows[~is_horizon]), _conclusion(rows[~is_horizon])]
+        blocks += map(_of_horizons, rows[is_horizon].to_dict("records"))
     blocks.append(
         "Scores are in per cent, on shared trials only. The gap is A minus B, with its own 95% "
-        "interval, clustered by seed. The verdict is corrected for "
+        "interval, clustered by seed, or by level where the examples are fixed or absent. The "
+        "floor is the best blind score. The verdict is corrected for "
         f"{count(len(result), 'comparison')} (Holm), so a large gap on few levels can be within "
         "noise although its interval excludes zero."
     )
@@ -94,44 +102,67 @@ def _matches(first: pd.DataFrame, second: pd.DataFrame) -> list[tuple[pd.DataFra
 
 
 def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[dict[str, Any]]:
-    one, other = (
-        marks(side).rename(columns={measure: "score"}).dropna(subset="score")[_KEPT]
-        for side in (first, second)
-    )
-    shared = one.merge(other, on=_TRIAL, suffixes=("_first", "_second"))
+    one, other = (side.assign(score=side[measure]) for side in map(marks, (first, second)))
+    both = one.merge(other[[*_TRIAL, *_OF_SECOND]], on=_TRIAL, suffixes=("", "_second"))
+    # Levels are independent only if they are so in both runs.
+    both["cluster"] = both["cluster"].where(both["cluster_second"] < 0, both["seed"])
+    shared = both.dropna(subset=["score", "score_second"])
     parts = [(ALL, ALL, shared)] if shared["suite"].nunique() > 1 else []
     for suite, trials in shared.groupby("suite", sort=False):
         families = list(trials.groupby("family", sort=False))
         if len(families) > 1:
             parts.append((str(suite), ALL, trials))
         parts += [(str(suite), str(family), group) for family, group in families]
+    labels = {"first": first["label"].iloc[0], "second": second["label"].iloc[0]}
     for suite_name, family_name, trials in parts:
-        where = trials["test_first"], trials["cluster_first"], trials["unit_first"]
-        means = [sample(trials[f"score_{side}"], *where) for side in ("first", "second")]
-        differences = sample(trials["score_first"] - trials["score_second"], *where)
-        found = gap(differences)
-        names = pd.concat([trials["headline_first"], trials["headline_second"]]).unique()
-        undecided = trials[["outcome_first", "outcome_second"]].eq("undecided").any(axis=1)
-        yield {
-            "first": first["label"].iloc[0],
-            "second": second["label"].iloc[0],
-            "suite": suite_name,
-            "family": family_name,
-            "score": " or ".join(
-                measure_name(name) for name in (names if measure == "correct" else [measure])
-            ),
-            "first_mean": 100 * means[0].mean,
-            "second_mean": 100 * means[1].mean,
-            "gap": 100 * found.mean,
-            "low": 100 * found.low,
-            "high": 100 * found.high,
-            "trials": len(trials),
-            "levels": trials["fingerprint"].nunique(),
-            "seeds": trials["seed"].nunique(),
-            "undecided": int(undecided.sum()),
-            "p": found.p,
-            "weight": int(differences.family.max()) + 1,
-        }
+        # The second of two twins has no score of its own, but the floor needs both.
+        levels = pd.concat([trials, both[both["pair"].isin(trials["pair"].dropna())]])
+        floor = floor_of(levels, None if measure == "correct" else measure).score
+        place = {"suite": suite_name, "family": family_name}
+        yield labels | place | _points(trials, measure) | {"floor": floor}
+    for _, trials in ladders(shared) if measure in ("correct", "valid") else ():
+        yield labels | {"suite": "ladder", "family": HORIZON} | _doublings(trials)
+
+
+def _points(trials: pd.DataFrame, measure: str) -> dict[str, Any]:
+    where = [trials[name] for name in PLACE]
+    found = gap(sample(trials["score"] - trials["score_second"], *where))
+    names = pd.concat([trials["headline"], trials["headline_second"]]).unique()
+    return {
+        "score": " or ".join(map(measure_name, names if measure == "correct" else [measure])),
+        "first_mean": 100 * sample(trials["score"], *where).mean,
+        "second_mean": 100 * sample(trials["score_second"], *where).mean,
+        "gap": 100 * found.mean,
+        "low": 100 * found.low,
+        "high": 100 * found.high,
+        **_evidence(trials, found.p),
+    }
+
+
+def _doublings(trials: pd.DataFrame) -> dict[str, Any]:
+    curves = curve_of(trials), curve_of(trials.assign(score=trials["score_second"]))
+    found = ratio(*curves)
+    horizons = [*(curve.horizon for curve in curves), blind_horizon(trials)]
+    return {
+        "score": HORIZON,
+        **dict(zip(("first_mean", "second_mean", "floor"), horizons, strict=True)),
+        "gap": found.mean,
+        "low": found.low,
+        "high": found.high,
+        **_evidence(trials, found.p),
+        "shown": [show(horizon, trials["depth"]) for horizon in horizons],
+    }
+
+
+def _evidence(trials: pd.DataFrame, p: float) -> dict[str, Any]:
+    return {
+        "trials": len(trials),
+        "levels": trials["fingerprint"].nunique(),
+        "seeds": trials["seed"].nunique(),
+        "undecided": int(trials[["outcome", "outcome_second"]].eq("undecided").any(axis=1).sum()),
+        "p": p,
+        "weight": trials["test"].nunique(),
+    }
 
 
 def _name(row: dict[Any, Any]) -> str:
@@ -146,6 +177,7 @@ def _table(rows: pd.DataFrame) -> Table:
         cells = [
             f"{row['first_mean']:.1f}",
             f"{row['second_mean']:.1f}",
+            f"{row['floor']:.1f}",
             f"{row['gap']:+.1f}",
             f"{math.floor(row['low']):+d} to {math.ceil(row['high']):+d}",
             words.get(row["verdict"], row["verdict"]),
@@ -160,7 +192,19 @@ def _table(rows: pd.DataFrame) -> Table:
             f"An undecided plan, counted as not valid, is in {whole['undecided']} of them."
         )
     title = f"A: {whole['first']} against B: {whole['second']}, on {whole['score']}"
-    return Table(title, ["A", "B", "gap", "95% CI", "verdict"], body, notes)
+    return Table(title, ["A", "B", "floor", "gap", "95% CI", "verdict"], body, notes)
+
+
+def _of_horizons(row: dict[Any, Any]) -> str:
+    first, second, floor = row["shown"]
+    text = f"The horizon is {first} for A and {second} for B, over a floor of {floor}."
+    low, high = row["low"], row["high"]
+    if math.isfinite(low) and math.isfinite(high):
+        ends = math.floor(100 * 2**low) / 100, math.ceil(100 * 2**high) / 100
+        text += f" A's is {2 ** row['gap']:.2f} times B's ({ends[0]:.2f} to {ends[1]:.2f})."
+    if row["verdict"] == "within noise":
+        return f"{text} The difference is within noise."
+    return f"{text} {row['first' if row['gap'] > 0 else 'second']} plans further, beyond noise."
 
 
 def _conclusion(rows: pd.DataFrame) -> str:

@@ -26,7 +26,7 @@ _PUBLIC_COLUMNS = frozenset(
     """label model run suite family seed level generation status exact verdict valid minimal
     correct headline outcome depth unique private mode view shots study won moves_made best_moves
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
-    finish_reason""".split()  # noqa: SIM905
+    finish_reason fixed_examples""".split()  # noqa: SIM905
 )
 
 
@@ -121,6 +121,7 @@ def _json(summary: Summary) -> str:
         "warnings": summary.warnings,
         "runs": summary.runs,
         "scores": _records(summary.scores),
+        "horizons": _records(summary.horizons),
         "outcomes": _records(outcomes(summary.trials).reset_index()),
         "published": {
             "source": paper()["source"],

@@ -14,7 +14,8 @@ from babaisai.modes import MODES, find_mode
 from babaisai.report import tables
 from babaisai.report.animations import Animations
 from babaisai.report.averages import OUTCOME_COLOURS, OUTCOMES
-from babaisai.report.charts import Chart, all_charts, chart_name
+from babaisai.report.charts import all_charts, chart_name
+from babaisai.report.charts.drawing import Chart
 from babaisai.report.paper import paper
 from babaisai.report.summary import Summary, count
 
@@ -23,6 +24,7 @@ REPLY_BUDGET, LEAST_PER_REPLY, MOST_PER_REPLY = 12_000_000, 1_000, 50_000
 _SHOWN = (
     *("label", "suite", "family", "seed", "level", "generation", "outcome", "mode", "view"),
     *("plan", "reference", "reason", "reply", "reasoning", "renaming", "moves", "reference_moves"),
+    "misstep",
 )
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("babaisai.report", "web"),
@@ -59,6 +61,7 @@ def page(summary: Summary) -> str:
         figures=figures,
         sections=sections,
         overviews=tables.overview_tables(rows),
+        horizons=tables.horizon_tables(summary.horizons),
         details=details,
         runs=tables.run_tables(summary),
         settings=[(run["label"], _settings(run)) for run in summary.runs],
@@ -97,12 +100,12 @@ def _browser_data(trials: pd.DataFrame) -> str | None:
         shown = [trial[name] for name in _SHOWN]
         start = trial["board"], trial["renaming"]
         shown.append(animations.board(*start))
-        for moves in (trial["moves"], trial["reference_moves"]):
+        for moves in (trial["moves"], trial["reference_moves"], trial["moves_to_misstep"]):
             shown.append(animations.animation(*start, moves) if moves else None)
         rows.append([values.setdefault(value, len(values)) for value in shown])
     data = {
         **animations.as_data(),
-        "columns": [*_SHOWN, "board", "animation", "reference_animation"],
+        "columns": [*_SHOWN, "board", "animation", "reference_animation", "misstep_animation"],
         "values": [printable(value) if isinstance(value, str) else value for value in values],
         "trials": rows,
         "planning": [mode.name for mode in MODES.values() if "valid" in mode.measures],

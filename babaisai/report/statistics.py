@@ -20,12 +20,12 @@ Codes = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Sample:
-    """Scores, with the family, seed and level of each as numbers from 0. See `sample`."""
+    """Scores, with the family, cluster, cell and level of each as numbers from 0. See `sample`."""
 
     scores: Floats
     weights: Floats
     family: Codes
-    seed: Codes
+    cluster: Codes
     cell: Codes
     level: Codes
 
@@ -55,7 +55,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Gap:
-    """A mean paired difference, its 95% interval and its uncorrected p-value (NaN for one seed)."""
+    """A mean paired difference, its 95% interval and its plain p-value (NaN for one cluster)."""
 
     mean: float
     low: float
@@ -63,8 +63,17 @@ class Gap:
     p: float
 
 
-def sample(scores: ArrayLike, family: ArrayLike, seed: ArrayLike, level: ArrayLike) -> Sample:
-    """One entry per scored trial, and at least one. `level` counts within a family and seed."""
+def sample(
+    scores: ArrayLike,
+    family: ArrayLike,
+    seed: ArrayLike,
+    level: ArrayLike,
+    cluster: ArrayLike | None = None,
+) -> Sample:
+    """One entry per scored trial, and at least one. `level` counts within a family and seed.
+
+    Trials of different clusters are independent. Unless they are given, the clusters are the seeds.
+    """
     families, seeds = _codes(family), _codes(seed)
     cell = _codes(families * len(seeds) + seeds)
     sizes = np.bincount(cell)
@@ -72,7 +81,7 @@ def sample(scores: ArrayLike, family: ArrayLike, seed: ArrayLike, level: ArrayLi
         scores=np.asarray(scores, dtype=float),
         weights=1 / (sizes[cell] * len(sizes)),
         family=families,
-        seed=seeds,
+        cluster=seeds if cluster is None else _codes(cluster),
         cell=cell,
         level=_codes(cell * len(seeds) + _codes(level)),
     )
@@ -81,18 +90,18 @@ def sample(scores: ArrayLike, family: ArrayLike, seed: ArrayLike, level: ArrayLi
 def estimate(trials: Sample) -> Estimate:
     """The Korn-Graubard interval: Clopper-Pearson on the effective number of trials."""
     share, cells = trials.mean, trials.cell_means
-    seeds, levels = trials.effective(trials.seed), trials.effective(trials.level)
-    size = seeds  # the worst case: all trials of a seed stand or fall together
-    if trials.seed.max() > 0:
+    clusters, levels = trials.effective(trials.cluster), trials.effective(trials.level)
+    size = clusters  # the worst case: all trials of a cluster stand or fall together
+    if trials.cluster.max() > 0:
         # Near 0% or 100% the few exceptions say little about how they cluster. Half a level of
         # imagined exceptions draws the size towards the number of levels, where it ends at 0%.
         measured = (share * (1 - share) + 0.5 / levels) / (_variance(trials) + 0.5 / levels**2)
-        few_seeds = (special.ndtri(1 - ALPHA / 2) / critical_t(seeds - 1, ALPHA)) ** 2
+        few_clusters = (special.ndtri(1 - ALPHA / 2) / critical_t(clusters - 1, ALPHA)) ** 2
         # At best trials are independent. Families far apart then say more than their count of
         # trials suggests, but never enough to rule out three levels going the other way.
         independent = max(float(np.square(_residuals(trials)).sum()), 2.5 / levels**2)
         most = max(len(trials.scores), share * (1 - share) / independent)
-        size = max(seeds, min(measured, most) * few_seeds)
+        size = max(clusters, min(measured, most) * few_clusters)
     right, wrong = share * size, (1 - share) * size
     return Estimate(
         mean=share,
@@ -103,11 +112,11 @@ def estimate(trials: Sample) -> Estimate:
 
 
 def gap(differences: Sample) -> Gap:
-    """A t test over seeds, of one model's score minus another's on the same trials."""
+    """A t test over clusters, of one model's score minus another's on the same trials."""
     mean = differences.mean
-    if differences.seed.max() == 0:
+    if differences.cluster.max() == 0:
         return Gap(mean, -1.0, 1.0, math.nan)
-    freedom = differences.effective(differences.seed) - 1
+    freedom = differences.effective(differences.cluster) - 1
     # A few levels that happen to agree do not prove that all would: allow for one that does not.
     error = math.sqrt(_variance(differences) + 1 / differences.effective(differences.level) ** 2)
     margin = critical_t(freedom, ALPHA) * error
@@ -140,18 +149,18 @@ def _residuals(trials: Sample) -> Floats:
     weights, family = trials.weights, trials.family
     # Families are fixed, not drawn, so that the gaps between them are no noise...
     means = np.bincount(family, weights * trials.scores) / np.bincount(family, weights)
-    # ...but a family with a single seed has no spread about its own mean to go by.
-    cells = np.bincount(family[np.unique(trials.cell, return_index=True)[1]])
-    centres = np.where(cells > 1, means, trials.mean)
+    # ...but a family with a single cluster has no spread about its own mean to go by.
+    firsts = np.unique(family * len(family) + trials.cluster, return_index=True)[1]
+    centres = np.where(np.bincount(family[firsts]) > 1, means, trials.mean)
     return weights * (trials.scores - centres[family])
 
 
 def _variance(trials: Sample) -> float:
-    """The variance of the mean, clustered by seed; or by level, if seeds agree by luck."""
+    """The variance of the mean, by cluster; or by level, if clusters agree by luck."""
     residuals = _residuals(trials)
 
     def clustered(cluster: Codes) -> float:
         count = trials.effective(cluster)
         return float(np.square(np.bincount(cluster, residuals)).sum() * count / (count - 1))
 
-    return max(clustered(trials.seed), clustered(trials.level))
+    return max(clustered(trials.cluster), clustered(trials.level))

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from babaisai.report.averages import ALL, STATUSES, scores
+from babaisai.report.horizon import horizons
 from babaisai.report.labels import public_settings, run_labels
 from babaisai.runs.reading import Run
 from babaisai.runs.table import TOKENS, table_of
@@ -17,18 +18,19 @@ from babaisai.runs.table import TOKENS, table_of
 class Summary:
     trials: pd.DataFrame  # of `load_results`, with labels
     scores: pd.DataFrame
+    horizons: pd.DataFrame
     runs: list[dict[str, Any]]  # the counts, tokens and cost of each
     warnings: list[str]
 
 
 def summarise(runs: list[Run], texts: bool = True) -> Summary:
-    """Without `texts`, the trials lack their replies and reasoning, which no table needs."""
+    """Without `texts`, the trials lack their replies and missteps, which no table needs."""
     trials = table_of(runs, texts)
     labels = run_labels(trials, runs)
     trials = trials.assign(label=trials["folder"].map(labels))
     rows = scores(trials)
     totals = [_totals(run, labels[str(run.folder)], trials) for run in runs]
-    return Summary(trials, rows, totals, _warnings(runs, totals, rows, trials))
+    return Summary(trials, rows, horizons(trials), totals, _warnings(runs, totals, rows, trials))
 
 
 def count(number: int, noun: str) -> str:

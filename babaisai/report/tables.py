@@ -15,8 +15,9 @@ from babaisai.runs.table import TOKENS
 
 LEGEND = (
     "Scores are in per cent. ± is the standard deviation over (family, seed) cells, as in the "
-    "paper. Intervals are clustered by seed. A valid plan wins the level, even if it is not the "
-    "reference."
+    "paper. Intervals are clustered by seed, or by level where the examples are fixed or absent. A "
+    "valid plan wins the level, even if it is not the reference. The floor is the best score that "
+    "a constant answer or a blind guess gets on the same levels."
 )
 Record = dict[Any, Any]
 
@@ -52,7 +53,8 @@ def all_tables(summary: Summary, *, brief: bool = False) -> list[Table]:
     tables = suite_tables(summary.scores)
     if not brief:
         tables += [outcome_table(summary.trials), generation_table(summary.scores)]
-    return tables + run_tables(summary) + overview_tables(summary.scores)
+    tables += run_tables(summary) + overview_tables(summary.scores)
+    return tables + horizon_tables(summary.horizons)
 
 
 def suite_tables(rows: pd.DataFrame) -> list[Table]:
@@ -70,6 +72,8 @@ def _suite_table(rows: pd.DataFrame) -> Table:
         notes.append(f"Each model: {', '.join(count(*size) for size in sizes)}.")
     else:
         columns["trials/ levels/ seeds"] = lambda row: "/".join(map(str, _size(row)))
+    if first["floor"] > 0:
+        notes.append(f"The floor is the score of {first['floor_by']}.")
     if rows["pairs"].any():
         notes.append("A pair of twins counts only if both of its plans are right.")
     if "right call" in columns:
@@ -104,6 +108,7 @@ def _columns(rows: pd.DataFrame) -> dict[str, Callable[[Record], str]]:
     columns: dict[str, Callable[[Record], str]] = {
         measure_name(headline, paired): _mean_std,
         "95% CI": lambda row: interval(row["low"], row["high"]),
+        "floor": lambda row: _share(row["floor"]),
     }
     measures = find_mode(rows["mode"].iloc[0]).measures
     if "valid" in measures:
@@ -142,6 +147,19 @@ def overview_tables(rows: pd.DataFrame) -> list[Table]:
     return tables
 
 
+def horizon_tables(horizons: pd.DataFrame) -> list[Table]:
+    """One table, if any run is on the ladder."""
+    body = [
+        Row(
+            row["label"],
+            [row["shown"], row["shown_interval"], row["shown_floor"], f"{row['levels']:,}"],
+        )
+        for row in horizons.to_dict("records")
+    ]
+    title = "Horizon: the steps at which half of the plans are valid"
+    return [Table(title, ["horizon", "95% CI", "floor", "levels"], body)] if body else []
+
+
 def outcome_table(trials: pd.DataFrame) -> Table:
     body = []
     for label, kinds in outcomes(trials).groupby("label", sort=False).sum().iterrows():
@@ -155,13 +173,15 @@ def outcome_table(trials: pd.DataFrame) -> Table:
 
 def generation_table(rows: pd.DataFrame) -> Table:
     totals = rows[rows["family"] == ALL]
-    columns = [column for column in rows if str(column).startswith("pass@")] + ["majority"]
+    columns = [column for column in rows if str(column).startswith("pass@")]
+    columns += ["majority", "floor"]
     body = []
     for label, part in totals.groupby("label", sort=False):
         body.append(Row(str(label), [""] * len(columns)))
         for row in part.to_dict("records"):
             body.append(Row(row["suite"], [_share(row[column]) for column in columns], True))
     note = "pass@k: one of k generations is right. majority: the commonest answer is right."
+    note += " The floor is that of one generation."
     return Table("Over the generations of a level", list(map(str, columns)), body, [note])
 
 

@@ -101,6 +101,7 @@ class SuiteRecord(Record):
     description: str
     headline: str
     paired: bool
+    fixed_examples: bool = False
     options: dict[str, bool]
     examples: dict[str, int | str]  # family and version
     tests: dict[str, FamilyRecord]

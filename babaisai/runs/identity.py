@@ -115,15 +115,16 @@ def _check_salt(stored: SaltCheck | None, salt: str) -> None:
 def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> SuiteRecord:
     """The suite as run.json holds it, grown by this command's size and any new test families."""
     levels = [question.record.test for question in task.sample(suite).questions]
-    size = (task.settings.seeds, task.settings.levels, task.settings.generations)
+    size = task.size(suite)
     examples: dict[str, int | str] = {
         family.name: family.version for family in map(load_family, suite.examples)
     }
     options = {name: getattr(suite, name) for name in ("same_objects", "allow_none", "explain_all")}
+    design = {"paired": suite.paired, "fixed_examples": suite.fixed_examples}
     tests = dict(stored.tests) if stored else {}
     if stored:
-        was = {"examples": stored.examples, "paired": stored.paired, **stored.options}
-        for name, given in {"examples": examples, "paired": suite.paired, **options}.items():
+        was = vars(stored) | stored.options
+        for name, given in {"examples": examples, **design, **options}.items():
             if was.get(name) != given:
                 raise MismatchError(
                     f"the suite {suite.name} has {name} = {_spelled(was.get(name))} there "
@@ -139,7 +140,7 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
     return SuiteRecord(
         description=suite.description,
         headline=suite.headline,
-        paired=suite.paired,
+        **design,
         options=options,
         examples=examples,
         tests=tests,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import chain, groupby, repeat
 from typing import Any
 
@@ -13,10 +14,13 @@ from babaisai.models import Reply
 from babaisai.models.keys import without_addresses
 from babaisai.modes import find_mode
 from babaisai.modes.mode import Score, pair_score
+from babaisai.plans import Plan
+from babaisai.plans.missteps import first_misstep
 from babaisai.replies import part
 from babaisai.runs.contents import Trial
 from babaisai.runs.costs import total
 from babaisai.runs.reading import Folders, Run, load_runs
+from babaisai.tasks.records import board_of
 
 _BATCH = 200  # trials whose texts are held at a time, before they are packed into columns
 TOKENS = ("input", "cached", "output", "reasoning")
@@ -64,6 +68,12 @@ COLUMNS = {
     "model_version": _TEXT,
     "folder": _TEXT,
     "reasoning": _TEXT,
+    "fixed_examples": "bool",
+    "choices": _TEXT,
+    "misstep": _TEXT,
+    "misstep_number": _COUNT,
+    "dead_end": _FLAG,
+    "moves_to_misstep": _TEXT,
 }
 
 
@@ -77,14 +87,17 @@ def load_results(folder: Folders) -> pd.DataFrame:
 
 
 def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
-    """Without `texts`, the replies and their reasoning are left out, which saves their memory."""
+    """Without `texts`, replies, reasoning and missteps are left out, to save memory and time."""
     parts = [_table(_rows(run, levels, texts)) for run in runs for levels in _batches(run.trials)]
     return pd.concat(parts or [_table([])], ignore_index=True)
 
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(
-        {name: pd.Series([row[name] for row in rows], dtype=kind) for name, kind in COLUMNS.items()}
+        {
+            name: pd.Series([row.get(name) for row in rows], dtype=kind)
+            for name, kind in COLUMNS.items()
+        }
     )
 
 
@@ -149,16 +162,29 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         "depth": len(steps) or None,
         **{name: getattr(level, name) for name in ("board", "fingerprint", "unique")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
+        "fixed_examples": run.suites[question.suite].fixed_examples,
+        "choices": json.dumps(list(map(vars, level.choices))) if level.choices else None,
+        **(_texts(trial, replies, mode.interactive) if texts else {}),
         **(
-            _texts(trial, replies, mode.interactive)
-            if texts
-            else {"reply": None, "reasoning": None}
+            _misstep(level.board, score.refuted, level.reference) if texts and score.refuted else {}
         ),
         "turns": len(trial.stored) if trial.episode else None,
         **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
         "cost": run.tariff.of_replies(trial.stored),
         "finish_reason": last.finish_reason,
         "model_version": last.model_version,
+    }
+
+
+@lru_cache(maxsize=65_536)
+def _misstep(board: str, plan: Plan, reference: Plan | None) -> dict[str, Any]:
+    if not (found := first_misstep(board_of(board), plan, reference)):
+        return {}
+    return {
+        "misstep": found.describe(plan),
+        "misstep_number": found.step,
+        "dead_end": found.dead_end,
+        "moves_to_misstep": found.moves,
     }
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pydantic import BaseModel, ConfigDict
 
 from babaisai.game import Board, parse_board
+from babaisai.levels.level import Choice
 from babaisai.plans import Plan, parse_plan
 
 # A message as text and pictures. A number stands for the picture of that board, counted from 0.
@@ -30,10 +31,11 @@ class LevelRecord(Record):
     unique: bool = False
     renaming: dict[str, str] = {}
     pixels: str | None = None  # a hash of the picture that was sent
+    choices: tuple[Choice, ...] = ()
 
     @property
     def reference(self) -> Plan | None:
-        return _plan_of(self.plan)
+        return plan_in(self.plan)
 
 
 class LessonRecord(Record):
@@ -75,4 +77,4 @@ def board_of(text: str) -> Board:
     return parse_board(text, warn=False)  # an odd word was reported when its file was read
 
 
-_plan_of = lru_cache(maxsize=1024)(parse_plan)
+plan_in = lru_cache(maxsize=1024)(parse_plan)

@@ -29,6 +29,8 @@ class NumberedLevel(NamedTuple):
 
 def example_levels(suite: Suite, seed: int, shots: int, salt: str = "") -> list[LevelRecord]:
     """The families take turns. Which one leads, and so may have one more, goes round by seed."""
+    if suite.fixed_examples:
+        seed, salt = 0, ""
 
     def stream(family: str) -> Iterator[LevelRecord]:
         for (levels,) in _fresh([family], seed, "example", salt):

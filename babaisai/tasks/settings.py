@@ -1,4 +1,4 @@
-"""The settings that decide what is asked. Where a default is None, an Experiment fills it in."""
+"""The settings that decide what is asked. An Experiment or a suite fills in a default of None."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +17,14 @@ class TaskSettings:
     suite: Any = setting(
         None, "NAME", "A suite, a family or its file. May be repeated. Default: paper.", list[str]
     )
-    seeds: int = setting(None, "N", "Each has its own examples. Default: 5.", ge=1, le=10_000)
-    levels: int = setting(1, "N", "Test levels for each family and seed.", ge=1, le=10_000)
-    generations: int = setting(
-        None, "N", "Replies for each level. Default: 5, or 1 for human.", ge=1, le=1_000
+    seeds: int | None = setting(
+        None, "N", "Each has its own examples. Default: 5, or 1 for ladder.", ge=1, le=10_000
+    )
+    levels: int | None = setting(
+        None, "N", "For each family and seed. Default: 1, or 30 for ladder.", ge=1, le=10_000
+    )
+    generations: int | None = setting(
+        None, "N", "Replies a level. Default: 5, or 1 for ladder and human.", ge=1, le=1_000
     )
     mode: str = setting(None, "MODE", "The way to answer.")
     view: str = setting("image", "VIEW", "Boards as image, text or both.")

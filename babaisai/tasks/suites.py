@@ -5,18 +5,28 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, shipped
 from babaisai.levels import families, load_family
+from babaisai.levels.ladder import Ladder
 from babaisai.levels.layout import Layout
 from babaisai.levels.names import FAMILY_FILE, shipped_name
 from babaisai.tasks.records import LevelRecord
 
 MAX_NESTING = 100  # files that include one another
+
+
+class Size(NamedTuple):
+    seeds: int = 5
+    levels: int = 1  # for each family and seed
+    generations: int = 5
+
+
+USUAL_SIZE = Size()
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,13 @@ class Suite:
     allow_none: bool = False
     explain_all: bool = False
     fixed: tuple[LevelRecord, ...] = ()  # levels from files, which stand in for drawn ones
+    fixed_examples: bool = False  # the same for every seed and salt
+    size: Size = USUAL_SIZE  # where the flags give none
+
+    @property
+    def has_ladder(self) -> bool:
+        tests = () if self.fixed else self.tests
+        return any(isinstance(load_family(test).source, Ladder) for test in tests)
 
 
 class _SuiteFile(BaseModel):
@@ -48,6 +65,10 @@ class _SuiteFile(BaseModel):
     paired: bool = False
     allow_none: bool = False
     explain_all: bool = False
+    fixed_examples: bool = False
+    seeds: int = Field(USUAL_SIZE.seeds, ge=1, le=10_000)
+    levels: int = Field(USUAL_SIZE.levels, ge=1, le=10_000)
+    generations: int = Field(USUAL_SIZE.generations, ge=1, le=1_000)
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -147,7 +168,7 @@ def _distinct(found: Iterable[Suite]) -> tuple[Suite, ...]:
 
 def _of_one_family(name: str) -> Suite:
     """A family as the first suite that tests it would pose it, or else with its own examples."""
-    for group in ("paper", "shuffled", "frontier"):
+    for group in ("paper", "shuffled", "frontier", "ladder"):
         for suite in _Loader().load(group, Path()):
             if name in suite.tests:
                 return replace(suite, name=name, tests=(name,))
@@ -155,12 +176,16 @@ def _of_one_family(name: str) -> Suite:
     suite = Suite(family.name, family.description, (name,), (name,))
     if isinstance(family.source, Layout):
         return suite
+    if isinstance(family.source, Ladder):
+        (ladder,) = _Loader().load("ladder", Path())
+        return replace(ladder, name=family.name, description=family.description, tests=(name,))
     paired = family.pair == "twins"
     return replace(suite, headline="valid", paired=paired, allow_none=True, explain_all=True)
 
 
 def _suites_in(file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
-    options = file.model_dump(exclude={"include", "rotate", "examples", "tests"})
+    options = file.model_dump(exclude={"include", "rotate", "examples", "tests", *Size._fields})
+    options["size"] = Size(file.seeds, file.levels, file.generations)
     examples, tests, rotation = (
         _families(path, key, getattr(file, key)) for key in ("examples", "tests", "rotate")
     )

@@ -14,7 +14,7 @@ from babaisai.tasks.prompts import Prompt, split
 from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord, board_of, digest
 from babaisai.tasks.sampling import NumberedLevel, example_levels, levels_to_test
 from babaisai.tasks.settings import TaskSettings
-from babaisai.tasks.suites import Suite
+from babaisai.tasks.suites import Size, Suite
 from babaisai.tasks.wording import Wording
 
 
@@ -26,8 +26,17 @@ class Task:
     example_answer: Callable[[LevelRecord], str]
     _lessons: dict[tuple[str, int, int], Lesson] = field(default_factory=dict, repr=False)
 
+    def size(self, suite: Suite) -> Size:
+        given = (getattr(self.settings, name) for name in Size._fields)
+        return Size(*(value or usual for value, usual in zip(given, suite.size, strict=True)))
+
+    def places(self) -> list[tuple[Suite, int]]:
+        """The suite and seed of each lesson, seed by seed."""
+        every = [(suite, seed) for suite in self.suites for seed in range(self.size(suite).seeds)]
+        return sorted(every, key=lambda place: place[1])
+
     def lesson(self, suite: Suite, seed: int, levels: int | None = None) -> Lesson:
-        levels = levels or self.settings.levels
+        levels = levels or self.size(suite).levels
         if (suite.name, seed, levels) not in self._lessons:
             self._lessons[suite.name, seed, levels] = self._build(suite, seed, levels)
         return self._lessons[suite.name, seed, levels]
@@ -45,20 +54,26 @@ class Task:
         }
 
     def trials_per_seed(self, suite: Suite) -> int:
-        return self.boards[suite.name].total() * self.settings.levels * self.settings.generations
+        _, levels, generations = self.size(suite)
+        return self.boards[suite.name].total() * levels * generations
 
     @property
     def trials(self) -> int:
-        return self.settings.seeds * sum(map(self.trials_per_seed, self.suites))
+        return sum(self.size(suite).seeds * self.trials_per_seed(suite) for suite in self.suites)
 
     def covers(self, question: QuestionRecord, generation: int) -> bool:
         """Whether a stored trial is one of this task's."""
-        boards = self.boards.get(question.suite, Counter())[question.family]
+        if not (size := self._sizes.get(question.suite)):
+            return False
         return (
-            question.level < boards * self.settings.levels
-            and question.seed < self.settings.seeds
-            and generation < self.settings.generations
+            question.level < self.boards[question.suite][question.family] * size.levels
+            and question.seed < size.seeds
+            and generation < size.generations
         )
+
+    @cached_property
+    def _sizes(self) -> dict[str, Size]:
+        return {suite.name: self.size(suite) for suite in self.suites}
 
     def _build(self, suite: Suite, seed: int, levels: int) -> Lesson:
         settings = self.settings

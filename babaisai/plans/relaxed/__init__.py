@@ -36,6 +36,7 @@ class Outlook:
     unlisted: int = 0  # the fewest unlisted changes that doing them all might take
     sites: dict[tuple[int, int], int] = field(default_factory=dict)  # (step, axis): subject's cells
     fixed: int = 0  # cells that nothing ever enters or leaves
+    ends: tuple[Stage, ...] = ()  # what the board might be after them
 
 
 class Relaxation:
@@ -80,6 +81,7 @@ class Relaxation:
                     layers[end][after.rules] = after, min(least, unlisted + extra)
                     outlook.furthest = max(outlook.furthest, end)
         outlook.possible = bool(layers[-1])
+        outlook.ends = tuple(stage for stage, _ in layers[-1].values())
         outlook.unlisted = min((unlisted for _, unlisted in layers[-1].values()), default=0)
         for group in self.start.objects:
             moved |= group.maybe  # an object under a word might come to life and push from there
@@ -130,12 +132,13 @@ class Relaxation:
         )
         return list(dict.fromkeys(plans))
 
-    def hopeless(self) -> str | None:
+    def hopeless(self, stage: Stage | None = None) -> str | None:
         """Why the board cannot be won, even if each rule that might be made could come and go."""
-        rules = firm = self.start.rules
+        stage = stage or self.start
+        rules = firm = stage.rules
         colours = [tile for colour in COLOURS for tile in self.terrain.tiles_of.get(colour, ())]
         while True:
-            reach = spread(self.terrain, self.start._replace(rules=rules), firm)
+            reach = spread(self.terrain, stage._replace(rules=rules), firm)
             still = [c if c.bit_count() == 1 else 0 for c in reach.tiles]
             before = rules, firm
             rules = rules.union(spellable(self.terrain, reach.tiles))

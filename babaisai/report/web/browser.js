@@ -74,6 +74,7 @@
       ["Reference", trial.reference, "code"],
       [plans ? "Plan" : "Answer", trial.plan, "code"],
       ["Outcome", `${trial.outcome}: ${data.outcomes[trial.outcome] ?? ""}`],
+      ["Went wrong", trial.misstep && `${trial.misstep} The board is shown at that point.`],
       ["Reason", trial.reason],
     ];
     $("facts").replaceChildren(...facts.filter(([, text]) => text).flatMap(([name, text, style]) => [
@@ -84,11 +85,15 @@
     $("reasoning").textContent = trial.reasoning;
     $("reply").textContent = trial.reply || "(empty)";
     const own = plans ? "Moves for this plan" : "The model's moves";
-    const animations = [[own, trial.animation], ["Reference moves", trial.reference_animation]];
+    const animations = [
+      [own, trial.animation],
+      ["Up to where it went wrong", trial.misstep_animation],
+      ["Reference moves", trial.reference_animation],
+    ];
     $("whose").replaceChildren(
       ...animations.filter(([, animation]) => animation !== null).map(([name, animation]) => new Option(name, animation)));
     $("player").hidden = !$("whose").length;
-    draw(0);
+    draw(data.animations[trial.misstep_animation]?.length ?? 0);
   }
 
   function draw(move) {

@@ -14,11 +14,15 @@ import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from babaisai.errors import UserError, unknown
 from babaisai.modes import find_mode
-from babaisai.report.averages import ALL, OUTCOME_COLOURS, OUTCOMES, outcomes, scores
+from babaisai.report.averages import ALL, OUTCOME_COLOURS, OUTCOMES, marks, outcomes, scores
+from babaisai.report.charts.drawing import FLOOR_LINE, WIDTH, Chart, colours, fitted, style
+from babaisai.report.charts.ladder import horizon_chart
+from babaisai.report.horizon import ladders
 from babaisai.report.labels import labelled
 from babaisai.report.layout import one_line
 from babaisai.report.paper import published_beside
@@ -26,47 +30,9 @@ from babaisai.report.tables import measure_name, sections, short_names
 from babaisai.tasks.records import board_of
 from babaisai.views import render
 
-# Okabe and Ito's colours come first, as they survive colour blindness.
-MODEL_COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
-    *("#332288", "#999933", "#882255", "#44aa99", "#663300"),
-)
 _PUBLISHED_HATCHES = ("/////", "\\\\\\\\\\", "xxxx", "....")
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#888888",
-    "axes.axisbelow": True,
-    "grid.color": "#e6e6e6",
-    "hatch.linewidth": 0.5,
-    "legend.frameon": False,
-    "text.parse_math": False,  # names are text, whatever dollar signs they hold
-    "text.usetex": False,
-    "pdf.fonttype": 42,  # publishers refuse matplotlib's default, Type 3
-    "svg.hashsalt": "babaisai",  # the same runs give the same bytes
-}
-_WIDTH = 10.0  # inches
 _MOST_PANELS = 60  # beyond this, as for a folder of level files, only the whole suite is drawn
 _TILES_ACROSS, _BARS_ACROSS = 64, 36  # any more could not be read
-
-
-class Chart(Figure):
-    """A matplotlib figure that shows itself in a notebook, with no need of pyplot."""
-
-    def as_bytes(self, form: str, dpi: int = 200) -> bytes:
-        file = io.BytesIO()
-        undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
-        # Vector formats keep the boards' own pixels. Unsmoothed, a shrunken board loses its lines.
-        for axes in self.axes:
-            for image in axes.images:
-                image.set_interpolation("lanczos" if form == "png" else "none")
-        with _style():
-            self.savefig(file, format=form, dpi=dpi, metadata=undated.get(form))
-        return re.sub(rb"image-rendering:\s*(crisp-edges|pixelated);?", b"", file.getvalue())
-
-    def _repr_png_(self) -> bytes:
-        return self.as_bytes("png", dpi=100)
 
 
 def chart(trials: pd.DataFrame, suite: str) -> Chart:
@@ -92,44 +58,52 @@ def depth_chart(trials: pd.DataFrame) -> Chart:
 
 def outcome_chart(trials: pd.DataFrame) -> Chart:
     """How the trials of each model ended, suite by suite."""
-    counts = outcomes(trials.assign(suite=trials["suite"].str.split("/").str[0]))
-    if counts.empty:
+    if trials.empty:
         raise UserError("There are no trials to chart.")
+    return _outcome_chart(trials, scores(trials))
+
+
+def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
+    counts = outcomes(trials.assign(suite=trials["suite"].str.split("/").str[0]))
+    totals = rows[rows["family"] == ALL]
+    floors = totals.groupby([totals["suite"].str.split("/").str[0], "label"])["floor"].mean()
     shares = 100 * counts.div(counts.sum(axis=1), axis=0)
     suites = list(shares.groupby("suite", sort=False))
-    with _style():
+    with style():
         height = 0.24 * len(shares) + 0.35 * len(suites) + 0.2 * len(counts.columns) / 3 + 0.8
-        figure = Chart(figsize=(_WIDTH, height), layout="constrained")
+        figure = Chart(figsize=(WIDTH, height), layout="constrained")
         sizes = [len(part) for _, part in suites]
         panels = figure.subplots(len(suites), sharex=True, squeeze=False, height_ratios=sizes)
-        colours = {kind: OUTCOME_COLOURS.get(kind, "#000000") for kind in shares.columns}
+        palette = {kind: OUTCOME_COLOURS.get(kind, "#000000") for kind in shares.columns}
         for (suite, part), axes in zip(suites, panels[:, 0], strict=True):
             starts, places = part.cumsum(axis=1) - part, range(len(part))
-            for kind, colour in colours.items():
+            for kind, colour in palette.items():
                 axes.barh(places, part[kind], 0.8, starts[kind], color=colour)
-            axes.set_yticks(places, [_fit(label) for label in part.index.get_level_values(1)])
+            for place, floor in enumerate(floors[part.index]):
+                axes.plot([floor] * 2, [place - 0.5, place + 0.5], clip_on=False, **FLOOR_LINE)
+            axes.set_yticks(places, [fitted(label) for label in part.index.get_level_values(1)])
             axes.set(xlim=(0, 100), ylim=(len(part) - 0.5, -0.5))
-            axes.set_title(_fit(str(suite)), loc="left", fontsize=9, fontweight="bold")
+            axes.set_title(fitted(str(suite)), loc="left", fontsize=9, fontweight="bold")
             axes.tick_params(length=0)
             axes.spines[:].set_visible(False)
         axes.set_xlabel("share of trials (%)")
-        keys = [Patch(color=c, label=OUTCOMES.get(kind, kind)) for kind, c in colours.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=3)
+        keys = [Patch(color=c, label=OUTCOMES.get(kind, kind)) for kind, c in palette.items()]
+        figure.legend(handles=[*keys, _floor_key()], loc="outside lower center", ncols=3)
     return figure
 
 
 def trial_card(trial: pd.Series) -> Chart:
     """One row of `load_results`: its board, plan and reference, and the checker's reason."""
-    with _style():
-        figure = Chart(figsize=(_WIDTH, 2.4), layout="constrained")
+    with style():
+        figure = Chart(figsize=(WIDTH, 2.4), layout="constrained")
         picture, words = figure.subplots(1, 2, width_ratios=(1, 2))
         _draw_board(picture, trial)
         lines = [
             textwrap.fill(
                 f"{name:<11}{one_line(trial[name])[:300]}", 80, subsequent_indent=" " * 11
             )
-            for name in ("model", "family", "reference", "plan", "outcome", "reason")
-            if not pd.isna(trial[name])
+            for name in ("model", "family", "reference", "plan", "outcome", "reason", "misstep")
+            if not pd.isna(trial.get(name))
         ]
         words.text(0, 0.5, "\n".join(lines), va="center", family="monospace", linespacing=1.6)
         words.set_axis_off()
@@ -144,8 +118,10 @@ def all_charts(trials: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Chart]:
     }
     if not (depths := _depths(rows)).empty:
         charts["validity-by-depth"] = _depth_chart(depths, trials)
+    if any(ladders(marks(trials))):
+        charts["horizon"] = horizon_chart(trials)
     if not trials.empty:
-        charts["outcomes"] = outcome_chart(trials)
+        charts["outcomes"] = _outcome_chart(trials, rows)
     return charts
 
 
@@ -154,21 +130,8 @@ def chart_name(suite: str, mode: str) -> str:
     return f"suite-{name}" if find_mode(mode).follows_paper else f"{mode}-{name}"
 
 
-@contextmanager
-def _style() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def _fit(name: str) -> str:
-    return textwrap.fill(one_line(name), 60)
-
-
-def _colours(trials: pd.DataFrame) -> dict[str, str]:
-    """A model keeps its colour in all the figures of a report."""
-    labels = trials["label"].unique()
-    return {label: MODEL_COLOURS[index % len(MODEL_COLOURS)] for index, label in enumerate(labels)}
+def _floor_key() -> Line2D:
+    return Line2D([], [], label="floor: the best blind score", **FLOOR_LINE)
 
 
 def _draw_board(axes: Axes, trial: pd.Series) -> None:
@@ -191,7 +154,7 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
             panels, titles = panels[-1:], titles[-1:]
     looks: dict[str, dict[str, Any]] = {
         label: {"facecolor": colour}
-        for label, colour in _colours(trials).items()
+        for label, colour in colours(trials).items()
         if (rows["label"] == label).any()
     }
     for label, hatch in zip(paper["label"].unique(), _PUBLISHED_HATCHES, strict=False):
@@ -206,12 +169,12 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     most = max(2, min(6, _TILES_ACROSS // tiles, _BARS_ACROSS // len(looks)))
     down = math.ceil(len(panels) / most)
     across = math.ceil(len(panels) / down)
-    width = min(_WIDTH, 1.6 + 2.8 * across)
+    width = min(WIDTH, 1.6 + 2.8 * across)
     above = min(2.2, 0.95 * shape * min(3.0, (width - 0.6) / across))
-    legend_columns = max(1, min(len(looks), int(width * 13 / (max(map(len, looks)) + 7))))
-    height = down * (above + 2.1) + 0.2 * math.ceil(len(looks) / legend_columns) + 0.15
+    legend_columns = max(1, min(len(looks) + 1, int(width * 13 / (max(map(len, looks)) + 7))))
+    height = down * (above + 2.1) + 0.2 * math.ceil((len(looks) + 1) / legend_columns) + 0.15
     measure = measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
-    with _style():
+    with style():
         figure = Chart(figsize=(width, height), layout="constrained")
         grid = figure.add_gridspec(2 * down, across, height_ratios=[above, 1.5] * down)
         for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
@@ -228,8 +191,10 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
                 axes.set_ylabel(f"{measure} (%)")
             else:
                 axes.tick_params(labelleft=False)
-        keys = [Patch(label=_fit(label), **look) for label, look in looks.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=legend_columns)
+        keys = [Patch(label=fitted(label), **look) for label, look in looks.items()]
+        figure.legend(
+            handles=[*keys, _floor_key()], loc="outside lower center", ncols=legend_columns
+        )
     return figure
 
 
@@ -246,6 +211,7 @@ def _draw_bars(axes: Axes, bars: pd.DataFrame, looks: dict[str, dict[str, Any]])
         # A bar starts just below zero, so that a score of 0 still shows whose it is.
         axes.bar(place, row["mean"] + 2, 0.82, bottom=-2, **looks[label])
         axes.plot([place, place], [row["low"], row["high"]], "-_", color="#222222", lw=0.8, ms=4)
+        axes.plot([place - 0.5, place + 0.5], [row["floor"]] * 2, **FLOOR_LINE)
         figures[place] = f"{row['mean']:.0f}"
     margin = 0.7 + max(0, max(len(looks), 4) - len(labels)) / 2
     axes.set(xlim=(-margin, len(labels) - 1 + margin), ylim=(-2, 103))
@@ -263,15 +229,16 @@ def _depths(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _depth_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     lines: Sequence[tuple[Any, pd.DataFrame]] = list(rows.groupby(["label", "suite"]))
-    colours = _colours(trials)
-    with _style():
-        figure = Chart(figsize=(_WIDTH * 0.8, 3.6), layout="constrained")
+    palette = colours(trials)
+    with style():
+        figure = Chart(figsize=(WIDTH * 0.8, 3.6), layout="constrained")
         axes = figure.subplots()
         for index, ((label, suite), line) in enumerate(lines):
             depth = line["depth"] + 0.3 * ((index + 0.5) / len(lines) - 0.5)  # side by side
-            name = _fit(label if rows["suite"].nunique() == 1 else f"{label}, {suite}")
-            axes.plot(depth, line["valid"], "o-", color=colours[label], markersize=4, label=name)
-            axes.vlines(depth, line["valid_low"], line["valid_high"], colours[label], alpha=0.45)
+            name = fitted(label if rows["suite"].nunique() == 1 else f"{label}, {suite}")
+            axes.plot(depth, line["valid"], "o-", color=palette[label], markersize=4, label=name)
+            axes.vlines(depth, line["valid_low"], line["valid_high"], palette[label], alpha=0.45)
+        axes.plot(rows.groupby("depth")["floor"].max(), label="floor", **FLOOR_LINE)
         axes.set(xlabel="steps in the reference plan", ylabel="valid (%)", ylim=(-3, 103))
         axes.set_xticks(rows["depth"].unique())
         axes.grid(axis="y")

@@ -1,0 +1,71 @@
+"""The chart of the ladder: each model's curve, over those of the adversaries and the floor."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from babaisai.bench.baselines import SIGHTS
+from babaisai.errors import UserError
+from babaisai.plans.wandering import wander
+from babaisai.report.averages import estimate_of, marks
+from babaisai.report.charts.drawing import FLOOR_LINE, WIDTH, Chart, colours, fitted, style
+from babaisai.report.horizon import curve_of, floors_by_depth, ladders, show
+from babaisai.report.labels import labelled
+from babaisai.tasks.records import board_of
+
+_MOST_PLAYED = 100  # levels of each rung, by an adversary that has no run of its own
+_MARKERS = "x+"
+
+
+def horizon_chart(trials: pd.DataFrame) -> Chart:
+    """Validity on each rung of the ladder, with each model's fitted curve and its horizon."""
+    trials = labelled(trials)
+    if not (runs := dict(ladders(marks(trials)))):
+        raise UserError("There are no trials on two rungs of the ladder. Run --suite ladder.")
+    everything, palette = pd.concat(runs.values()), colours(trials)
+    depths = np.sort(everything["depth"].unique()).astype(int)
+    smooth = np.geomspace(depths[0], depths[-1], 200)
+    models = {name: run for name, run in runs.items() if run["model"].iloc[0] not in SIGHTS}
+    with style():
+        height = max(3.8, 0.2 * len(runs) + 1)
+        figure = Chart(figsize=(WIDTH * 0.9, height), layout="constrained")
+        axes = figure.subplots()
+        for index, (label, run) in enumerate(models.items()):
+            curve, colour = curve_of(run), palette[label]
+            name = f"{fitted(label, 44)}: {show(curve.horizon, run['depth'])}"
+            axes.plot(smooth, 100 * curve.at(smooth), color=colour, label=name)
+            aside = 1 + 0.08 * ((index + 0.5) / len(models) - 0.5)
+            for depth, rung in run.groupby("depth"):
+                found, place = estimate_of(rung, "score"), aside * float(str(depth))
+                axes.plot(place, found.mean, "o", color=colour, markersize=4)
+                axes.vlines(place, found.low, found.high, colour, alpha=0.45)
+        for marker, name in zip(_MARKERS, SIGHTS, strict=True):
+            wins = _adversary(name, everything)
+            look = {"color": "#777777", "marker": marker, "linewidth": 0.9, "zorder": 1}
+            axes.plot(wins.index, 100 * wins, label=name, **look)  # type: ignore[arg-type]
+        axes.plot(floors_by_depth(everything), label="floor", **FLOOR_LINE)
+        axes.set(xscale="log", xlabel="steps in the reference plan", ylim=(-3, 103))
+        axes.set_ylabel("valid (%)" if everything["valid"].notna().any() else "won (%)")
+        axes.set_xticks(depths, list(map(str, depths)))
+        axes.set_yticks(range(0, 101, 25))
+        axes.minorticks_off()
+        axes.grid(axis="y")
+        figure.legend(loc="outside right center", title="Horizon", alignment="left")
+    return figure
+
+
+def _adversary(name: str, trials: pd.DataFrame) -> pd.Series:
+    """Its share of wins by depth: from its own run if there is one, or else played out here."""
+    played = trials[trials["model"] == name]
+    if played.empty:
+        played = trials.dropna(subset="board").drop_duplicates("board")
+        played = played.groupby("depth").head(_MOST_PLAYED)
+        played = played.assign(score=[_wins(board, SIGHTS[name]) for board in played["board"]])
+    return played.groupby("depth")["score"].mean().astype(float)
+
+
+@lru_cache(maxsize=4096)
+def _wins(text: str, sight: int) -> bool:
+    board = board_of(text)
+    return board.play(wander(board, sight)[1]).won
