@@ -26,7 +26,7 @@ _PUBLIC_COLUMNS = frozenset(
     """label model run suite family seed level generation status exact verdict valid minimal
     correct headline outcome depth unique private mode view shots study won moves_made best_moves
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
-    finish_reason fixed_examples""".split()  # noqa: SIM905
+    finish_reason fixed_examples misstep_number dead_end""".split()  # noqa: SIM905
 )
 
 

@@ -23,7 +23,7 @@ def test_with_no_arguments_the_baselines_run_on_the_papers_suites(cli, tmp_path)
     assert done.returncode == 0, done.stderr
     assert "figure6" in done.stdout
     trials = load_results(tmp_path / "runs")
-    assert trials.groupby("model").size().tolist() == [350 if FULL else 70] * 3
+    assert trials.groupby("model").size().tolist() == [350 if FULL else 70] * 4
     scores = trials.groupby(["model", "suite"]).exact.mean()
     assert scores["baseline/solver"].tolist() == [1] * 4
     assert scores["baseline/goto"].to_dict() == {
@@ -33,6 +33,8 @@ def test_with_no_arguments_the_baselines_run_on_the_papers_suites(cli, tmp_path)
         "figure6": 0,
     }
     assert scores["baseline/copy"].max() < 0.7
+    assert scores["baseline/rules-only"].drop("figure6").tolist() == [1] * 3
+    assert "floor 100.0 100.0 100.0 33.3" in " ".join(done.stdout.split())
 
 
 @pytest.mark.parametrize("mode", ["plan", "probe"])

@@ -61,6 +61,12 @@ def test_the_board_of_any_trial_can_be_named(out):
     assert grid in printed("show", *place, "--prompt", "--view", "text")
 
 
+def test_a_ladder_level_shows_its_choices_and_a_check_its_misstep():
+    assert "Choice at step 2 (scarce): make[tree is box]" in printed("show", "ladder-4")
+    checked = printed("check", "ladder-4", "make[star is box], make[fence is box], goto[keke]")
+    assert "Misstep: Step 1, make[star is box], can be done, but then no win" in checked
+
+
 def test_a_verdict_is_printed_in_any_encoding(cli):
     result = cli("check", "goto_win", "goto[通义]", env={"PYTHONIOENCODING": "cp1252"})
     assert (result.returncode, result.stderr) == (0, "")

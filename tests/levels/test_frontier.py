@@ -7,10 +7,11 @@ from functools import cache
 
 import pytest
 
-from babaisai import Plan, check, generate, solve
+from babaisai import check, generate, solve
 from babaisai.game.words import COLOURS, CORE_PROPERTIES
 from babaisai.levels import draw, load_family
-from babaisai.plans import Step, guess_plan, plan_of
+from babaisai.plans import guess_plan, plan_of
+from tests.plans.wrong_plans import one_step_off
 from tests.support import FULL
 
 DEPTHS = range(2, 9)
@@ -83,26 +84,13 @@ def test_renamed_has_the_boards_of_depth_4_and_one_legend_a_seed():
     assert generate("renamed", 1, 3, split="example").renaming == generate("renamed", 1).renaming
 
 
-def altered(level, rng):
-    """The plan with one step dropped, moved, or given another word of the board."""
-    steps = list(level.plan.steps)
-    step = steps.pop(i := rng.randrange(len(steps)))
-    how = rng.choice(["word", "word", "move", "drop"]) if step.verb != "goto" else "word"
-    if how == "word":
-        nouns = sorted({piece.name for piece in level.board.pieces if not piece.word})
-        words, place = list(step.words), rng.choice([-3, -1]) if step.verb != "goto" else -1
-        words[place] = rng.choice(nouns + list(CORE_PROPERTIES) * (len(words) > 2 and place == -1))
-        steps.insert(i, Step(step.verb, tuple(words)))
-    elif how == "move":
-        steps.insert(rng.randrange(len(steps)), step)
-    return Plan(tuple(steps))
-
-
 def test_altered_plans_are_decided():
     rng = random.Random(0)
     levels = [level for depth in DEPTHS for (level,) in groups(f"depth-{depth}")]
     verdicts = Counter(
-        check(x.board, altered(x, rng)).verdict for x in levels for _ in range(5 if FULL else 2)
+        check(x.board, one_step_off(x, rng)).verdict
+        for x in levels
+        for _ in range(5 if FULL else 2)
     )
     print(verdicts)
     assert verdicts["undecided"] <= 0.02 * verdicts.total() < verdicts["invalid"]

@@ -1,4 +1,4 @@
-"""Plans that a model might well give on the paper's boards. Most are wrong, and some are valid."""
+"""Plans that a model might well give. Most are wrong, and some are valid."""
 
 import random
 from collections import Counter
@@ -7,7 +7,8 @@ from itertools import count
 
 from babaisai import generate, parse_plan
 from babaisai.game import Board, colour_of
-from babaisai.game.words import COLOURS, is_noun
+from babaisai.game.words import COLOURS, CORE_PROPERTIES, is_noun
+from babaisai.levels import Level
 from babaisai.plans import Plan, Step
 from babaisai.plans.plan import Words, active_rules
 from babaisai.plans.relaxed import is_rule
@@ -20,12 +21,32 @@ Steps = list[Step]
 
 
 def plausible_plans(first_seed: int = 0, each: int = 10) -> Iterator[tuple[Board, Plan]]:
-    """Without end: seed by seed, up to `each` plans for every board, none of them its reference."""
+    """Without end: seed by seed, up to `each` other plans for every board of the paper."""
     for seed in count(first_seed):
         rng, levels = random.Random(seed), _levels(seed)
         for board, reference in levels:
             plans = [_altered(board, reference, rng.choice(levels)[1], rng) for _ in range(each)]
             yield from ((board, plan) for plan in dict.fromkeys(plans) if plan != reference)
+
+
+def one_step_off(level: Level, rng: random.Random) -> Plan:
+    """The reference with a step dropped, swapped with another, or given another word."""
+    steps = list(level.plan.steps)
+    i, j = rng.sample(range(len(steps)), 2)
+    how = rng.choice(["change", "drop", "swap"])
+    if how == "drop":
+        del steps[i]
+    elif how == "swap":
+        steps[i], steps[j] = steps[j], steps[i]
+    else:
+        verb, words = steps[i]
+        old = words[-1] if verb == "goto" else rng.choice([words[-3], words[-1]])
+        others = {p.name for p in level.board.pieces if is_noun(p.name)}
+        if verb != "goto" and old == words[-1]:
+            others |= set(CORE_PROPERTIES)
+        new = rng.choice(sorted(others - {old}))
+        steps[i] = Step(verb, tuple(new if word == old else word for word in words))
+    return Plan(tuple(steps))
 
 
 def _levels(seed: int) -> list[tuple[Board, Plan]]:

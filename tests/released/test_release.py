@@ -21,6 +21,7 @@ from tests.released import observing
 from tests.released.observing import RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
 
 RESULTS = Path(__file__).parents[2] / "results"
+INTERVALS = ("low", "high", "valid_low", "valid_high", "clusters")
 every_run = pytest.mark.parametrize("name", RUNS)
 
 
@@ -144,7 +145,12 @@ def test_a_new_run_has_the_same_requests_and_ids(tmp_path, name):
 def test_the_results_keep_their_scores(folder, was):
     trials = babaisai.load_results(RESULTS / folder)
     assert columns(trials, was["trials"]) == was["trials"]
-    assert columns(report.scores(trials), was["scores"]) == was["scores"]
+    # Release 0.1.0 clustered a run with no examples by seed, although its levels are independent.
+    by_seed = trials.assign(shots=trials["shots"].replace(0, 1))
+    scores, unchanged = report.scores(trials), dict(was["scores"])
+    of_intervals = {name: unchanged.pop(name) for name in INTERVALS}
+    assert columns(scores, unchanged) == unchanged
+    assert columns(report.scores(by_seed), of_intervals) == of_intervals
 
 
 def test_the_json_export_keeps_its_fields(cli, tmp_path):

@@ -39,8 +39,8 @@ def exports(runs, tmp_path_factory):
 
 def test_the_terminal_report(exports):
     text = words(exports["terminal"])
-    assert "exact match 95% CI valid" in text
-    assert "baseline/solver (2-shot) 100.00 ± 0.00 29–100 100.0" in text
+    assert "exact match 95% CI floor valid" in text
+    assert "baseline/solver (2-shot) 100.00 ± 0.00 29–100 33.3 100.0" in text
     assert "Gemini-1.5-Flash (published) 20.00 ± 29.28" in text
     assert "18 trials, 9 distinct levels, 3 seeds" in text
     assert "3 of 18 replies ran out of tokens" in text and "--max-tokens" in text
@@ -100,7 +100,7 @@ def test_a_private_run_exports_nothing_of_its_boards(tmp_path):
     model = Scripted(itertools.repeat(Reply("A key lies at 3,4.\nPlan: goto[key]", usage=USAGE)))
     options = {"seeds": 2, "generations": 1, "shots": 1, "salt": "hush-hush", "quiet": True}
     trials = babaisai.evaluate([model, "baseline/solver"], "composition", out=tmp_path, **options)
-    columns = ["reply", "fingerprint", "reference", "plan", "reason", "reference_moves"]
+    columns = ["reply", "fingerprint", "reference", "plan", "reason", "reference_moves", "misstep"]
     secrets = {text for text in trials[columns].stack().dropna() if len(text) > 6}
     secrets |= {"hush-hush", "lies at", "BABA", "image/png"}
     for name, text in export(tmp_path, tmp_path / "out").items():
@@ -127,6 +127,18 @@ def test_compare_says_which_is_better(tmp_path):
     text = run("compare", tmp_path / "baseline-goto", tmp_path)
     assert "solver (1-shot) is better than baseline/goto (1-shot) by 100.0 points" in words(text)
     assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_ladders_report_has_horizons_and_compare_tests_them(tmp_path):
+    options = {"suite": ["ladder-2", "ladder-4"], "levels": 6, "shots": 0, "quiet": True}
+    babaisai.evaluate(["baseline/solver", "baseline/goto"], out=tmp_path, **options)
+    files = export(tmp_path, tmp_path / "out")
+    for name in ("terminal", "r.html", "r.md", "r.tex"):
+        assert all(text in files[name] for text in ("Horizon", "above 4", "below 2", "floor"))
+    assert [row["horizon"] for row in json.loads(files["r.json"])["horizons"]] == [0, None]
+    said = words(run("compare", tmp_path / "baseline-goto", tmp_path / "baseline-solver"))
+    assert "The horizon is below 2 for A and above 4 for B, over a floor of 2.0." in said
+    assert "solver (0-shot) plans further, beyond noise" in said
 
 
 def test_mistakes_are_refused_before_anything_is_written(runs, tmp_path):

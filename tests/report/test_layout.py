@@ -56,6 +56,7 @@ def test_undecided_plans_have_their_own_column():
     assert dict(zip(table.columns, table.rows[0].cells, strict=True)) == {
         "valid": "50.00",
         "95% CI": "0–100",
+        "floor": "100.0",
         "minimal": "50.0",
         "exact*": "50.0",
         "undecided": "1",

@@ -14,6 +14,7 @@ from babaisai.report.summary import summarise
 from babaisai.runs.reading import load_runs
 from babaisai.views import frame
 from tests.report.scripted import SCRIPT, Scripted
+from tests.running import Recorder
 from tests.support import FULL
 
 
@@ -79,6 +80,17 @@ def test_every_move_is_drawn_as_the_game_plays_it(open_report, runs):
     tab.fill("#move", str(len(moves) - 2))
     tab.click("#play")
     tab.get_by_text(f"move {len(moves)} of {len(moves)}").wait_for()
+
+
+def test_a_wrong_plan_opens_at_the_board_where_it_went_wrong(open_report, tmp_path):
+    reply = "Plan: make[key is box], make[tree is box], make[keke is win], goto[keke]"
+    options = {"suite": "ladder-4", "levels": 1, "shots": 0, "quiet": True}
+    trial = babaisai.evaluate(Recorder(reply), out=tmp_path, **options).iloc[0]
+    tab, _ = open_report(tmp_path)
+    assert "Step 2, make[tree is box], can be done, but" in tab.inner_text("#facts")
+    board = babaisai.parse_board(trial["board"]).play(trial["moves_to_misstep"])
+    assert np.array_equal(pixels(tab), frame(board))
+    assert sorted(p.name for p in board.pieces if not p.word).count("box") == 2
 
 
 def test_many_trials_make_a_small_page(open_report, tmp_path):

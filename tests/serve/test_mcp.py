@@ -115,6 +115,11 @@ def test_the_state_comes_in_every_view(player, level_folder):
     assert player.result("execute_commands", commands="r").content[0].mime_type == "image/png"
 
 
+def test_a_ladder_level_is_won_with_its_moves(player):
+    player("enter_level", level="ladder-16:3")
+    assert player("execute_commands", commands=generate("ladder-16", 3).moves)["won"]
+
+
 @pytest.mark.parametrize("again", ["restart_level", "enter_level"])
 def test_a_win_does_not_carry_over(player, again):
     player("enter_level", level="corridor")

@@ -42,6 +42,13 @@ def test_rows_are_certified_levels_of_the_training_split(tmp_path):
         assert np.array_equal(picture, babaisai.render(board))
 
 
+def test_ladder_levels_make_rows_too(tmp_path):
+    write_dataset(["ladder-2", "ladder-16"], tmp_path / "a.parquet", 2)
+    rows = rows_of(tmp_path / "a.parquet")
+    assert [len(babaisai.parse_plan(row["plan"]).steps) for row in rows] == [2, 16]
+    assert all(babaisai.parse_board(row["text"]).play(row["moves"]).won for row in rows)
+
+
 def test_the_documented_reward():
     page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(import babaisai\n.*?)```", page, re.DOTALL)[1], scope := {})

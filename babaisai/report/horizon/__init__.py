@@ -1,9 +1,9 @@
 """The horizon: the steps at which a model's plans on the ladder are valid half the time."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from babaisai.report.averages import marks
@@ -60,7 +60,8 @@ def show(horizon: float, depths: pd.Series) -> str:
 def _row(label: str, trials: pd.DataFrame) -> list[Any]:
     curve, depths = curve_of(trials), trials["depth"]
     low, high = curve.interval
-    outwards = math.floor(10 * min(low, 1e6)) / 10, math.ceil(10 * min(high, 1e6)) / 10
+    # Rounded outwards. The ends themselves are ruled out, so one on a last rung lies beyond it.
+    outwards = np.floor(10 * low) / 10 + 1e-9, np.ceil(10 * high) / 10 - 1e-9
     ends = dict.fromkeys(show(end, depths) for end in outwards)
     floor = blind_horizon(trials)
     shown = show(curve.horizon, depths), " to ".join(ends)

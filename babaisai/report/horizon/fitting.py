@@ -16,7 +16,7 @@ from babaisai.report.statistics import Floats, Gap
 
 _STEP = 0.01
 _GRID = np.arange(-200, 801) * _STEP  # log2 of the horizons that are tried: a quarter to 256 steps
-_FLATTEST, _STEEPEST = 0.001, 30.0  # logits for each doubling of the steps
+_FLATTEST, _STEEPEST = 0.001, 300.0  # logits for each doubling of the steps
 _DROP = special.chdtri(1, ALPHA) / 2  # of the log likelihood, at the ends of an interval
 
 
@@ -57,7 +57,8 @@ def fit(steps: ArrayLike, scores: ArrayLike) -> Curve:
         low, high = np.where(steeper, slopes, low), np.where(steeper, high, slopes)
     logits = slopes * margins
     profile = special.log_expit(logits) @ right + special.log_expit(-logits) @ wrong
-    return Curve(profile - profile.max(), slopes[:, 0], int(profile.argmax()))
+    best = int(profile.argmax()) if wrong.any() else len(_GRID) - 1
+    return Curve(profile - profile.max(), slopes[:, 0], best)
 
 
 def ratio(first: Curve, second: Curve) -> Gap:
