@@ -6,6 +6,7 @@ import platform
 import re
 import sys
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,12 +17,15 @@ MEASURES = {
     "vector": environments.vector_steps,
     "frames": environments.frames,
     "levels": search.levels,
-    "frontier": search.frontier_levels,
+    "frontier": partial(search.suite_levels, "frontier", 1),
+    "ladder": partial(search.suite_levels, "ladder", 2),
     "check": search.checks,
     "wrong": search.wrong_plans,
+    "slips": search.ladder_plans,
     "mcp": playing.mcp_call,
     "harness": harness.cpu_per_trial,
     "latency": harness.slow_server,
+    "start": harness.ladder_start,
     "resume": resuming.large_run,
     "long": long_replies.report,
     "memory": long_replies.memory,

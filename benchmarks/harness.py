@@ -66,15 +66,25 @@ def cpu_per_trial(quick: bool) -> Row:
 
 def slow_server(quick: bool) -> Row:
     seeds = 1 if quick else 50
-    with _server(delay=1) as busy_seconds, TemporaryDirectory() as folder:
+    with _server(delay=1) as busy_span, TemporaryDirectory() as folder:
         flags = f"--model={_MODEL}", f"--seeds={seeds}", f"--concurrency={_AT_ONCE}"
         spent = _seconds("eval", *flags, f"--out={folder}")
-        busy = busy_seconds()
+        first, last = busy_span()
     ideal = seeds * (_TRIALS + _STUDIES) / _AT_ONCE
     work = f"`babaisai eval`: {seeds * _TRIALS:,} trials at 1 s each, {_AT_ONCE} at once"
     times = f"{spent:.1f} s", f"The ideal, {ideal:.1f} s"
-    result = f"{spent / ideal:.2f}×; from first request to last reply {busy / ideal:.2f}×"
+    result = f"{spent / ideal:.2f}×; from first request to last reply {(last - first) / ideal:.2f}×"
     return Row(work, *times, result, "within 1.2×", spent <= 1.2 * ideal)
+
+
+def ladder_start(quick: bool) -> Row:
+    flags = f"--model={_MODEL}", "--suite=ladder", *["--levels=1", "--shots=1"] * quick
+    with _server(delay=0) as busy_span, TemporaryDirectory() as folder:
+        start = time.monotonic()
+        _seconds("eval", *flags, f"--out={folder}")
+        wait = busy_span()[0] - start
+    work = "`babaisai eval --suite ladder`, until its first request"
+    return Row(work, f"{wait:.1f} s", "", "", "30 s", wait <= 30)
 
 
 def help_time(quick: bool) -> Row:
@@ -91,7 +101,7 @@ def _seconds(*arguments: str) -> float:
 
 
 @contextmanager
-def _server(delay: float) -> Iterator[Callable[[], float]]:
+def _server(delay: float) -> Iterator[Callable[[], tuple[float, float]]]:
     """The tests' server, in a process of its own, with every SDK pointed at it."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -99,13 +109,14 @@ def _server(delay: float) -> Iterator[Callable[[], float]]:
     process.start()
     theirs.close()
 
-    def busy_seconds() -> float:
-        ours.send("How long?")
+    def busy_span() -> tuple[float, float]:
+        """The times of the first request and of the last reply."""
+        ours.send("When?")
         return ours.recv()
 
     try:
         with patch.dict(os.environ, ours.recv()):
-            yield busy_seconds
+            yield busy_span
     finally:
         process.terminate()
         process.join()
@@ -119,4 +130,4 @@ def _serve(pipe: Connection, delay: float, cores: set[int]) -> None:
     with Loopback(_REPLY, delay, keep_bodies=False) as server:
         pipe.send(server.env())
         pipe.recv()
-        pipe.send(server.requests[-1].time + delay - server.requests[0].time)
+        pipe.send((server.requests[0].time, server.requests[-1].time + delay))

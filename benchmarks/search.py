@@ -9,7 +9,7 @@ import babaisai
 from babaisai.tasks.suites import load_suites
 from babaisai.training.dataset import paper_families
 from benchmarks.rows import Row
-from tests.plans.wrong_plans import plausible_plans
+from tests.plans.wrong_plans import one_step_off, plausible_plans
 
 _NOUNS = ("ball", "key", "door")
 
@@ -28,8 +28,8 @@ def levels(quick: bool) -> Row:
     return Row(work, f"{rates[slowest]:,.0f}/s", "", result, "200/s", rates[slowest] >= 200)
 
 
-def frontier_levels(quick: bool) -> Row:
-    families = [family for suite in load_suites("frontier") for family in suite.tests]
+def suite_levels(name: str, most_seconds: int, quick: bool) -> Row:
+    families = [family for suite in load_suites(name) for family in suite.tests]
     times: dict[str, list[float]] = {family: [] for family in families}
     for family, spent in times.items():
         for seed in range(1 if quick else 100):
@@ -39,12 +39,12 @@ def frontier_levels(quick: bool) -> Row:
     medians = {family: statistics.median(spent) for family, spent in times.items()}
     slowest = max(medians, key=medians.__getitem__)
     return Row(
-        f"A frontier level, slowest family (`{slowest}`)",
+        f"A {name} level, slowest family (`{slowest}`)",
         f"median {medians[slowest]:.2f} s",
         "",
         f"slowest level of any family {max(map(max, times.values())):.1f} s",
-        "median 1 s",
-        medians[slowest] < 1,
+        f"median {most_seconds} s",
+        medians[slowest] < most_seconds,
     )
 
 
@@ -94,4 +94,24 @@ def wrong_plans(quick: bool) -> Row:
         f"median {1000 * statistics.median(times):.2f} ms, with {verdicts['valid']:,} valid plans",
         "all decided, none over 2 s",
         max(times) <= 2 and not verdicts["undecided"],
+    )
+
+
+def ladder_plans(quick: bool) -> Row:
+    (suite,), rng = load_suites("ladder"), random.Random(0)
+    seeds = range(1 if quick else 100)
+    drawn = [babaisai.generate(family, seed) for family in suite.tests for seed in seeds]
+    times, undecided = [], 0
+    for level in drawn * 5:
+        plan, start = one_step_off(level, rng), time.process_time()
+        undecided += babaisai.check(level.board, plan).verdict == "undecided"
+        times.append(1000 * (time.process_time() - start))
+    median = statistics.median(times)
+    return Row(
+        f"Checking {len(times):,} ladder plans that are one step off",
+        f"median {median:.2f} ms",
+        "",
+        f"slowest {max(times):,.0f} ms, {undecided} undecided",
+        "median 50 ms, 99% decided",
+        median < 50 and undecided <= 0.01 * len(times),
     )

@@ -21,7 +21,7 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
     designs: dict[tuple[int, int, bool], list[Suite]] = {}
     for suite in experiment.task.suites:
         seeds, levels, _ = experiment.task.size(suite)
-        independent = suite.fixed_examples or not experiment.shots
+        independent = experiment.task.has_independent_levels(suite)
         designs.setdefault((seeds, levels, independent), []).append(suite)
     print()
     for (seeds, levels, independent), suites in designs.items():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import anyio
 from inspect_ai import Task, model, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
+from inspect_ai.scorer import Metric, Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from babaisai import __version__
@@ -40,7 +40,7 @@ def paper(
     size = {"seeds": seeds, "levels": levels, "generations": generations}
     experiment = Experiment.from_flags(suite=suite, shots=shots, view=view, study=study, **size)
     samples = [
-        _sample(question, part.headline)
+        _sample(question, part.headline, experiment.task.has_independent_levels(part))
         for part, seed in experiment.task.places()
         for question in experiment.task.lesson(part, seed).questions
     ]
@@ -48,18 +48,24 @@ def paper(
         dataset=MemoryDataset(samples, name=suite),
         solver=_study_then_answer(experiment.task),
         scorer=plan_scorer(),
+        metrics=_metrics("cluster"),
         epochs=max(experiment.task.size(part).generations for part in experiment.task.suites),
         version=__version__,
     )
 
 
-def _sample(question: "Question", headline: str) -> Sample:
+def _sample(question: "Question", headline: str, independent: bool) -> Sample:
     """With its level, so that a log can be scored again."""
     record = question.record
     metadata = record.model_dump(include={"suite", "family", "seed", "level", "test"})
     name, target = "/".join(map(str, record.place)), record.test.plan or ""
-    messages = [_chat(question.message)]
-    return Sample(messages, target=target, id=name, metadata=metadata | {"headline": headline})
+    unit = name if record.pair is None else f"{record.place[:-1]} pair {record.pair}"
+    metadata |= {"headline": headline, "cluster": unit if independent else str(record.seed)}
+    return Sample([_chat(question.message)], target=target, id=name, metadata=metadata)
+
+
+def _metrics(cluster: str) -> dict[str, list[Metric]]:
+    return {"*": [mean(), stderr(cluster=cluster), grouped(mean(), "suite", all=False)]}
 
 
 def _study_then_answer(ours: "OurTask") -> Solver:
@@ -112,7 +118,7 @@ def _answer(output: model.ModelOutput) -> tuple[str, str]:
     return output.completion, status
 
 
-@scorer(metrics={"*": [mean(), stderr(cluster="seed"), grouped(mean(), "suite", all=False)]})
+@scorer(metrics=_metrics("seed"))  # for logs that name no clusters
 def plan_scorer() -> Scorer:
     from babaisai.modes import DEFAULT_MODE, find_mode
     from babaisai.modes.mode import pair_score

@@ -30,6 +30,10 @@ class Task:
         given = (getattr(self.settings, name) for name in Size._fields)
         return Size(*(value or usual for value, usual in zip(given, suite.size, strict=True)))
 
+    def has_independent_levels(self, suite: Suite) -> bool:
+        """Whether no examples vary with the seed, which would tie a seed's levels together."""
+        return suite.fixed_examples or not self.settings.shots
+
     def places(self) -> list[tuple[Suite, int]]:
         """The suite and seed of each lesson, seed by seed."""
         every = [(suite, seed) for suite in self.suites for seed in range(self.size(suite).seeds)]

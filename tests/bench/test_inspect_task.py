@@ -92,6 +92,14 @@ def test_twins_count_by_pair(server, tmp_path):
     assert (metrics["correct"], metrics["valid"]) == (ours.correct.mean(), 0.75) == (0.5, 0.75)
 
 
+def test_the_ladders_one_seed_has_a_standard_error(server, tmp_path):
+    replies = iter([solution_to, lambda messages: "No idea."] * 2)
+    server.reply = lambda request: next(replies)(request.messages)
+    log = inspected(tmp_path, {"suite": "ladder-3", "levels": 4, "shots": 0})
+    valid = next(score.metrics for score in log.results.scores if score.name == "valid")
+    assert (valid["mean"].value, valid["stderr"].value) == (0.5, pytest.approx(12**-0.5))
+
+
 def test_a_salt_gives_private_levels(monkeypatch):
     from babaisai.bench.inspect_task import paper
 
