@@ -1,11 +1,13 @@
-"""Draw the pictures of levels that the README and the docs show."""
+"""Draw the pictures that the README and the docs show."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 
-from babaisai import generate, render
+from babaisai import generate, load_results, parse_plan, render, report
 from babaisai.levels import Level, draw
+from babaisai.plans.missteps import first_misstep
 from babaisai.views import save_gif
 
 HERE = Path(__file__).parent
@@ -23,6 +25,19 @@ def save_sheet(name: str, *rows: list[Level]) -> None:
     sheet.quantize(256).save(HERE / f"{name}.png", optimize=True)
 
 
+def save_ladder() -> None:
+    level = generate("ladder-4", 0)
+    trap = parse_plan(level.choices[0].wrong)
+    misstep = trap and first_misstep(level.board, trap)
+    assert misstep
+    save_sheet("ladder-trap", [level, replace(level, board=level.board.play(misstep.moves))])
+    for family in "ladder-8", "ladder-16":
+        save_sheet(family, [level := generate(family, 0)])
+        print(family, level.plan, sep=" | ")
+    chart = report.horizon_chart(load_results(HERE.parents[1] / "results" / "ladder"))
+    (HERE / "horizon.png").write_bytes(chart.as_bytes("png", dpi=100))
+
+
 def main() -> None:
     level = generate("two_room-break_stop-make_win-distr_obj_rule", 0)
     save_gif(level.board, level.moves, HERE / "solved.gif")
@@ -37,6 +52,7 @@ def main() -> None:
         save_sheet(family, levels)
         print(family, *(level.plan for level in levels), levels[0].renaming or "", sep=" | ")
     print(level.plan)
+    save_ladder()
 
 
 if __name__ == "__main__":

@@ -143,7 +143,9 @@ def test_a_new_run_has_the_same_requests_and_ids(tmp_path, name):
 
 @pytest.mark.parametrize(("folder", "was"), pinned("results").items(), ids=pinned("results"))
 def test_the_results_keep_their_scores(folder, was):
-    trials = babaisai.load_results(RESULTS / folder)
+    runs = sorted(path.parent for path in (RESULTS / folder).rglob("run.json"))
+    added_since = [] if folder == "frontier" else ["baseline-rules-only"]
+    trials = babaisai.load_results([run for run in runs if run.name not in added_since])
     assert columns(trials, was["trials"]) == was["trials"]
     # Release 0.1.0 clustered a run with no examples by seed, although its levels are independent.
     by_seed = trials.assign(shots=trials["shots"].replace(0, 1))
