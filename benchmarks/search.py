@@ -6,6 +6,9 @@ import time
 from collections import Counter
 
 import babaisai
+from babaisai.game import Board
+from babaisai.plans import Plan
+from babaisai.plans.checking import as_plan
 from babaisai.tasks.suites import load_suites
 from babaisai.training.dataset import paper_families
 from benchmarks.rows import Row
@@ -51,7 +54,7 @@ def suite_levels(name: str, most_seconds: int, quick: bool) -> Row:
 def checks(quick: bool) -> Row:
     seeds, choice = range(1 if quick else 10), random.Random(0).choice
     drawn = [babaisai.generate(family, seed) for family in paper_families() for seed in seeds]
-    times, undecided = [], 0
+    cases = []
     for level in drawn:
         reference = str(level.plan)
         named = choice([noun for noun in _NOUNS if noun in reference] or ["wall"])
@@ -61,19 +64,32 @@ def checks(quick: bool) -> Row:
             reference.split(", ", 1)[-1],
             str(choice(drawn).plan),
         )
-        for text in dict.fromkeys(plans):
-            plan = babaisai.parse_plan(f"Plan: {text}")
-            start = time.process_time()
-            undecided += babaisai.check(level.board, plan).verdict == "undecided"
-            times.append(1000 * (time.process_time() - start))
+        cases += [(level.board, as_plan(f"Plan: {text}")) for text in dict.fromkeys(plans)]
+    return _checking(cases, "plans, right and wrong", most_ms=2, decided=1)
+
+
+def ladder_plans(quick: bool) -> Row:
+    (suite,), rng = load_suites("ladder"), random.Random(0)
+    seeds = range(1 if quick else 100)
+    drawn = [babaisai.generate(family, seed) for family in suite.tests for seed in seeds]
+    cases = [(level.board, one_step_off(level, rng)) for level in drawn * 5]
+    return _checking(cases, "ladder plans that are one step off", most_ms=50, decided=0.99)
+
+
+def _checking(cases: list[tuple[Board, Plan]], what: str, most_ms: int, decided: float) -> Row:
+    times, undecided = [], 0
+    for board, plan in cases:
+        start = time.process_time()
+        undecided += babaisai.check(board, plan).verdict == "undecided"
+        times.append(1000 * (time.process_time() - start))
     median = statistics.median(times)
     return Row(
-        f"Checking {len(times):,} plans, right and wrong",
+        f"Checking {len(times):,} {what}",
         f"median {median:.2f} ms",
         "",
         f"slowest {max(times):,.0f} ms, {undecided} undecided",
-        "median 2 ms, all decided",
-        median <= 2 and not undecided,
+        f"median {most_ms} ms, {decided:.0%} decided",
+        median <= most_ms and undecided <= (1 - decided) * len(times),
     )
 
 
@@ -94,24 +110,4 @@ def wrong_plans(quick: bool) -> Row:
         f"median {1000 * statistics.median(times):.2f} ms, with {verdicts['valid']:,} valid plans",
         "all decided, none over 2 s",
         max(times) <= 2 and not verdicts["undecided"],
-    )
-
-
-def ladder_plans(quick: bool) -> Row:
-    (suite,), rng = load_suites("ladder"), random.Random(0)
-    seeds = range(1 if quick else 100)
-    drawn = [babaisai.generate(family, seed) for family in suite.tests for seed in seeds]
-    times, undecided = [], 0
-    for level in drawn * 5:
-        plan, start = one_step_off(level, rng), time.process_time()
-        undecided += babaisai.check(level.board, plan).verdict == "undecided"
-        times.append(1000 * (time.process_time() - start))
-    median = statistics.median(times)
-    return Row(
-        f"Checking {len(times):,} ladder plans that are one step off",
-        f"median {median:.2f} ms",
-        "",
-        f"slowest {max(times):,.0f} ms, {undecided} undecided",
-        "median 50 ms, 99% decided",
-        median < 50 and undecided <= 0.01 * len(times),
     )

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -66,8 +67,7 @@ def test_a_wrong_choice_goes_on_until_it_is_decided_and_is_a_dead_end(rung):
             assert solve(level.board.play(moves)).verdict == "unwinnable"
             assert first_misstep(level.board, plan, level.plan)[:2] == (choice.step, True)
     distances = [c.decided - c.step for level in levels(rung) for c in level.choices]
-    print(f"\nladder-{rung}: decided {min(distances)} to {max(distances)} steps on,", end=" ")
-    print(f"mean {sum(distances) / len(distances):.1f}")
+    print(f"\nladder-{rung}: decided {min(distances)} to {max(distances)} steps on")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -138,17 +138,8 @@ def test_plans_that_are_one_step_off_are_decided():
     assert verdicts["undecided"] <= 0.01 * verdicts.total() < verdicts["invalid"]
 
 
-HIGHER = """kind = "ladder"
-nouns = ["baba", "keke", "ball", "key", "door", "wall", "rock", "flag", "skull", "tree", "star",
-    "box", "lava", "water", "hedge", "fence", "moon"]
-more_nouns = ["bat", "bug", "cog", "cup", "ice", "orb", "sun"]
-
-[families.ladder-20]
-depth = 20
-choices = [7, 8]
-lookahead = 4
-size = [28, 24]
-"""
+PAGE = (Path(__file__).parents[2] / "docs" / "ladder.md").read_text(encoding="utf-8")
+HIGHER = PAGE.partition("```toml\n")[2].partition("```")[0]
 
 
 def test_a_family_file_can_ask_for_a_higher_rung(tmp_path):
