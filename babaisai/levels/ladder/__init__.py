@@ -17,7 +17,7 @@ from babaisai.plans import Plan, plan_of
 from babaisai.plans.searching import BUDGET, Goal, Searcher
 from babaisai.plans.solving import Solver
 
-_MOST_DRAFTS, _MOST_PACKINGS, _MOST_CASTS = 20, 25, 200
+_MOST_DRAFTS, _MOST_PACKINGS, _MOST_CASTS = 60, 8, 200
 _PROOF_BUDGET = 128_000
 
 

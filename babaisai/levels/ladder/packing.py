@@ -92,12 +92,13 @@ class _Rock:
         free = self.inside & ~self._around(cut)
         diggable = self.inside & ~cut & ~self._around(cut & ~way_in)
         rings = self._rings(way_in, diggable) if way_in else [self.inside]
+        beside_rings = [self._around(ring) for ring in rings]
         ranked = []
         for shape in shapes:
             fits = self.inside & ~union(~free >> at for at in shape.cells)
             doors = [at for at in shape.cells if shape.way_out >> at & 1] or list(shape.cells)
-            for distance, ring in enumerate(rings):
-                near = fits & union(self._around(ring) >> at for at in doors)
+            for distance, beside in enumerate(beside_rings if fits else ()):
+                near = fits & union(beside >> at for at in doors)
                 fits &= ~near
                 for offset in (cell.bit_length() - 1 for cell in each(near)):
                     used = (self._around(shape.body << offset) & free).bit_count()
@@ -109,29 +110,31 @@ class _Rock:
                 continue
             door = shape.way_in << offset
             onward = self.inside & ~body & ~self._around(cut | tunnel | body ^ door)
-            if not door or len(self._rings(door, onward)) > 3:  # its own way in is not shut
+            if not door or any(islice(self._rings(door, onward), 3, 4)):  # its way in is not shut
                 yield _Placed(shape, offset, tunnel)
 
     def _around(self, cells: int) -> int:
         """The cells and their neighbours."""
         return cells | cells << 1 | cells >> 1 | cells << self.stride | cells >> self.stride
 
-    def _rings(self, start: int, diggable: int) -> list[int]:
+    def _rings(self, start: int, diggable: int) -> Iterator[int]:
         """The cells that lie one step from the start, two steps, and so on."""
-        rings: list[int] = []
-        while len(rings) < _LONGEST_TUNNEL and (start := self._around(start) & diggable):
-            rings.append(start)
+        for _ in range(_LONGEST_TUNNEL):
+            if not (start := self._around(start) & diggable):
+                return
+            yield start
             diggable &= ~start
-        return rings
 
     def _tunnel(self, start: int, end: int, diggable: int) -> int:
         """A shortest one, or 0."""
-        tunnel = 0
-        rings = self._rings(start, diggable)
-        length = next((i + 1 for i, ring in enumerate(rings) if ring & self._around(end)), 0)
-        for ring in reversed(rings[:length]):
-            end = next(each(ring & self._around(end)))
-            tunnel |= end
+        tunnel, rings, last = 0, [], self._around(end) & diggable
+        for ring in self._rings(start, diggable) if last else ():
+            rings.append(ring)
+            if ring & last:
+                for earlier in reversed(rings):
+                    end = next(each(earlier & self._around(end)))
+                    tunnel |= end
+                break
         return tunnel
 
     def board(self, placed: list[_Placed]) -> Board:
