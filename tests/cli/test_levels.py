@@ -49,7 +49,7 @@ def test_the_prompt_obeys_the_tile_size_and_the_index(tmp_path):
 
 
 def test_the_board_of_any_trial_can_be_named(out):
-    suites = ["figure6", "twins", "held-out", "two_room-make_wall_win"]
+    suites = ["figure6", "impossible", "held-out", "two_room-make_wall_win"]
     trials = run(out, Recorder(), suite=suites, levels=2, shots=0, generations=1)
     assert len(trials) == 2 * (3 + 2 + 4 + 1)
     for trial in trials.itertuples():

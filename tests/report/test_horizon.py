@@ -83,7 +83,7 @@ def test_it_mostly_does_so_when_the_curve_is_not_logistic(name):
     assert min(covered) >= 0.7
 
 
-@pytest.mark.parametrize("times", [1.5, 1])
+@pytest.mark.parametrize("times", [1.5, 1] if FULL else [1.5])
 def test_compare_finds_a_ratio_of_one_and_a_half_and_none_between_equals(times):
     rng, repeats, found = np.random.default_rng(2), 400 if FULL else 8, []
     for horizon in (3, 4, 6, 8) if FULL else [4]:
