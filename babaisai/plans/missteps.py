@@ -33,16 +33,13 @@ def first_misstep(board: Board, plan: Plan, reference: Plan | None = None) -> Mi
     while done < len(steps):
         end = done + 1
         if end == len(steps) and steps[done].verb == "goto":
-            return Misstep(end, False, _moves_through(board, steps[:done]))
+            return _cannot_be_done(board, steps, done)
         searcher, outlook, found = _attempt(board, steps[:end])
         if isinstance(found, Check) and _may_share_a_push(steps[done : done + 2]):
             end += 1
             searcher, outlook, found = _attempt(board, steps[:end])
         if isinstance(found, Check):
-            is_proven = found.verdict == "invalid"
-            return (
-                Misstep(done + 1, False, _moves_through(board, steps[:done])) if is_proven else None
-            )
+            return _cannot_be_done(board, steps, done) if found.verdict == "invalid" else None
         if _is_lost(searcher, steps[:end], outlook):
             return Misstep(end, True, found)
         done = end
@@ -57,10 +54,10 @@ def _may_share_a_push(steps: tuple[Step, ...]) -> bool:
     return [step.verb for step in steps] == ["break", "make"]
 
 
-def _moves_through(board: Board, steps: tuple[Step, ...]) -> str:
-    """As many of the steps as can be done: a last break may need the make that follows it."""
-    tried = (_attempt(board, steps[:end])[2] for end in range(len(steps), 0, -1))
-    return next((moves for moves in tried if isinstance(moves, str)), "")
+def _cannot_be_done(board: Board, steps: tuple[Step, ...], done: int) -> Misstep:
+    """Its moves do as many earlier steps as can be: a last break may need the make after it."""
+    tried = (_attempt(board, steps[:end])[2] for end in range(done, 0, -1))
+    return Misstep(done + 1, False, next((moves for moves in tried if isinstance(moves, str)), ""))
 
 
 def _is_lost(searcher: Searcher, steps: tuple[Step, ...], outlook: Outlook) -> bool:

@@ -83,8 +83,9 @@ def side_by_side(rows: pd.DataFrame, floor: bool = True) -> pd.DataFrame:
     for row in totals.to_dict("records"):
         text = f"{row['mean']:.1f} ({interval(row['low'], row['high'])})"
         table.loc[row["label"], row["suite"]] = "–" if math.isnan(row["mean"]) else text
-    for suite, score in totals.groupby("suite")["floor"].max().items() if floor else ():
-        table.loc["floor", str(suite)] = "–" if math.isnan(score) else f"{score:.1f}"
+    if floor:
+        for suite, score in totals.groupby("suite")["floor"].max().items():
+            table.loc["floor", str(suite)] = "–" if math.isnan(score) else f"{score:.1f}"
     return table
 
 

@@ -120,8 +120,9 @@ def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[d
         floor = floor_of(levels, None if measure == "correct" else measure).score
         place = {"suite": suite_name, "family": family_name}
         yield labels | place | _points(trials, measure) | {"floor": floor}
-    for _, trials in ladders(shared) if measure in ("correct", "valid") else ():
-        yield labels | {"suite": "ladder", "family": HORIZON} | _doublings(trials)
+    if measure in ("correct", "valid"):
+        for _, trials in ladders(shared):
+            yield labels | {"suite": "ladder", "family": HORIZON} | _doublings(trials)
 
 
 def _points(trials: pd.DataFrame, measure: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from babaisai.tasks.records import board_of, plan_in
 
 CONSTANT, RULES_ONLY, GUESSING = "one constant answer", "rules-only", "a guess at each choice"
 _MOST_CONSTANTS = 10
-_BUDGET = 20_000  # a plan that this leaves undecided counts as wrong, as it would in a trial
+_BUDGET = 20_000  # a plan that this leaves undecided counts as wrong
 # For each measure of plans: whether any valid one will do. Other measures need the reference.
 _ANY_VALID = {"exact": False, "minimal": False, "valid": True, "won": True}
 

@@ -96,8 +96,10 @@ class _Rock:
         ranked = []
         for shape in shapes:
             fits = self.inside & ~union(~free >> at for at in shape.cells)
+            if not fits:
+                continue
             doors = [at for at in shape.cells if shape.way_out >> at & 1] or list(shape.cells)
-            for distance, beside in enumerate(beside_rings if fits else ()):
+            for distance, beside in enumerate(beside_rings):
                 near = fits & union(beside >> at for at in doors)
                 fits &= ~near
                 for offset in (cell.bit_length() - 1 for cell in each(near)):
@@ -127,14 +129,21 @@ class _Rock:
 
     def _tunnel(self, start: int, end: int, diggable: int) -> int:
         """A shortest one, or 0."""
-        tunnel, rings, last = 0, [], self._around(end) & diggable
-        for ring in self._rings(start, diggable) if last else ():
+        if not (last := self._around(end) & diggable):
+            return 0
+        rings = []
+        for ring in self._rings(start, diggable):
             rings.append(ring)
             if ring & last:
-                for earlier in reversed(rings):
-                    end = next(each(earlier & self._around(end)))
-                    tunnel |= end
-                break
+                return self._way_back(rings, end)
+        return 0
+
+    def _way_back(self, rings: list[int], end: int) -> int:
+        """A cell of each ring, from the last to the first, each beside the one before."""
+        tunnel = 0
+        for ring in reversed(rings):
+            end = next(each(ring & self._around(end)))
+            tunnel |= end
         return tunnel
 
     def board(self, placed: list[_Placed]) -> Board:
