@@ -118,6 +118,7 @@ class RunRecord(Record):
     format: int
     created: str
     settings: dict[str, Any]
+    label: str | None = None  # the user's name for the run, which affects no reply
     salt_check: SaltCheck | None = None
     price: Price | None = None
     listed: bool = (

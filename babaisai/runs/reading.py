@@ -44,6 +44,7 @@ class Run:
     tariff: Tariff = field(default_factory=Tariff, repr=False)
     lost: tuple[AttemptRecord, ...] = field(default=(), repr=False)  # billed, maybe, for no reply
     health: Health | None = field(default=None, repr=False, compare=False)
+    label: str | None = None  # the user's name for its model, if one was given
 
 
 def load_runs(folders: Folders) -> list[Run]:
@@ -90,6 +91,7 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
         tariff=tariff,
         lost=lost,
         health=Health(contents, record.settings),
+        label=record.label,
     )
     if contents.damaged:
         _warn_of_damage(run, contents.damaged)
