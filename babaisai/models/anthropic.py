@@ -31,9 +31,14 @@ class Anthropic(Provider):
     lacks: ClassVar = {"image_detail": "Use --tile-size."}
 
     def __init__(
-        self, model: str, settings: Settings, base_url: str | None = None, need_key: bool = True
+        self,
+        model: str,
+        settings: Settings,
+        base_url: str | None = None,
+        need_key: bool = True,
+        key_variable: str | None = None,
     ) -> None:
-        super().__init__(model, settings, base_url, need_key)
+        super().__init__(model, settings, base_url, need_key, key_variable)
         for name, value in settings.renamed(temperature="temperature", top_p="top-p").items():
             if value != 1 and _version(model) >= (4, 7):
                 raise UserError(

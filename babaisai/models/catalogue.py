@@ -23,6 +23,7 @@ def load_model(
     settings: Settings | None = None,
     base_url: str | None = None,
     need_key: bool = True,
+    key_variable: str | None = None,
 ) -> Provider:
     """The model PROVIDER/NAME. Sends nothing, so a missing key is named before any work."""
     prefix, _, model = name.partition("/")
@@ -30,7 +31,7 @@ def load_model(
         raise unknown("provider", prefix, PROVIDERS)
     if not model.strip() or not model.isprintable():
         raise UserError(f"Give the model's name after the provider, as in {prefix}/NAME.")
-    return _CLASSES[prefix](model.strip(), settings or Settings(), base_url, need_key)
+    return _CLASSES[prefix](model.strip(), settings or Settings(), base_url, need_key, key_variable)
 
 
 def estimate_tokens(name: str, messages: Sequence[Message]) -> int:

@@ -26,13 +26,19 @@ class Provider(ABC):
 
     prefix: ClassVar[str]
     home: ClassVar[str]  # the provider's own address
-    key_variables: ClassVar[tuple[str, ...]]
+    key_variables: tuple[str, ...]
     url_variable: ClassVar[str]
     lacks: ClassVar[dict[str, str]] = {}  # settings that its API has not, and what to do instead
 
     def __init__(
-        self, model: str, settings: Settings, base_url: str | None = None, need_key: bool = True
+        self,
+        model: str,
+        settings: Settings,
+        base_url: str | None = None,
+        need_key: bool = True,
+        key_variable: str | None = None,
     ) -> None:
+        """A `key_variable` takes the place of the provider's own, whose key is then never sent."""
         self.model = model
         self.name = f"{self.prefix}/{model}"
         self.settings = settings
@@ -48,6 +54,8 @@ class Provider(ABC):
         keys.check_url(url, source)
         self._url = urlsplit(url)
         self._address = self.trim(keys.bare_url(url))
+        if key_variable:
+            self.key_variables = (key_variable,)
         self._key = keys.find_key(self.key_variables)
         self.secrets = (
             self._key or "",
@@ -56,7 +64,7 @@ class Provider(ABC):
         )
         self.address = keys.redact(self._address, self.secrets)
         self.endpoint = None if self._address == self.home else self.address
-        if need_key and not self._key and not self.endpoint:
+        if need_key and not self._key and (key_variable or not self.endpoint):
             variable = " or ".join(self.key_variables)
             raise UserError(
                 f"{self.name} needs a key. Set {variable} in the environment, "
