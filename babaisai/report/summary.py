@@ -21,6 +21,7 @@ class Summary:
     horizons: pd.DataFrame
     runs: list[dict[str, Any]]  # the counts, tokens and cost of each
     warnings: list[str]
+    stored: Sequence[Run] = ()  # the runs as they were read, in the order of `trials`
 
 
 def summarise(runs: list[Run], texts: bool = True) -> Summary:
@@ -30,7 +31,8 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
     trials = trials.assign(label=trials["folder"].map(labels))
     rows = scores(trials)
     totals = [_totals(run, labels[str(run.folder)], trials) for run in runs]
-    return Summary(trials, rows, horizons(trials), totals, _warnings(runs, totals, rows, trials))
+    warnings = _warnings(runs, totals, rows, trials)
+    return Summary(trials, rows, horizons(trials), totals, warnings, stored=runs)
 
 
 def count(number: int, noun: str) -> str:

@@ -12,10 +12,10 @@ from babaisai.errors import printable
 from babaisai.files import data_url
 from babaisai.modes import MODES, find_mode
 from babaisai.report import tables
-from babaisai.report.animations import Animations
 from babaisai.report.averages import OUTCOME_COLOURS, OUTCOMES
 from babaisai.report.charts import all_charts, chart_name
 from babaisai.report.charts.drawing import Chart
+from babaisai.report.page.animations import Animations
 from babaisai.report.paper import paper
 from babaisai.report.summary import Summary, count
 
@@ -27,7 +27,7 @@ _SHOWN = (
     "misstep",
 )
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("babaisai.report", "web"),
+    loader=jinja2.PackageLoader("babaisai.report.page", "web"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
