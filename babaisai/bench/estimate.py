@@ -6,7 +6,7 @@ from statistics import fmean
 from babaisai.bench.experiment import Experiment
 from babaisai.bench.opening import OpenRun
 from babaisai.bench.pending import Pending
-from babaisai.bench.power import describe_power
+from babaisai.bench.power import describe_size
 from babaisai.errors import printable
 from babaisai.models import Usage, estimate_tokens
 from babaisai.models.catalogue import shortest_cached
@@ -24,10 +24,9 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
         independent = experiment.task.has_independent_levels(suite)
         designs.setdefault((seeds, levels, independent), []).append(suite)
     print()
-    for (seeds, levels, independent), suites in designs.items():
+    for suites in designs.values():
         names = f"For {', '.join(suite.name for suite in suites)} alone: " * (len(designs) > 1)
-        families = [len(suite.tests) for suite in suites]
-        print(printable(names + describe_power(seeds, levels, families, independent)))
+        print(printable(names + describe_size(experiment.task, suites)))
     print("This was a dry run: nothing was sent or written.")
 
 

@@ -47,6 +47,11 @@ class Suite:
     size: Size = USUAL_SIZE  # where the flags give none
 
     @property
+    def is_drawn(self) -> bool:
+        """Whether any number of seeds and levels can be had."""
+        return not self.fixed
+
+    @property
     def has_ladder(self) -> bool:
         tests = () if self.fixed else self.tests
         return any(isinstance(load_family(test).source, Ladder) for test in tests)
