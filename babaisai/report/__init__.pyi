@@ -6,7 +6,10 @@ from .charts import depth_chart as depth_chart
 from .charts import outcome_chart as outcome_chart
 from .charts import trial_card as trial_card
 from .charts.ladder import horizon_chart as horizon_chart
+from .charts.spending import cost_chart as cost_chart
+from .charts.spending import token_chart as token_chart
 from .comparison import compare as compare
 from .horizon import horizons as horizons
 from .paper import published as published
+from .ranks import ranking as ranking
 from .terminal import print_report as print_report

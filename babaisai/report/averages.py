@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.modes import find_mode
+from babaisai.modes import MODES, find_mode
 from babaisai.report.floors import floor_of
 from babaisai.report.labels import labelled
 from babaisai.report.statistics import Estimate, estimate, pass_at_k, sample
@@ -47,7 +47,7 @@ _RUN_COLUMNS = ("label", "model", "mode", "view", "shots", "study", "suite", "he
 _SHARES = ("mean", "std", "low", "high", "exact", "valid", "valid_low", "valid_high", "minimal")
 _COUNTS = ("trials", *STATUSES, "undecided", "unproven", "levels", "pairs", "seeds", "clusters")
 _COLUMNS = (*_RUN_COLUMNS, "family", *_SHARES, "right_call", "moves_over_best", *_COUNTS)
-PLACE = ("test", "seed", "unit", "cluster")  # the columns of `marks` that a sample needs
+PLACE = ("test", "seed", "unit", "cluster", "suite_number")  # of `marks`, for a sample
 _USUAL_K = (1, 2, 5, 10, 100)
 
 Unit = tuple[int, ...]
@@ -59,8 +59,12 @@ def scores(trials: pd.DataFrame) -> pd.DataFrame:
     `mean`, `std`, `low` and `high` are of the suite's `headline` measure, and so is `floor`, the
     best blind score on those levels. Failed requests are counted, and left out of every share.
     """
-    trials, rows = marks(labelled(trials)), []
-    for _, suite in trials.groupby(["suite", "mode"], sort=False):
+    return scores_of(marks(labelled(trials)))
+
+
+def scores_of(marked: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for _, suite in marked.groupby(["suite", "mode"], sort=False):
         for _, run in suite.groupby("label", sort=False):
             for family, group in [(ALL, run), *run.groupby("family", sort=False)]:
                 rows.append(_row(group, str(family)))
@@ -110,6 +114,11 @@ def interval(low: float, high: float) -> str:
     return "–" if math.isnan(low) else f"{math.floor(low + 1e-9)}–{math.ceil(high - 1e-9)}"
 
 
+def measure_name(measure: str, paired: bool = False) -> str:
+    name = next(mode.measures[measure] for mode in MODES.values() if measure in mode.measures)
+    return f"{name} pairs" if paired else name
+
+
 def marks(trials: pd.DataFrame) -> pd.DataFrame:
     """The trials with each score as a float, NaN where there is none, and columns that place them.
 
@@ -128,8 +137,10 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
     right_twin = trials["outcome"].isin(["exact", "other-minimal", "right"])
     right_twin |= (trials["headline"] == "valid") & trials["valid"].fillna(False)
-    return trials.drop(columns=["reply", "reason"]).assign(
+    return trials.drop(columns=["reply", "reason"], errors="ignore").assign(
         test=test,
+        suite_number=trials["suite"].factorize()[0],
+        scored=trials["correct"].notna() & (trials["status"] != "error"),
         cluster=trials["seed"].mask(independent, -1 - units),
         unit=unit,
         # Both twins carry the score of their pair, which must count once.

@@ -26,7 +26,8 @@ _PUBLIC_COLUMNS = frozenset(
     """label model run suite family seed level generation status exact verdict valid minimal
     correct headline outcome depth unique private mode view shots study won moves_made best_moves
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
-    finish_reason fixed_examples misstep_number dead_end""".split()  # noqa: SIM905
+    finish_reason fixed_examples misstep_number dead_end model_label settings partial
+    overhead_input_tokens overhead_output_tokens overhead_cost""".split()  # noqa: SIM905
 )
 
 
@@ -52,7 +53,7 @@ def write_report(
         from babaisai.report.charts import all_charts
 
         figures.mkdir(parents=True, exist_ok=True)
-        charts = all_charts(summary.trials, summary.scores)
+        charts = all_charts(summary.trials, summary.scores, summary.ranking)
         for name, chart in charts.items():
             for form in ("pdf", "png", "svg"):
                 (figures / f"{name}.{form}").write_bytes(chart.as_bytes(form))
@@ -61,7 +62,7 @@ def write_report(
 
 def shareable(trials: pd.DataFrame) -> pd.DataFrame:
     """The trials, with nothing left of a private run's boards."""
-    trials = trials.drop(columns="folder")  # a path on the author's machine
+    trials = trials.drop(columns=["folder", "server"])  # these tell of the author's machines
     private = trials["private"].astype(bool)
     secret = [column for column in trials.columns if column not in _PUBLIC_COLUMNS]
     if len(trials) and private.all():

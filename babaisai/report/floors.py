@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from statistics import fmean
 from typing import NamedTuple
 
 import pandas as pd
@@ -26,10 +27,14 @@ class Floor(NamedTuple):
 
 
 def floor_of(trials: pd.DataFrame, measure: str | None = None) -> Floor:
-    """For one model's trials, as `marks` gives them. The measure is each suite's headline."""
+    """For trials on one set of levels, as `marks` gives them. The measure is the headline."""
     levels = trials.drop_duplicates(["test", "seed", "level"])
     if levels.empty:
         return Floor(float("nan"), "")
+    if levels["suite_number"].nunique() > 1:  # each may have another best player
+        suites = [suite for _, suite in levels.groupby("suite_number")]
+        each = [floor_of(suite, measure).score for suite in suites]
+        return Floor(fmean(each, [suite["test"].nunique() for suite in suites]), "")
     place = [levels[name].to_numpy() for name in ("test", "seed", "unit")]
     measures = [measure] * len(levels) if measure else levels["headline"].tolist()
     floors = []

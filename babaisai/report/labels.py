@@ -1,60 +1,97 @@
 """Name each run by its model and by whatever sets it apart, so that no two are ever pooled."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from babaisai.models.keys import HIDDEN
 from babaisai.modes import find_mode
-from babaisai.runs.reading import Run
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_PROTOCOL = ("model", "mode", "view", "shots", "study", "private")
+_OF_A_RUN = [*_PROTOCOL, "run", "folder", "model_label", "settings", "server"]
+Record = dict[Any, Any]
 
 
 def labelled(trials: pd.DataFrame) -> pd.DataFrame:
     """The trials with a `label` column. One that is there already is kept."""
     if "label" in trials:
         return trials
-    return trials.assign(label=trials["folder"].map(run_labels(trials)))
+    columns = [column for column in _OF_A_RUN if column in trials]
+    number = trials.groupby(columns, sort=False, dropna=False).ngroup().to_numpy()
+    runs = _records(trials.drop_duplicates(columns))
+    labels = run_labels(runs, list(trials.groupby(number)["suite"].unique()))
+    return trials.assign(label=pd.array(labels, dtype="str")[number])
 
 
-def run_labels(trials: pd.DataFrame, runs: Sequence[Run] = ()) -> dict[str, str]:
-    """A label for each run's folder. Runs share one only if they differ in nothing but suites."""
-    settings = {str(run.folder): public_settings(run) for run in runs}
-    servers = list(dict.fromkeys(filter(None, (run.settings.get("endpoint") for run in runs))))
-    for run in runs:
-        settings[str(run.folder)]["private"] = run.private
-        if endpoint := run.settings.get("endpoint"):
-            settings[str(run.folder)]["server"] = servers.index(endpoint) + 1
-    titles = {str(run.folder): run.name for run in runs}
-    for row in trials.drop_duplicates("folder").to_dict("records"):
-        known = {key: row[key] for key in ("model", "mode", "view", "shots", "study", "private")}
-        settings[row["folder"]] = settings.get(row["folder"], {}) | known
-        titles[row["folder"]] = row["run"]
-    suites = trials.groupby("folder")["suite"].unique()
-    marks = {name: _controls(values) for name, values in settings.items()}
+def run_labels(runs: Sequence[Record], suites: Sequence[Sequence[str]]) -> list[str]:
+    """From each run's columns and suites. Runs share a label only if they differ just in suites."""
+    servers = list(dict.fromkeys(filter(None, (run["server"] for run in runs))))
+    settings = [
+        _settings(run) | {"server": servers.index(run["server"]) + 1 if run["server"] else None}
+        for run in runs
+    ]
+    marks = [_controls(run) for run in runs]
 
-    def alike() -> list[list[str]]:
-        groups: dict[tuple[str, ...], list[str]] = {}
-        for name, values in settings.items():
-            groups.setdefault((values["model"], *marks[name]), []).append(name)
+    def alike() -> list[list[int]]:
+        groups: dict[tuple[str, ...], list[int]] = {}
+        for index, run in enumerate(runs):
+            groups.setdefault((_name(run), *marks[index]), []).append(index)
         return list(groups.values())
 
-    for names in alike():
-        for key in dict.fromkeys(key for name in names for key in settings[name]):
-            if len({str(settings[name].get(key)) for name in names}) > 1:
-                for name in names:
-                    if (value := settings[name].get(key)) is not None:
-                        marks[name].append(f"{key} {value}")
-    for names in alike():
-        covered = [suite for name in names for suite in suites.get(name, ())]
+    for group in alike():
+        for key in dict.fromkeys(key for index in group for key in settings[index]):
+            if len({str(settings[index].get(key)) for index in group}) > 1:
+                for index in group:
+                    if (value := settings[index].get(key)) is not None:
+                        marks[index].append(f"{key} {value}")
+    for group in alike():
+        covered = [suite for index in group for suite in suites[index]]
         if len(covered) > len(set(covered)):
-            distinct = len({titles[name] for name in names}) == len(names)
-            for name in names:
-                marks[name].append(titles[name] if distinct else name)
-    return {
-        name: f"{values['model']} ({', '.join(marks[name])})" if marks[name] else values["model"]
-        for name, values in settings.items()
-    }
+            distinct = len({runs[index]["run"] for index in group}) == len(group)
+            for index in group:
+                marks[index].append(str(runs[index]["run" if distinct else "folder"]))
+    return [
+        f"{_name(run)} ({', '.join(own)})" if own else _name(run)
+        for run, own in zip(runs, marks, strict=True)
+    ]
+
+
+def by_model(trials: pd.DataFrame) -> pd.DataFrame:
+    """For each label, its model's `name` and its `effort`: by name, and then by rising effort.
+
+    Runs of one `series` differ in their effort, and in none of the protocol's controls.
+    """
+    rows = []
+    for run in _records(trials.drop_duplicates("label"), "label"):
+        settings = _settings(run)
+        effort, budget = settings.get("reasoning_effort"), settings.get("thinking_budget")
+        rows.append(
+            {
+                "label": run["label"],
+                "name": _name(run),
+                "series": ", ".join([_name(run), *_controls(run)]),
+                "level": EFFORTS.index(effort) if effort in EFFORTS else -1,
+                "budget": budget or 0,
+                "effort": effort or ("" if budget is None else f"{budget:,}"),
+            }
+        )
+    order = ["name", "series", "level", "budget", "label"]
+    return pd.DataFrame(rows, columns=[*order, "effort"]).sort_values(order).set_index("label")
+
+
+def _records(runs: pd.DataFrame, *more: str) -> list[Record]:
+    runs = runs.reindex(columns=[*_OF_A_RUN, *more]).astype(object)
+    return runs.where(runs.notna(), None).to_dict("records")
+
+
+def _name(run: Record) -> str:
+    return str(run["model_label"] or run["model"])
+
+
+def _settings(run: Record) -> Record:
+    return {**json.loads(run["settings"] or "{}"), **{key: run[key] for key in _PROTOCOL}}
 
 
 def _controls(settings: Mapping[str, Any]) -> list[str]:
@@ -70,16 +107,3 @@ def _controls(settings: Mapping[str, Any]) -> list[str]:
     if settings["private"]:
         marks.append("private")
     return marks
-
-
-def public_settings(run: Run) -> dict[str, Any]:
-    """On one level, and without the address of anyone's own server."""
-    flat = _flatten({name: value for name, value in run.settings.items() if name != "endpoint"})
-    return {name: HIDDEN if "://" in str(value) else value for name, value in flat.items()}
-
-
-def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        flat |= _flatten(value) if isinstance(value, Mapping) else {key: value}
-    return flat

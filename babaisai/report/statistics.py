@@ -24,6 +24,7 @@ class Sample:
 
     scores: Floats
     weights: Floats
+    cell_weights: Floats
     family: Codes
     cluster: Codes
     cell: Codes
@@ -32,7 +33,7 @@ class Sample:
     @property
     def mean(self) -> float:
         """The mean of the (family, seed) cells, which is how the paper averages."""
-        return float(self.cell_means.mean())
+        return float(np.average(self.cell_means, weights=self.cell_weights))
 
     @property
     def cell_means(self) -> Floats:
@@ -55,7 +56,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Gap:
-    """A mean paired difference, its 95% interval and its plain p-value (NaN for one cluster)."""
+    """A mean paired difference, its interval and its plain p-value (NaN for one cluster)."""
 
     mean: float
     low: float
@@ -69,17 +70,24 @@ def sample(
     seed: ArrayLike,
     level: ArrayLike,
     cluster: ArrayLike | None = None,
+    suite: ArrayLike | None = None,
 ) -> Sample:
     """One entry per scored trial, and at least one. `level` counts within a family and seed.
 
     Trials of different clusters are independent. Unless they are given, the clusters are the seeds.
+    Each `suite` weighs as many families as it has, whatever its number of seeds.
     """
     families, seeds = _codes(family), _codes(seed)
     cell = _codes(families * len(seeds) + seeds)
     sizes = np.bincount(cell)
+    cell_weights = np.ones(len(sizes))
+    if suite is not None and (suites := _codes(suite)).any():
+        of_cell, of_family = (suites[_firsts(codes)] for codes in (cell, families))
+        cell_weights = (np.bincount(of_family) / np.bincount(of_cell))[of_cell]
     return Sample(
         scores=np.asarray(scores, dtype=float),
-        weights=1 / (sizes[cell] * len(sizes)),
+        weights=cell_weights[cell] / (sizes[cell] * cell_weights.sum()),
+        cell_weights=cell_weights,
         family=families,
         cluster=seeds if cluster is None else _codes(cluster),
         cell=cell,
@@ -111,7 +119,7 @@ def estimate(trials: Sample) -> Estimate:
     )
 
 
-def gap(differences: Sample) -> Gap:
+def gap(differences: Sample, alpha: float = ALPHA) -> Gap:
     """A t test over clusters, of one model's score minus another's on the same trials."""
     mean = differences.mean
     if differences.cluster.max() == 0:
@@ -119,7 +127,7 @@ def gap(differences: Sample) -> Gap:
     freedom = differences.effective(differences.cluster) - 1
     # A few levels that happen to agree do not prove that all would: allow for one that does not.
     error = math.sqrt(_variance(differences) + 1 / differences.effective(differences.level) ** 2)
-    margin = critical_t(freedom, ALPHA) * error
+    margin = critical_t(freedom, alpha) * error
     p = float(2 * special.stdtr(freedom, -abs(mean) / error))
     return Gap(mean, max(-1.0, mean - margin), min(1.0, mean + margin), p)
 
@@ -136,6 +144,17 @@ def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
     return corrected
 
 
+def holm_levels(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """The level at which `holm` tests each. An interval at that level agrees with its verdict."""
+    tested = [index for index, p in enumerate(p_values) if not math.isnan(p)]
+    levels, remaining = [ALPHA] * len(p_values), sum(weights[index] for index in tested)
+    for index in sorted(tested, key=lambda index: p_values[index] / weights[index]):
+        levels[index] = ALPHA * weights[index] / remaining
+        if p_values[index] < levels[index]:
+            remaining -= weights[index]
+    return levels
+
+
 def pass_at_k(generations: int, right: int, k: int) -> float:
     """The chance that `k` of a level's generations, drawn without return, hold a right one."""
     return 1 - math.comb(generations - right, k) / math.comb(generations, k)
@@ -145,12 +164,16 @@ def _codes(labels: Any) -> Codes:
     return np.unique(np.asarray(labels), return_inverse=True)[1]
 
 
+def _firsts(codes: Codes) -> Codes:
+    return np.unique(codes, return_index=True)[1]
+
+
 def _residuals(trials: Sample) -> Floats:
     weights, family = trials.weights, trials.family
     # Families are fixed, not drawn, so that the gaps between them are no noise...
     means = np.bincount(family, weights * trials.scores) / np.bincount(family, weights)
     # ...but a family with a single cluster has no spread about its own mean to go by.
-    firsts = np.unique(family * len(family) + trials.cluster, return_index=True)[1]
+    firsts = _firsts(family * len(family) + trials.cluster)
     centres = np.where(np.bincount(family[firsts]) > 1, means, trials.mean)
     return weights * (trials.scores - centres[family])
 

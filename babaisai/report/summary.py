@@ -7,11 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.report.averages import ALL, STATUSES, scores
-from babaisai.report.horizon import horizons
-from babaisai.report.labels import public_settings, run_labels
+from babaisai.report.averages import ALL, STATUSES, marks, scores_of
+from babaisai.report.horizon import horizons_of
+from babaisai.report.labels import run_labels
+from babaisai.report.layout import count
+from babaisai.report.ranks import ranking_of
 from babaisai.runs.reading import Run
-from babaisai.runs.table import TOKENS, table_of
+from babaisai.runs.table import TOKENS, public_settings, run_columns, table_of
+
+__all__ = ["Summary", "count", "summarise", "unfinished"]
 
 
 @dataclass(frozen=True)
@@ -21,22 +25,21 @@ class Summary:
     horizons: pd.DataFrame
     runs: list[dict[str, Any]]  # the counts, tokens and cost of each
     warnings: list[str]
+    ranking: pd.DataFrame
     stored: Sequence[Run] = ()  # the runs as they were read, in the order of `trials`
 
 
 def summarise(runs: list[Run], texts: bool = True) -> Summary:
     """Without `texts`, the trials lack their replies and missteps, which no table needs."""
+    labels = run_labels([run_columns(run) for run in runs], [list(run.suites) for run in runs])
+    of_folder = {str(run.folder): label for run, label in zip(runs, labels, strict=True)}
     trials = table_of(runs, texts)
-    labels = run_labels(trials, runs)
-    trials = trials.assign(label=trials["folder"].map(labels))
-    rows = scores(trials)
-    totals = [_totals(run, labels[str(run.folder)], trials) for run in runs]
+    trials = trials.assign(label=trials["folder"].map(of_folder))
+    marked = marks(trials)
+    rows, horizons = scores_of(marked), horizons_of(marked)
+    totals = [_totals(run, label, trials) for run, label in zip(runs, labels, strict=True)]
     warnings = _warnings(runs, totals, rows, trials)
-    return Summary(trials, rows, horizons(trials), totals, warnings, stored=runs)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return Summary(trials, rows, horizons, totals, warnings, ranking_of(marked, horizons))
 
 
 def unfinished(runs: Sequence[dict[str, Any]]) -> list[str]:

@@ -1,7 +1,7 @@
 """The trials of some runs as a table, scored from their stored replies."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain, groupby, repeat
@@ -11,7 +11,7 @@ import pandas as pd
 
 from babaisai.cores import usable_cores
 from babaisai.models import Reply
-from babaisai.models.keys import without_addresses
+from babaisai.models.keys import HIDDEN, without_addresses
 from babaisai.modes import find_mode
 from babaisai.modes.mode import Score, pair_score
 from babaisai.plans import Plan
@@ -20,7 +20,7 @@ from babaisai.replies import part
 from babaisai.runs.contents import Trial
 from babaisai.runs.costs import total
 from babaisai.runs.reading import Folders, Run, load_runs
-from babaisai.tasks.records import board_of
+from babaisai.tasks.records import board_of, digest
 
 _BATCH = 200  # trials whose texts are held at a time, before they are packed into columns
 TOKENS = ("input", "cached", "output", "reasoning")
@@ -74,6 +74,13 @@ COLUMNS = {
     "misstep_number": _COUNT,
     "dead_end": _FLAG,
     "moves_to_misstep": _TEXT,
+    "model_label": _TEXT,
+    "settings": _TEXT,
+    "server": _TEXT,
+    "partial": "bool",
+    "overhead_input_tokens": "Float64",
+    "overhead_output_tokens": "Float64",
+    "overhead_cost": "Float64",
 }
 
 
@@ -88,16 +95,56 @@ def load_results(folder: Folders) -> pd.DataFrame:
 
 def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
     """Without `texts`, replies, reasoning and missteps are left out, to save memory and time."""
-    parts = [_table(_rows(run, levels, texts)) for run in runs for levels in _batches(run.trials)]
-    return pd.concat(parts or [_table([])], ignore_index=True)
+    parts = [_run_table(run, texts) for run in runs if run.trials]
+    return pd.concat(parts or [_table([], COLUMNS)], ignore_index=True)
 
 
-def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+def run_columns(run: Run) -> dict[str, Any]:
+    """The columns that describe a run, from which its label is made."""
+    endpoint = run.settings.get("endpoint")
+    return {
+        **{name: run.settings[name] for name in ("model", "mode", "view", "shots", "study")},
+        "run": run.name,
+        "folder": str(run.folder),
+        "private": run.private,
+        "model_label": run.label,
+        "settings": json.dumps(public_settings(run)),
+        "server": digest(endpoint) if endpoint else None,
+        "partial": len(run.trials) < run.expected,
+    }
+
+
+def public_settings(run: Run) -> dict[str, Any]:
+    """On one level, and without the address of anyone's own server."""
+    flat = _flatten({name: value for name, value in run.settings.items() if name != "endpoint"})
+    return {name: HIDDEN if "://" in str(value) else value for name, value in flat.items()}
+
+
+def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= _flatten(value) if isinstance(value, Mapping) else {key: value}
+    return flat
+
+
+def _run_table(run: Run, texts: bool) -> pd.DataFrame:
+    constants = run_columns(run)
+    spent = {f"{kind}_tokens": getattr(run.usage, kind, None) for kind in ("input", "output")}
+    spent["cost"] = run.cost
+    varying = COLUMNS.keys() - constants.keys() - {f"overhead_{name}" for name in spent}
+    parts = [_table(_rows(run, levels, texts), varying) for levels in _batches(run.trials)]
+    table = pd.concat(parts, ignore_index=True)
+    for name, whole in spent.items():  # study turns, lost attempts and unfinished episodes
+        overhead = None if whole is None else max(0, whole - table[name].sum()) / len(table)
+        constants[f"overhead_{name}"] = overhead
+    for name, value in constants.items():
+        table[name] = pd.Series([value] * len(table), dtype=COLUMNS[name])
+    return table[list(COLUMNS)]
+
+
+def _table(rows: list[dict[str, Any]], names: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(
-        {
-            name: pd.Series([row.get(name) for row in rows], dtype=kind)
-            for name, kind in COLUMNS.items()
-        }
+        {name: pd.Series([row.get(name) for row in rows], dtype=COLUMNS[name]) for name in names}
     )
 
 
@@ -147,10 +194,6 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
     pair = f"{question.suite}/{question.family}/{question.seed}/{question.pair}"
     return {
         **vars(score),
-        **{name: run.settings[name] for name in ("model", "mode", "view", "shots", "study")},
-        "run": run.name,
-        "folder": str(run.folder),
-        "private": run.private,
         **{name: getattr(question, name) for name in ("suite", "family", "seed", "level")},
         "pair": None if question.pair is None else pair,
         "generation": trial.generation,

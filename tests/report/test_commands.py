@@ -72,7 +72,9 @@ def test_csv_and_json_hold_the_same_scores(exports):
 def test_figures_are_written_and_repeatable(runs, tmp_path):
     run("report", runs, "--figures", tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {
-        f"{name}.{form}" for name in ("suite-figure6", "outcomes") for form in ("pdf", "png", "svg")
+        f"{name}.{form}"
+        for name in ("tokens", "suite-figure6", "outcomes")
+        for form in ("pdf", "png", "svg")
     }
     again = report.outcome_chart(babaisai.load_results(runs)).as_bytes("pdf")
     assert (tmp_path / "outcomes.pdf").read_bytes() == again

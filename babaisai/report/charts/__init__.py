@@ -9,19 +9,37 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from babaisai.errors import UserError, unknown
 from babaisai.modes import find_mode
-from babaisai.report.averages import ALL, OUTCOME_COLOURS, OUTCOMES, marks, outcomes, scores
-from babaisai.report.charts.drawing import FLOOR_LINE, WIDTH, Chart, colours, fitted, style
+from babaisai.report.averages import (
+    ALL,
+    OUTCOME_COLOURS,
+    OUTCOMES,
+    marks,
+    measure_name,
+    outcomes,
+    scores,
+)
+from babaisai.report.charts.drawing import (
+    FLOOR_LINE,
+    WIDTH,
+    Chart,
+    colours,
+    fitted,
+    floor_key,
+    style,
+)
 from babaisai.report.charts.ladder import horizon_chart
+from babaisai.report.charts.spending import EXPENSES, spending_chart
 from babaisai.report.horizon import ladders
 from babaisai.report.labels import labelled
 from babaisai.report.layout import one_line
 from babaisai.report.paper import published_beside
-from babaisai.report.tables import measure_name, sections, short_names
+from babaisai.report.ranks import ranking
+from babaisai.report.tables import sections
+from babaisai.report.tables.wording import short_names
 from babaisai.tasks.records import board_of
 from babaisai.views import render
 
@@ -83,7 +101,7 @@ def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
             axes.spines[:].set_visible(False)
         axes.set_xlabel("share of trials (%)")
         keys = [Patch(color=c, label=OUTCOMES.get(kind, kind)) for kind, c in palette.items()]
-        figure.legend(handles=[*keys, _floor_key()], loc="outside lower center", ncols=3)
+        figure.legend(handles=[*keys, floor_key()], loc="outside lower center", ncols=3)
     return figure
 
 
@@ -105,9 +123,15 @@ def trial_card(trial: pd.Series) -> Chart:
     return figure
 
 
-def all_charts(trials: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Chart]:
+def all_charts(
+    trials: pd.DataFrame, rows: pd.DataFrame, ranks: pd.DataFrame | None = None
+) -> dict[str, Chart]:
     """Each figure of a report, by a name that is safe for a file."""
-    charts = {
+    charts, ranks = {}, ranking(trials) if ranks is None else ranks
+    for name, expense in EXPENSES.items():
+        if figure := spending_chart(trials, ranks, expense):
+            charts[name] = figure
+    charts |= {
         chart_name(suite, mode): _suite_chart(suite, part, trials)
         for suite, mode, part in sections(rows)
     }
@@ -123,10 +147,6 @@ def all_charts(trials: pd.DataFrame, rows: pd.DataFrame) -> dict[str, Chart]:
 def chart_name(suite: str, mode: str) -> str:
     name = re.sub(r"[^\w-]", lambda match: f"%{ord(match[0]):02x}", suite)
     return f"suite-{name}" if find_mode(mode).follows_paper else f"{mode}-{name}"
-
-
-def _floor_key() -> Line2D:
-    return Line2D([], [], label="floor: the best blind score", **FLOOR_LINE)
 
 
 def _draw_board(axes: Axes, trial: pd.Series) -> None:
@@ -188,7 +208,7 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
                 axes.tick_params(labelleft=False)
         keys = [Patch(label=fitted(label), **look) for label, look in looks.items()]
         figure.legend(
-            handles=[*keys, _floor_key()], loc="outside lower center", ncols=legend_columns
+            handles=[*keys, floor_key()], loc="outside lower center", ncols=legend_columns
         )
     return figure
 

@@ -4,14 +4,20 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from colorsys import hls_to_rgb
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from babaisai.report.labels import by_model
 from babaisai.report.layout import one_line
 
 # Okabe and Ito's colours come first, as they survive colour blindness.
@@ -35,6 +41,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "babaisai",  # the same runs give the same bytes
 }
 WIDTH = 10.0  # inches
+_LETTERS_AN_INCH, _KEY_LETTERS = 16, 8  # in a legend; a key and its gaps take some letters' room
 
 
 class Chart(Figure):
@@ -67,6 +74,32 @@ def fitted(name: str, letters: int = 60) -> str:
 
 
 def colours(trials: pd.DataFrame) -> dict[str, str]:
-    """A model keeps its colour in all the figures of a report."""
-    labels = trials["label"].unique()
-    return {label: MODEL_COLOURS[index % len(MODEL_COLOURS)] for index, label in enumerate(labels)}
+    """By label, in the order of `by_model`. A model has a hue, which darkens with its effort."""
+    names = by_model(trials)["name"]
+    if names.is_unique and len(names) <= len(MODEL_COLOURS):
+        return dict(zip(names.index, MODEL_COLOURS, strict=False))
+    palette, models = {}, names.groupby(names, sort=False)
+    for number, (_, runs) in enumerate(models):
+        hue = (0.58 + number / models.ngroups) % 1
+        # Neighbouring hues are close when there are many, so they differ in lightness too.
+        shades = np.linspace(0.7, 0.27, len(runs)) if len(runs) > 1 else [0.55 - number % 2 / 5]
+        for label, shade in zip(runs.index, shades, strict=True):
+            palette[label] = to_hex(hls_to_rgb(hue, shade, 0.7))
+    return palette
+
+
+def floor_key() -> Line2D:
+    return Line2D([], [], label="floor: the best blind score", **FLOOR_LINE)
+
+
+def add_legend(figure: Chart, keys: Sequence[Artist], title: str | None = None) -> None:
+    """Below the figure, in as many columns as fit. The figure grows to make room for it."""
+    width, height = figure.get_size_inches()
+    letters = int(_LETTERS_AN_INCH * width)
+    names = [fitted(str(key.get_label()), letters - _KEY_LETTERS) for key in keys]
+    longest = max(len(line) for name in names for line in name.splitlines() or [""])
+    columns = max(1, min(len(keys), letters // (longest + _KEY_LETTERS)))
+    legend = figure.legend(
+        keys, names, loc="outside lower center", ncols=columns, title=title, fontsize=8
+    )
+    figure.set_figheight(height + legend.get_window_extent().height / figure.dpi + 0.1)

@@ -20,7 +20,11 @@ def horizons(trials: pd.DataFrame) -> pd.DataFrame:
     A number beyond the rungs is an extrapolation, and may be 0 or infinite. The `shown` columns
     say "below 2" or "above 16" there. `floor` is the horizon of blind guesses on those levels.
     """
-    rows = [_row(label, levels) for label, levels in ladders(marks(labelled(trials)))]
+    return horizons_of(marks(labelled(trials)))
+
+
+def horizons_of(marked: pd.DataFrame) -> pd.DataFrame:
+    rows = [_row(label, levels) for label, levels in ladders(marked)]
     return pd.DataFrame(rows, columns=[*_COLUMNS, "levels"])
 
 

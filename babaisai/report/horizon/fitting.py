@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from babaisai.bench.power import ALPHA
-from babaisai.report.statistics import Floats, Gap
+from babaisai.report.statistics import Codes, Floats, Gap
 
 _STEP = 0.01
 _GRID = np.arange(-200, 801) * _STEP  # log2 of the horizons that are tried: a quarter to 256 steps
 _FLATTEST, _STEEPEST = 0.001, 300.0  # logits for each doubling of the steps
-_DROP = special.chdtri(1, ALPHA) / 2  # of the log likelihood, at the ends of an interval
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,10 @@ class Curve:
 
     @property
     def interval(self) -> tuple[float, float]:
-        inside = np.flatnonzero(self.profile >= -_DROP)
+        return self.ends(ALPHA)
+
+    def ends(self, alpha: float) -> tuple[float, float]:
+        inside = _inside(self.profile, alpha)
         return _steps(inside[0] - 1), _steps(inside[-1] + 1)
 
     def at(self, steps: ArrayLike) -> Floats:
@@ -61,20 +63,25 @@ def fit(steps: ArrayLike, scores: ArrayLike) -> Curve:
     return Curve(profile - profile.max(), slopes[:, 0], best)
 
 
-def ratio(first: Curve, second: Curve) -> Gap:
+def ratio(first: Curve, second: Curve, alpha: float = ALPHA) -> Gap:
     """One horizon over another, in doublings, by a likelihood ratio test."""
     size = len(_GRID)
     padded = np.pad(first.profile, size - 1, constant_values=-np.inf)
     shifted = np.lib.stride_tricks.sliding_window_view(padded, size)
     profile = (shifted + second.profile).max(axis=1)  # by difference; the middle one is 0
-    inside = np.flatnonzero(profile >= -_DROP)
+    inside = _inside(profile, alpha)
     # An interval that runs into an end of the grid is open on that side.
-    (first_low, first_high), (second_low, second_high) = first.interval, second.interval
+    (first_low, first_high), (second_low, second_high) = first.ends(alpha), second.ends(alpha)
     low = -math.inf if first_low == 0 or math.isinf(second_high) else (inside[0] - size) * _STEP
     high = (inside[-1] + 2 - size) * _STEP
     high = math.inf if second_low == 0 or math.isinf(first_high) else high
     p = float(special.chdtrc(1, -2 * profile[size - 1]))
     return Gap((first.best - second.best) * _STEP, low, high, p)
+
+
+def _inside(profile: Floats, alpha: float) -> Codes:
+    """Where a likelihood ratio test at this level does not reject."""
+    return np.flatnonzero(profile >= -special.chdtri(1, alpha) / 2)
 
 
 def _steps(index: int) -> float:

@@ -1,16 +1,27 @@
 """The tables of a report, the same in the terminal, on the page, in Markdown and in LaTeX."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from babaisai.modes import MODES, find_mode
-from babaisai.report.averages import ALL, OUTCOMES, STATUSES, interval, outcomes, side_by_side
-from babaisai.report.layout import Row, Table
+from babaisai.modes import find_mode
+from babaisai.report.averages import (
+    ALL,
+    OUTCOMES,
+    STATUSES,
+    interval,
+    measure_name,
+    outcomes,
+    side_by_side,
+)
+from babaisai.report.labels import Record
+from babaisai.report.layout import Row, Table, count
 from babaisai.report.paper import published_beside
-from babaisai.report.summary import Summary, count
+from babaisai.report.summary import Summary
+from babaisai.report.tables.ranking import ranking_tables as ranking_tables
+from babaisai.report.tables.wording import dollars, is_unmetered, short_names
+from babaisai.report.tables.wording import heading as heading
 from babaisai.runs.table import TOKENS
 
 LEGEND = (
@@ -19,7 +30,6 @@ LEGEND = (
     "valid plan wins the level, even if it is not the reference. The floor is the best score that "
     "a constant answer or a blind guess gets on the same levels."
 )
-Record = dict[Any, Any]
 
 
 def sections(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -27,23 +37,6 @@ def sections(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     groups = rows["suite"].map(lambda suite: suite.split("/")[0])
     for _, part in rows.groupby([groups, "mode"], sort=False):
         yield groups[part.index[0]], part["mode"].iloc[0], part
-
-
-def heading(suite: str, mode: str) -> str:
-    return suite if find_mode(mode).follows_paper else f"{suite}, {find_mode(mode).title}"
-
-
-def measure_name(measure: str, paired: bool = False) -> str:
-    name = next(mode.measures[measure] for mode in MODES.values() if measure in mode.measures)
-    return f"{name} pairs" if paired else name
-
-
-def short_names(names: Sequence[str]) -> list[str]:
-    """Names without the leading words that they all share."""
-    ends = [end + 1 for end, sign in enumerate(names[0]) if sign in "-/" and len(names) > 1]
-    start = max((end for end in ends if len({name[:end] for name in names}) == 1), default=0)
-    # "depth-2" would become a bare number.
-    return [name[start:] if name[start:][:1].isalpha() else name for name in names]
 
 
 def all_tables(summary: Summary, *, brief: bool = False) -> list[Table]:
@@ -195,13 +188,13 @@ def run_tables(summary: Summary) -> list[Table]:
             run["label"] if labels.count(run["label"]) == 1 else f"{run['label']} in {run['run']}"
         )
         counts.append(Row(name, [f"{run[kind]:,}" for kind in kinds]))
-        if not (run["model"].startswith("baseline/") or run["model"] == "human"):
+        if not is_unmetered(run["model"]):
             tokens = [run[f"{kind}_tokens"] for kind in TOKENS]
             cells = ["unknown" if number is None else f"{number:,}" for number in tokens]
-            costs.append(Row(name, [*cells, _dollars(run["cost"])]))
+            costs.append(Row(name, [*cells, dollars(run["cost"])]))
         if run["failed_attempts"]:
             cost = run["failed_attempts_cost"]
-            counted = "" if cost is None else f" The cost includes up to {_dollars(cost)} for them."
+            counted = "" if cost is None else f" The cost includes up to {dollars(cost)} for them."
             notes.append(
                 f"{name}: {count(run['failed_attempts'], 'attempt')} failed or got no reply, and "
                 f"may have been billed.{counted}"
@@ -225,9 +218,3 @@ def _share(value: float, form: str = "{:.1f}") -> str:
 def _mean_std(row: Record) -> str:
     spread = "" if math.isnan(row["std"]) else f" ± {row['std']:.2f}"
     return _share(row["mean"], "{:.2f}") + spread
-
-
-def _dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return "<$0.0001" if 0 < cost < 1e-4 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"

@@ -1,0 +1,44 @@
+"""How tables and charts name suites, measures and sums of money."""
+
+from collections.abc import Iterable, Sequence
+
+from babaisai.modes import find_mode
+from babaisai.report.labels import Record
+
+_MOST_LISTED = 6
+
+
+def heading(suite: str, mode: str) -> str:
+    return suite if find_mode(mode).follows_paper else f"{suite}, {find_mode(mode).title}"
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Names without the leading words that they all share."""
+    ends = [end + 1 for end, sign in enumerate(names[0]) if sign in "-/" and len(names) > 1]
+    start = max((end for end in ends if len({name[:end] for name in names}) == 1), default=0)
+    # "depth-2" would become a bare number.
+    return [name[start:] if name[start:][:1].isalpha() else name for name in names]
+
+
+def listed(suites: Iterable[str]) -> str:
+    """Rotations such as `held-out/...` are named once."""
+    names = list(dict.fromkeys(suite.split("/")[0] for suite in suites))
+    if len(names) > _MOST_LISTED:
+        names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} more suites"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def coverage(run: Record) -> str:
+    """What the score in a row of the ranking measures, and on which suites."""
+    return heading(f"{' or '.join(run['measures'])} on {listed(run['suites'])}", run["mode"])
+
+
+def is_unmetered(model: str) -> bool:
+    """Baselines and people use no tokens."""
+    return model.startswith("baseline/") or model == "human"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return "<$0.0001" if 0 < cost < 1e-4 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
