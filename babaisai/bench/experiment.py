@@ -10,6 +10,8 @@ from typing import Any, Self
 from babaisai.bench.settings import MODEL_SETTINGS, ModelSettings, SharedSettings
 from babaisai.errors import UserError, unknown
 from babaisai.modes import DEFAULT_MODE, DEFAULT_MODE_FOR_FILES, find_mode
+from babaisai.runs.frozen import fit_to_run, frozen_suites, warn_of_controls
+from babaisai.runs.frozen.source import find_source
 from babaisai.settings import validate
 from babaisai.tasks.prompts import Prompt
 from babaisai.tasks.sampling import suite_of_files
@@ -33,6 +35,9 @@ class Experiment(SharedSettings):
 
     def __post_init__(self) -> None:
         from_files = self.levels_from is not None
+        self.source = None if from_files else find_source(self.suite)  # of a frozen test set
+        if self.source:
+            fit_to_run(self, self.source)
         self.mode = self.mode or (DEFAULT_MODE_FOR_FILES if from_files else DEFAULT_MODE)
         mode = find_mode(self.mode)
         if self.view not in VIEWS:
@@ -64,11 +69,16 @@ class Experiment(SharedSettings):
     @cached_property
     def task(self) -> Task:
         mode = find_mode(self.mode)
-        if self.levels_from is None:
+        if self.source:
+            suites = frozen_suites(self, self.source)
+        elif self.levels_from is None:
             suites = load_suites("paper" if self.suite is None else self.suite)
         else:
             suites = (suite_of_files(self.levels_from, mode.prepare),)
-        return Task(self, suites, Prompt(mode.template, self.prompt), mode.example_answer)
+        task = Task(self, suites, Prompt(mode.template, self.prompt), mode.example_answer)
+        if self.source:
+            warn_of_controls(task, self.source)
+        return task
 
     @property
     def folder(self) -> Path:
@@ -84,6 +94,6 @@ class Experiment(SharedSettings):
             labels.append("no-study")
         if self.prompt:
             labels.append(f"prompt-{Path(self.prompt).stem}")
-        if self.salt:
+        if self.salt or (self.source and self.source.record.salt_check):
             labels.append("private")
         return Path("runs", "_".join(labels))

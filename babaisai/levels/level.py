@@ -58,8 +58,12 @@ class Level:
     @property
     def fingerprint(self) -> str:
         """Of what a model is shown and what it should answer."""
-        text = f"{_layout(self.board)}\n{self.plan}\n{sorted(self.renaming.items())}"
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return fingerprint_of(self.board, str(self.plan), self.renaming)
+
+
+def fingerprint_of(board: Board, plan: str, renaming: Mapping[str, str]) -> str:
+    text = f"{_layout(board)}\n{plan}\n{sorted(renaming.items())}"
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def split_of(board: Board) -> Split:

@@ -9,7 +9,6 @@ from importlib import metadata
 from typing import Any
 
 from babaisai import __version__
-from babaisai.levels import load_family
 from babaisai.models import Price
 from babaisai.runs.format import (
     FORMAT,
@@ -21,7 +20,7 @@ from babaisai.runs.format import (
 )
 from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord
 from babaisai.tasks.settings import PROTOCOL
-from babaisai.tasks.suites import Suite
+from babaisai.tasks.suites import OPTIONS, Suite
 from babaisai.tasks.task import Task
 
 _NAMES = {"endpoint": "the endpoint (--base-url)", "prompt": "the prompt's fingerprint"}
@@ -42,12 +41,12 @@ def run_record(
     settings = without_keys_in(settings)
     if stored:
         _check_settings(stored.settings, settings)
-        _check_salt(stored.salt_check, task.settings.salt)
+        _check_salt(stored, task)
     record = stored or RunRecord(
         format=FORMAT,
         created=now(),
         settings=settings,
-        salt_check=_salt_check(task.settings.salt),
+        salt_check=_inherited_check(task) or _salt_check(task.settings.salt),
         versions={},
         suites={},
     )
@@ -71,6 +70,11 @@ def check_same(stored: LessonRecord | QuestionRecord, given: LessonRecord | Ques
     else:
         what = "words of the prompt" if stored.parts != given.parts else "pictures"
     raise MismatchError(f"the {what} for {given.suite}, seed {given.seed}, have changed")
+
+
+def is_salt(salt: str, check: SaltCheck | None) -> bool:
+    """Whether a run with this check was made with this salt, which is empty for none."""
+    return check == _salt_check(salt, check.nonce if check else None)
 
 
 def now() -> str:
@@ -106,9 +110,27 @@ def _salt_check(salt: str, nonce: str | None = None) -> SaltCheck | None:
     return SaltCheck(nonce=nonce, scrypt=key.hex())
 
 
-def _check_salt(stored: SaltCheck | None, salt: str) -> None:
-    if stored != _salt_check(salt, stored.nonce if stored else None):
-        had = "no salt" if stored is None else "another salt" if salt else "a salt"
+def _inherited_check(task: Task) -> SaltCheck | None:
+    """A run on the levels of a private run is private too, under the same salt."""
+    levels = task.suites[0].stored
+    return SaltCheck(**levels.salt_check) if levels and levels.salt_check else None
+
+
+def _check_salt(stored: RunRecord, task: Task) -> None:
+    check, salt = stored.salt_check, task.settings.salt
+    if inherited := _inherited_check(task):
+        # Two runs hash one salt differently. Where they share a family, `check_same` decides.
+        shared = any(
+            suite.name in stored.suites and stored.suites[suite.name].tests.keys() & {*suite.tests}
+            for suite in task.suites
+        )
+        if check != inherited and not (check and shared):
+            had = "a salt that may be another" if check else "no salt"
+            raise MismatchError(
+                f"it was made with {had}, and the run that --suite names is private"
+            )
+    elif not is_salt(salt, check):
+        had = "no salt" if check is None else "another salt" if salt else "a salt"
         raise MismatchError(f"it was made with {had} (--salt or BABAISAI_SALT)")
 
 
@@ -116,10 +138,8 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
     """The suite as run.json holds it, grown by this command's size and any new test families."""
     levels = [question.record.test for question in task.sample(suite).questions]
     size = task.size(suite)
-    examples: dict[str, int | str] = {
-        family.name: family.version for family in map(load_family, suite.examples)
-    }
-    options = {name: getattr(suite, name) for name in ("same_objects", "allow_none", "explain_all")}
+    examples = suite.example_versions
+    options = {name: getattr(suite, name) for name in OPTIONS}
     design = {"paired": suite.paired, "fixed_examples": suite.fixed_examples}
     tests = dict(stored.tests) if stored else {}
     if stored:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 
 from pydantic import BaseModel, ConfigDict
@@ -70,6 +71,14 @@ def digest(*values: object) -> str:
     """A short hash of JSON values, the same on every machine."""
     text = json.dumps(values, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def lesson_id(suite: str, seed: int, parts: Parts, examples: Sequence[LevelRecord]) -> str:
+    return digest(suite, seed, parts, [(each.board, each.pixels) for each in examples])
+
+
+def question_id(lesson: str, number: int, parts: Parts, level: LevelRecord) -> str:
+    return digest(lesson, level.family, number, parts, level.board, level.pixels)
 
 
 @lru_cache(maxsize=1024)

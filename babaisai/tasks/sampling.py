@@ -4,31 +4,26 @@ Asking for more only adds to the end, so a larger run or another control has the
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, cycle, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from babaisai.errors import UserError
 from babaisai.files import PathLike
 from babaisai.game import load_levels
 from babaisai.levels import Level, draw
 from babaisai.tasks.records import LevelRecord, digest
-from babaisai.tasks.suites import Suite
+from babaisai.tasks.suites import NumberedLevel, Suite
 
 _MOST_REPEATS = 50  # in a row; after that the family has run out of boards, and may repeat
 
 Draw = tuple[LevelRecord, ...]  # one level, or a pair
 
 
-class NumberedLevel(NamedTuple):
-    level: LevelRecord
-    number: int  # within its family and seed
-    pair: int | None  # shared by two levels that count only together
-
-
 def example_levels(suite: Suite, seed: int, shots: int, salt: str = "") -> list[LevelRecord]:
     """The families take turns. Which one leads, and so may have one more, goes round by seed."""
+    if suite.stored:
+        return list(suite.stored.examples[seed][:shots])
     if suite.fixed_examples:
         seed, salt = 0, ""
 
@@ -45,6 +40,8 @@ def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[
     """Family by family, the levels of that many draws."""
     if suite.fixed:
         return [NumberedLevel(level, 0, None) for level in suite.fixed]
+    if stored := suite.stored:
+        return [t for t in stored.tests[seed] if t.number < draws * stored.boards[t.level.family]]
     groups = [suite.tests] if suite.same_objects else [(family,) for family in suite.tests]
     cast = "shared" if suite.same_objects else ""
     found: dict[str, list[NumberedLevel]] = {family: [] for family in suite.tests}
@@ -58,32 +55,47 @@ def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[
 
 
 def suite_of_files(folder: PathLike, prepare: Callable[[LevelRecord], LevelRecord]) -> Suite:
-    """Each level is a family of its own. Those that `prepare` refuses are listed and skipped."""
-    levels, skipped = [], []
+    """Each level is a family of its own."""
+    found: list[tuple[str, LevelRecord | str]] = []
     for file in load_levels(folder):
+        if file.board is None:
+            found.append((file.name, str(file.problem)))
+            continue
+        wins = file.solution and file.board.play(file.solution).won
+        board = str(file.board)
+        level = LevelRecord(
+            family=file.name,
+            version=digest(board),
+            fingerprint=digest(board),
+            board=board,
+            moves=file.solution if wins else None,
+        )
+        found.append((file.name, level))
+    levels, name = usable_levels(folder, found, prepare), Path(folder).resolve().name
+    tests = tuple(level.family for level in levels)
+    return Suite(name, f"The levels of {name}.", (), tests, "valid", fixed=levels)
+
+
+def usable_levels(
+    folder: PathLike,
+    found: Iterable[tuple[str, LevelRecord | str]],
+    prepare: Callable[[LevelRecord], LevelRecord],
+) -> tuple[LevelRecord, ...]:
+    """Each name has a level or a fault. Faults, and what `prepare` refuses, are listed."""
+    levels, skipped = [], []
+    for name, level in found:
         try:
-            if file.board is None:
-                raise UserError(file.problem)
-            wins = file.solution and file.board.play(file.solution).won
-            board = str(file.board)
-            level = LevelRecord(
-                family=file.name,
-                version=digest(board),
-                fingerprint=digest(board),
-                board=board,
-                moves=file.solution if wins else None,
-            )
+            if isinstance(level, str):
+                raise UserError(level)
             levels.append(prepare(level))
         except UserError as error:
-            skipped.append(f"\n  {file.name}: {error}")
+            skipped.append(f"\n  {name}: {error}")
     if not levels:
         raise UserError(f"{folder} has no level that can be used.{''.join(skipped)}")
     if skipped:
         total = len(levels) + len(skipped)
-        warnings.warn(f"Skipping {len(skipped)} of {total} levels:{''.join(skipped)}", stacklevel=2)
-    name = Path(folder).resolve().name
-    tests = tuple(level.family for level in levels)
-    return Suite(name, f"The levels of {name}.", (), tests, "valid", fixed=tuple(levels))
+        warnings.warn(f"Skipping {len(skipped)} of {total} levels:{''.join(skipped)}", stacklevel=3)
+    return tuple(levels)
 
 
 def _fresh(

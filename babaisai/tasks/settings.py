@@ -15,7 +15,10 @@ PROTOCOL = ("mode", "view", "shots", "study", "tile_size", "max_turns", "history
 @dataclass(kw_only=True, repr=False)  # a repr would show the salt
 class TaskSettings:
     suite: Any = setting(
-        None, "NAME", "A suite, a family or its file. May be repeated. Default: paper.", list[str]
+        None,
+        "NAME",
+        "A suite, a family, its file or a run folder. May be repeated. Default: paper.",
+        list[str],
     )
     seeds: int | None = setting(
         None, "N", "Each has its own examples. Default: 5, or 1 for ladder.", ge=1, le=10_000

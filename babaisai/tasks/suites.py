@@ -1,5 +1,6 @@
 """Suites: which families give the examples, which give the tests, and what counts as right."""
 
+import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from babaisai.levels.names import FAMILY_FILE, shipped_name
 from babaisai.tasks.records import LevelRecord
 
 MAX_NESTING = 100  # files that include one another
+OPTIONS = ("same_objects", "allow_none", "explain_all")  # as a run folder lists them
 
 
 class Size(NamedTuple):
@@ -27,6 +29,23 @@ class Size(NamedTuple):
 
 
 USUAL_SIZE = Size()
+
+
+class NumberedLevel(NamedTuple):
+    level: LevelRecord
+    number: int  # within its family and seed
+    pair: int | None  # shared by two levels that count only together
+
+
+@dataclass(frozen=True, eq=False)
+class StoredLevels:
+    """A suite's levels as an earlier run holds them. No family is loaded, and no salt is needed."""
+
+    examples: Sequence[Sequence[LevelRecord]]  # for each seed
+    tests: Sequence[Sequence[NumberedLevel]]  # for each seed
+    example_versions: dict[str, int | str]
+    boards: dict[str, int]  # for each family, in one level: two where they come in pairs
+    salt_check: dict[str, str] | None  # if that run was private
 
 
 @dataclass(frozen=True)
@@ -45,14 +64,23 @@ class Suite:
     fixed: tuple[LevelRecord, ...] = ()  # levels from files, which stand in for drawn ones
     fixed_examples: bool = False  # the same for every seed and salt
     size: Size = USUAL_SIZE  # where the flags give none
+    stored: StoredLevels | None = None  # of a frozen test set, which stand in for drawn ones
 
     @property
     def is_drawn(self) -> bool:
         """Whether any number of seeds and levels can be had."""
-        return not self.fixed
+        return not (self.fixed or self.stored)
+
+    @property
+    def example_versions(self) -> dict[str, int | str]:
+        if self.stored:
+            return self.stored.example_versions
+        return {family.name: family.version for family in map(load_family, self.examples)}
 
     @property
     def has_ladder(self) -> bool:
+        if self.stored:
+            return any(test.level.choices for test in self.stored.tests[0])
         tests = () if self.fixed else self.tests
         return any(isinstance(load_family(test).source, Ladder) for test in tests)
 
@@ -91,6 +119,12 @@ class _SuiteFile(BaseModel):
 def suites() -> dict[str, str]:
     """The name and description of each suite that we ship."""
     return {name: read_toml(path, _SuiteFile).description for name, path in _shipped().items()}
+
+
+def is_shipped(name: str) -> bool:
+    """Whether a name is that of one of our suites or families, or of a turn of a rotation."""
+    suite, slash, family = name.partition("/")
+    return bool(shipped_name(name) or (suite in _shipped() and (not slash or shipped_name(family))))
 
 
 def load_suites(names: PathLike | Sequence[PathLike]) -> tuple[Suite, ...]:
@@ -132,6 +166,10 @@ class _Loader:
         for suite in self._file(rotation) if rotation else ():
             if suite.name == name:
                 return (suite,)
+        if os.path.isdir(folder / name):  # noqa: PTH112
+            raise UserError(f"{name} is a folder. Only `eval --suite` takes a run folder.")
+        if "/" in name and not rotation and not name.startswith("env/"):
+            raise UserError(f"There is no suite or run folder {name[:200]!r}. Check the path.")
         raise unknown("suite", name, [*_shipped(), *families()])
 
     def _file(self, path: Path) -> tuple[Suite, ...]:

@@ -11,10 +11,17 @@ from babaisai.game.words import CORE_PROPERTIES
 from babaisai.tasks.glossary import glossary, names_on, standing_names
 from babaisai.tasks.lessons import Facts, Lesson, Question
 from babaisai.tasks.prompts import Prompt, split
-from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord, board_of, digest
-from babaisai.tasks.sampling import NumberedLevel, example_levels, levels_to_test
+from babaisai.tasks.records import (
+    LessonRecord,
+    LevelRecord,
+    QuestionRecord,
+    board_of,
+    lesson_id,
+    question_id,
+)
+from babaisai.tasks.sampling import example_levels, levels_to_test
 from babaisai.tasks.settings import TaskSettings
-from babaisai.tasks.suites import Size, Suite
+from babaisai.tasks.suites import NumberedLevel, Size, Suite
 from babaisai.tasks.wording import Wording
 
 
@@ -98,7 +105,7 @@ class Task:
             blocks.append(wording.block("study"))
         parts = split(*blocks)
         record = LessonRecord(
-            id=digest(suite.name, seed, parts, [(each.board, each.pixels) for each in examples]),
+            id=lesson_id(suite.name, seed, parts, examples),
             suite=suite.name,
             seed=seed,
             parts=parts,
@@ -143,7 +150,7 @@ def _question(
     notes = wording.block("notes", horizontal=horizontal, **glossary(new, wording.renaming))
     parts = split(notes, wording.block_with_board("test", board))
     record = QuestionRecord(
-        id=digest(lesson.id, level.family, test.number, parts, level.board, level.pixels),
+        id=question_id(lesson.id, test.number, parts, level),
         suite=lesson.suite,
         family=level.family,
         seed=lesson.seed,
