@@ -20,6 +20,7 @@ from babaisai.models import (
 from babaisai.models.prices import ListPrice, is_closed, list_price
 from babaisai.modes import find_mode
 from babaisai.runs.folder import RunFolder, locked
+from babaisai.runs.frozen import check_apart
 from babaisai.runs.naming import folders_for
 from babaisai.transports.bounds import Bounds
 from babaisai.transports.budget import Budget
@@ -42,6 +43,7 @@ def open_runs(experiment: Experiment, display: Display, closing: ExitStack) -> l
     models = _models(experiment)
     transports = [_transport(each, experiment, display, closing) for each in models]
     paths = folders_for([transport.name for transport in transports], experiment.folder)
+    check_apart(paths, experiment.source)
     with display.waiting("Drawing the first levels"):
         for suite in experiment.task.suites:
             experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made

@@ -45,7 +45,7 @@ class StoredLevels:
     tests: Sequence[Sequence[NumberedLevel]]  # for each seed
     example_versions: dict[str, int | str]
     boards: dict[str, int]  # for each family, in one level: two where they come in pairs
-    salt_check: dict[str, str] | None  # if that run was private
+    salt_check: dict[str, str]  # empty unless that run was private
 
 
 @dataclass(frozen=True)

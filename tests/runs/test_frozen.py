@@ -199,7 +199,7 @@ def test_several_runs_must_hold_the_same_levels(copy, out):
     frozen(both, both, seeds=1)
     assert len(frozen(both, both)) == len(frozen(both, both)) == 6
     frozen(copy, both / "seen", mode="probe", seeds=1)
-    with pytest.raises(UserError, match="modes plan and probe. Give --mode"):
+    with pytest.raises(UserError, match="modes plan and probe"):
         task_of(both)
     assert task_of(both, mode="plan").trials == 6
     run(both / "public", "baseline/copy", suite="goto_win", generations=1)
@@ -211,7 +211,7 @@ def test_a_run_never_goes_into_its_source(copy):
     source = copy.rename(copy.with_name("baseline-copy"))
     before = files(source)
     for out in (source, source.parent):
-        with pytest.raises(UserError, match="only reads. Give another --out"):
+        with pytest.raises(UserError, match="which --suite only reads"):
             frozen(source, out, "baseline/copy")
     assert files(source) == before
 

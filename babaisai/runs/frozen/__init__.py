@@ -71,10 +71,10 @@ def warn_of_controls(task: Task, source: Source) -> None:
         _warn(f"{source.folder} was run with {', '.join(flags)}. Give the same for a fair match.")
 
 
-def check_apart(path: Path, source: Source | None) -> None:
-    if source and path.resolve().is_relative_to(source.folder.resolve()):
+def check_apart(paths: list[Path], source: Source | None) -> None:
+    if source and any(path.resolve().is_relative_to(source.folder.resolve()) for path in paths):
         raise UserError(
-            f"This run would go into {source.folder}, which --suite only reads. Give another --out."
+            f"A run would go into {source.folder}, which --suite only reads. Give another --out."
         )
 
 
@@ -103,7 +103,8 @@ def _size(settings: TaskSettings, source: Source, name: str) -> Size | None:
 
 def _check_whole(settings: TaskSettings, source: Source, sizes: dict[str, Size | None]) -> None:
     """Say what is left out of the levels that the run asked for, unless the flags leave it out."""
-    lacking, uneven = [], []
+    lacking: list[str] = []
+    uneven: list[str] = []
     for name, size in sizes.items():
         tests = source.record.suites[name].tests.values()
         asked = [each[:2] for test in tests for each in test.sizes]
@@ -145,7 +146,7 @@ def _suite(settings: TaskSettings, source: Source, name: str, size: Size) -> Sui
         **options,
         fixed_examples=record.fixed_examples,
         size=size,
-        stored=StoredLevels(examples, tests, record.examples, boards, check and dict(check)),
+        stored=StoredLevels(examples, tests, record.examples, boards, dict(check or {})),
     )
     if record.examples:
         return suite
