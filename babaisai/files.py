@@ -47,11 +47,15 @@ def data_url(content: bytes, kind: str = "image/png") -> str:
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def decode(data: bytes, source: PathLike) -> str:
     """With plain line ends."""
     # Any threshold would take some boards, and short files with accents, for noise.
-    text = from_bytes(read_bytes(path, limit), cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
     if text is None or "\0" in str(text):
-        raise UserError(f"{path} is not a text file. Save it as UTF-8 text.")
+        raise UserError(f"{source} is not a text file. Save it as UTF-8 text.")
     return re.sub("\r\n?", "\n", str(text)).removesuffix("\x1a")
 
 

@@ -1,10 +1,41 @@
 """Declare a setting once: a field that gives its flag, its help and its limits."""
 
-from collections.abc import Container
-from dataclasses import Field, field, fields
+import contextlib
+import re
+from collections.abc import Container, Iterator
+from dataclasses import Field, dataclass, field, fields
 from typing import Annotated, Any
 
 from babaisai.errors import UserError
+
+_FLAG = re.compile(r"(?<![\w-])--([a-z][a-z-]*)")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where some settings stand in a file. By default they are flags, which stand nowhere."""
+
+    file: str = ""
+    line: int = 0  # of them all
+    keys: tuple[tuple[str, str, int], ...] = ()  # each one's name, value and line
+
+    @contextlib.contextmanager
+    def named(self) -> Iterator[None]:
+        """Begin an error with the line of the setting that it speaks of, by flag or by value."""
+        try:
+            yield
+        except UserError as error:
+            if not self.file:
+                raise
+            text = str(error)
+            flags = [flag.replace("-", "_") for flag in _FLAG.findall(text)]
+            lines = [line for flag in flags for name, _, line in self.keys if name == flag]
+            lines += [line for _, value, line in self.keys if len(value) > 2 and value in text]
+            lines += [self.line] if self.line else []
+            if not lines:
+                raise
+            text = _FLAG.sub(lambda flag: flag[1].replace("-", "_"), text)
+            raise UserError(f"{self.file}, line {lines[0]}: {text}") from None
 
 
 def setting(

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 
 from babaisai.bench.experiment import Experiment
 from babaisai.bench.opening import OpenRun
@@ -9,15 +10,28 @@ from babaisai.bench.pending import Pending
 from babaisai.bench.power import describe_size
 from babaisai.errors import printable
 from babaisai.models import Usage, estimate_tokens
+from babaisai.models.batches import has_batches
 from babaisai.models.catalogue import shortest_cached
+from babaisai.models.prices import BATCH
 from babaisai.tasks.suites import Suite
 from babaisai.transports.bounds import TYPICAL_OUTPUT
-from babaisai.transports.progress import Display, dollars
+from babaisai.transports.progress import Display, Line, dollars
+
+
+class Cost(NamedTuple):
+    live: float
+    in_batches: float
 
 
 def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Display) -> None:
+    costs = []
     for run in runs:
-        print(printable(_describe(experiment, run, Pending(experiment, run.folder, display))))
+        pending = Pending(experiment, run.folder, Line(display, run.name, 0))
+        text, cost = _describe(experiment, run, pending)
+        print(printable(text))
+        costs.append(cost)
+    if len(runs) > 1 and any(cost != (0, 0) for cost in costs):
+        print(f"\n{_in_all(experiment, runs, costs)}")
     designs: dict[tuple[int, int, bool], list[Suite]] = {}
     for suite in experiment.task.suites:
         seeds, levels, _ = experiment.task.size(suite)
@@ -30,7 +44,22 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
     print("This was a dry run: nothing was sent or written.")
 
 
-def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> str:
+def _in_all(experiment: Experiment, runs: list[OpenRun], costs: list[Cost | None]) -> str:
+    known = [(run, cost) for run, cost in zip(runs, costs, strict=True) if cost]
+    total = sum(cost.in_batches if run.settings.batch else cost.live for run, cost in known)
+    text = f"In all, {len(runs)} runs cost about {dollars(total)}"
+    if any(run.settings.batch for run in runs):
+        text += f", or {dollars(sum(cost.live for _, cost in known))} without --batch"
+    else:
+        text += f", or {dollars(sum(cost.in_batches for _, cost in known))} with --batch"
+    if len(known) < len(runs):
+        text += f", besides the {len(runs) - len(known)} whose price is unknown"
+    if experiment.max_cost is not None and total > experiment.max_cost:
+        text += f". --max-cost will stop them early, at {dollars(experiment.max_cost)}"
+    return f"{text}."
+
+
+def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> tuple[str, Cost | None]:
     """For what is missing. With episodes, the figures are the most that it can take."""
     contents = run.folder.contents
     unstudied = [
@@ -43,20 +72,24 @@ def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> str:
     more = f" ({stored:,} more are stored already)" if stored else ""
     limit = "at most " if experiment.max_turns else ""
     text = (
-        f"{run.transport.name}, into {run.folder.path}\n"
+        f"{run.name}, into {run.folder.path}\n"
         f"  Requests  {limit}{requests:,}, for {pending.missing:,} trials{more} "
         f"and {len(unstudied):,} study turns\n"
     )
     if run.transport.free or not requests:
-        return f"{text}  Cost      nothing"
+        return f"{text}  Cost      nothing", Cost(0, 0)
     output = min(TYPICAL_OUTPUT, run.settings.max_tokens or TYPICAL_OUTPUT)
     usage = _input_tokens(experiment, run.transport.name, pending, unstudied, output)
     usage = replace(usage, output=requests * output)
-    return text + (
+    text += (
         f"  Tokens    {limit}about {usage.input:,} input ({usage.cached / usage.input:.0%} of it "
         f"cacheable) and {usage.output:,} output, if a reply takes {output:,}\n"
-        f"  Cost      {_cost(run, usage, requests, limit)}"
     )
+    if run.folder.record.price is None:
+        unknown = "unknown, as no price is listed for this model. Give one with --price."
+        return f"{text}  Cost      {unknown}", None
+    priced, cost = _cost(run, usage, requests, limit)
+    return text + priced, cost
 
 
 def _input_tokens(
@@ -81,20 +114,24 @@ def _input_tokens(
     return Usage(round(sent), cached=round(cached), cache_write=round(written))
 
 
-def _cost(run: OpenRun, usage: Usage, requests: int, limit: str) -> str:
-    if run.folder.record.price is None:
-        return "unknown, as no price is listed for this model. Give one with --price."
-
-    def cost(total: Usage) -> float:
+def _cost(run: OpenRun, usage: Usage, requests: int, limit: str) -> tuple[str, Cost]:
+    def cost(total: Usage, tier: str | None = None) -> float:
         if not run.listed:
-            return run.folder.tariff.cost(total)
+            return run.folder.tariff.cost(total, tier=tier)
         # A listed rate may depend on the size of a request.
         each = Usage(**{kind: round(tokens / requests) for kind, tokens in vars(total).items()})
-        return requests * run.listed.most(each)
+        return requests * run.listed.most(each, tier)
 
-    uncached = cost(Usage(usage.input, usage.output))
-    further = cost(replace(usage, output=usage.output + 1_000 * requests)) - cost(usage)
-    return (
-        f"{limit}about {dollars(cost(usage))}, or {dollars(uncached)} if nothing is cached. "
-        f"Add {dollars(further)} for each further 1,000 tokens a reply, as for reasoning."
+    live, uncached = cost(usage), Usage(usage.input, usage.output)
+    further = cost(replace(usage, output=usage.output + 1_000 * requests)) - live
+    text = (
+        f"  Cost      {limit}about {dollars(live)}, or {dollars(cost(uncached))} if nothing is "
+        f"cached. Add {dollars(further)} for each further 1,000 tokens a reply, as for reasoning."
     )
+    if not (live and has_batches(run.transport.provider)):
+        return text, Cost(live, live)
+    text += (
+        f"\n  Batch     {limit}about {dollars(cost(usage, BATCH))} with --batch, or "
+        f"{dollars(cost(uncached, BATCH))} if nothing is cached, which is likelier there."
+    )
+    return text, Cost(live, cost(usage, BATCH))

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from babaisai.bench.experiment_file import ExperimentFile
 from babaisai.bench.settings import MODEL_SETTINGS, ModelSettings, SharedSettings
 from babaisai.errors import UserError, unknown
 from babaisai.modes import DEFAULT_MODE, DEFAULT_MODE_FOR_FILES, find_mode
@@ -26,12 +27,23 @@ class Experiment(SharedSettings):
 
     @classmethod
     def from_flags(cls, model: Any = None, **flags: Any) -> Self:
-        """From the flags of `eval` by name, which give all models the same settings."""
+        """From the flags of `eval` that were given, by name. Each holds for all models."""
+        if isinstance(model, str | Path) and str(model).endswith(".toml"):
+            model, flags = None, flags | {"experiment": model}
         shared = {name: value for name, value in flags.items() if name not in MODEL_SETTINGS}
-        own = {MODEL_SETTINGS[name].name: flags[name] for name in flags.keys() - shared.keys()}
-        models = model if isinstance(model, list | tuple) else [model]
-        each = tuple(ModelSettings(model=one, **own) for one in models or [None])
-        return cls(models=each, **shared)
+        own = {name: flags[name] for name in flags.keys() - shared.keys()}
+        if flags.get("experiment") is None:
+            models = model if isinstance(model, list | tuple) else [model]
+            each = tuple(ModelSettings.of(own | {"model": one}) for one in models or [None])
+            return cls(models=each, **shared)
+        if model:
+            raise UserError("An experiment file names its own models. Leave out --model.")
+        file = ExperimentFile(flags["experiment"], shared | own)
+        each = file.models()
+        with file.origin.named():
+            experiment = cls(models=each, **file.shared | shared)
+            experiment.task  # noqa: B018  (so that a fault in a suite has its line)
+        return experiment
 
     def __post_init__(self) -> None:
         from_files = self.levels_from is not None

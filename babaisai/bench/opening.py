@@ -17,11 +17,14 @@ from babaisai.models import (
     as_model,
     load_model,
 )
+from babaisai.models.batches import with_batches
+from babaisai.models.openai import OpenAI
 from babaisai.models.prices import ListPrice, is_closed, list_price
 from babaisai.modes import find_mode
 from babaisai.runs.folder import RunFolder, locked
 from babaisai.runs.frozen import check_apart
-from babaisai.runs.naming import folders_for
+from babaisai.runs.naming import Entrant, folders_for
+from babaisai.transports.batch import Batch
 from babaisai.transports.bounds import Bounds
 from babaisai.transports.budget import Budget
 from babaisai.transports.live import Live
@@ -29,36 +32,57 @@ from babaisai.transports.progress import Display
 from babaisai.transports.transport import Transport
 
 
-@dataclass
+@dataclass(eq=False)
 class OpenRun:
+    name: str  # which tells it from the other runs of the command
     settings: ModelSettings
     transport: Transport
     folder: RunFolder
-    listed: ListPrice | None  # if that is its price
+    listed: ListPrice | None = None  # if that is its price
     budget: Budget | None = None
 
 
 def open_runs(experiment: Experiment, display: Display, closing: ExitStack) -> list[OpenRun]:
     """Check all that can be checked, for every model, before anything is sent."""
-    models = _models(experiment)
-    transports = [_transport(each, experiment, display, closing) for each in models]
-    paths = folders_for([transport.name for transport in transports], experiment.folder)
+    models, transports, entrants = _models(experiment), [], []
+    for settings in models:
+        with settings.origin.named():
+            transports.append(transport := _transport(settings, experiment, closing))
+            entrants.append(Entrant(transport.identity(), settings.label, settings.server_moved))
+            _check_distinct(entrants)
+    paths = folders_for(entrants, experiment.folder)
     check_apart(paths, experiment.source)
     with display.waiting("Drawing the first levels"):
         for suite in experiment.task.suites:
             experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made
     runs = []
-    for settings, transport, path in zip(models, transports, paths, strict=True):
+    for settings, transport, entrant, path in zip(models, transports, entrants, paths, strict=True):
         if not experiment.dry_run:
             closing.enter_context(locked(path))
         price = FREE if transport.free else settings.given_price()
-        folder = RunFolder(path, transport.identity(), experiment.task, price)
-        transport.has_answered = any(not reply.failed for reply in folder.contents.replies)
+        with settings.origin.named():
+            folder = RunFolder(path, entrant.identity, experiment.task, price, entrant.server_moved)
+        if settings.label:
+            folder.record = folder.record.model_copy(update={"label": settings.label})
+        transport.has_answered = folder.has_answered
         listed = None if price else _list_price(transport, folder, display)
-        runs.append(OpenRun(settings, transport, folder, listed))
-    if not experiment.dry_run:
+        runs.append(OpenRun(entrant.name(entrants), settings, transport, folder, listed))
+    if not (experiment.dry_run or experiment.by_files):
         _share_budget(experiment, runs, display)
     return runs
+
+
+def _check_distinct(entrants: list[Entrant]) -> None:
+    *earlier, last = entrants
+    model = last.identity["model"]
+    for other in earlier:
+        if other.identity == last.identity:
+            raise UserError(
+                f"Two models named {model} would share the folder, as no setting that affects a "
+                "reply tells them apart. Drop or rename one."
+            )
+        if last.label and other.label == last.label and other.identity["model"] != model:
+            raise UserError(f"Two models have the --label {last.label!r}. Give each its own.")
 
 
 def _models(experiment: Experiment) -> list[ModelSettings]:
@@ -78,38 +102,37 @@ def _models(experiment: Experiment) -> list[ModelSettings]:
     return models
 
 
-def _transport(
-    settings: ModelSettings, experiment: Experiment, display: Display, closing: ExitStack
-) -> Transport:
+def _transport(settings: ModelSettings, experiment: Experiment, closing: ExitStack) -> Transport:
     model, concurrency = settings.model, settings.concurrency
+    if isinstance(model, str) and model.startswith("baseline/"):
+        return Baseline(model, find_mode(experiment.mode), concurrency)
+    if isinstance(model, str) and model.partition("/")[0] in PROVIDERS:
+        need_key = not (experiment.dry_run or experiment.by_files)
+        model = load_model(model, settings, settings.base_url, need_key, settings.key_variable)
+    elif isinstance(model, str) and model != "human":
+        known = [f"{provider}/{model.partition('/')[2] or model}" for provider in PROVIDERS]
+        raise unknown("model", model, [*known, *BASELINES, "human"])
+    if experiment.by_files and not isinstance(model, OpenAI):
+        raise UserError(
+            "Exported requests and imported replies are in OpenAI's format. "
+            "Name the model openai/NAME, with the NAME that its runner knows."
+        )
     if isinstance(model, Transport):
         return model
-    if not isinstance(model, str):
-        # A user's code may not be safe in two threads, as with a model on one GPU.
-        usual = 8 if isinstance(model, Provider) else 1
-        return Live(as_model(model), settings, concurrency or usual, display)
+    if settings.batch:
+        return Batch(with_batches(model), settings)
     if model == "human":
         from babaisai.serve.human import HumanModel  # which loads a web server
 
-        person = closing.enter_context(HumanModel())
-        return Live(person, settings, concurrency or 1, display, free=True)
-    if model.startswith("baseline/"):
-        return Baseline(model, find_mode(experiment.mode), concurrency)
-    if model.partition("/")[0] in PROVIDERS:
-        provider = load_model(model, settings, settings.base_url, need_key=not experiment.dry_run)
-        return Live(provider, settings, concurrency or 8, display)
-    known = [f"{provider}/{model.partition('/')[2] or model}" for provider in PROVIDERS]
-    raise unknown("model", model, [*known, *BASELINES, "human"])
-
-
-def _provider_of(transport: Transport) -> Provider | None:
-    model = transport.model if isinstance(transport, Live) else None
-    return model if isinstance(model, Provider) else None
+        return Live(closing.enter_context(HumanModel()), settings, concurrency or 1, free=True)
+    # A user's code may not be safe in two threads, as with a model on one GPU.
+    usual = 8 if isinstance(model, Provider) else 1
+    return Live(as_model(model), settings, concurrency or usual)
 
 
 def _list_price(transport: Transport, folder: RunFolder, display: Display) -> ListPrice | None:
     """Price a run by the list, unless it was given another price by an earlier command."""
-    if not (provider := _provider_of(transport)):
+    if not (provider := transport.provider):
         return None
     name, extra, record = provider.name, provider.settings.extra, folder.record
     listed = list_price(name, provider.endpoint, extra)
@@ -128,32 +151,42 @@ def _list_price(transport: Transport, folder: RunFolder, display: Display) -> Li
 
 def _share_budget(experiment: Experiment, runs: list[OpenRun], display: Display) -> None:
     """The limit is for all models together, with what they have spent on these suites before."""
-    task, budgets = experiment.task, []
+    task, limited, unbounded = experiment.task, [], []
     for run in runs:
         if run.transport.free:
             continue
         name, price = run.transport.name, run.folder.record.price
         limit = None if price == FREE else experiment.max_cost
         bounds = Bounds(name, _max_tokens(run))
-        if limit is not None and price is None:
-            raise UserError(
-                f"--max-cost needs a price, and that of {name} is unknown. "
-                "Give it as --price INPUT,OUTPUT, in dollars per million tokens."
-            )
-        if limit is not None and not bounds.max_tokens:
-            display.say(
-                f"{name}: without --max-tokens, --max-cost rests on an estimate of a reply's "
-                "length, and long replies can pass it. Give --max-tokens for a limit that holds."
-            )
-        run.budget = Budget(run.folder, bounds, limit, run.listed)
+        run.budget = Budget(run.folder, bounds, limit, run.listed, run.settings.batch)
         run.budget.count_stored(task.boards, task.sample(task.suites[0]).prefix())
-        budgets.append(run.budget)
-        run.budget.sharing = budgets
+        if limit is None:
+            continue
+        limited.append(run.budget)
+        run.budget.sharing = limited
+        unbounded += [] if bounds.max_tokens else [name]
+        with run.settings.origin.named():
+            if price is None:
+                raise UserError(
+                    f"The price of {name} is unknown, and --max-cost needs a price. "
+                    "Give it as --price INPUT,OUTPUT, in dollars per million tokens."
+                )
+            if run.budget.in_batches != limited[0].in_batches:
+                raise UserError(
+                    "Models with and without --batch cannot advance evenly under one limit. "
+                    "Give it to all that cost money, or to none."
+                )
+    if unbounded:
+        display.say(
+            f"{', '.join(dict.fromkeys(unbounded))}: without --max-tokens, --max-cost rests on an "
+            "estimate of a reply's length, and long replies can pass it. Give --max-tokens for a "
+            "limit that holds."
+        )
 
 
 def _max_tokens(run: OpenRun) -> int | None:
     """The longest reply that the user allows. --extra-body can set the field too, and wins."""
-    provider = _provider_of(run.transport)
+    provider = run.transport.provider
     settings = provider.settings if provider else run.settings
     in_extra = re.findall(r'"max_?(?:\w+_|output)?tokens": (\d+)', json.dumps(settings.extra), re.I)
     return settings.max_tokens and max([settings.max_tokens, *map(int, in_extra)])

@@ -17,7 +17,7 @@ from babaisai.runs.format import Place, TurnPlace
 from babaisai.tasks.lessons import Lesson
 from babaisai.tasks.suites import Suite
 from babaisai.transports.budget import Budget, RequestMeter
-from babaisai.transports.progress import Display
+from babaisai.transports.progress import Line
 from babaisai.transports.transport import Request
 
 
@@ -44,12 +44,12 @@ class Pending:
         self,
         experiment: Experiment,
         folder: RunFolder,
-        display: Display,
+        line: Line,
         concurrency: int | None = None,
         budget: Budget | None = None,
     ) -> None:
         self._experiment, self._mode = experiment, find_mode(experiment.mode)
-        self._folder, self._display, self._budget = folder, display, budget
+        self._folder, self._line, self._budget = folder, line, budget
         self._most_open = 4 * concurrency - 3 if concurrency else math.inf  # trials
         stored = folder.contents.trials(self._mode.interactive)
         done = [t for t in stored if experiment.task.covers(t.question, t.generation)]
@@ -64,8 +64,7 @@ class Pending:
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
         self.failures: list[str] = []
-        self._watch = Watch(folder, self._mode, display)
-        self._spent_before = budget.spent if budget else 0.0
+        self._watch = Watch(folder, self._mode, line)
         self._open = 0
         self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until a reply to it has come
         self._urgent: deque[Asker] = deque()  # others wait for these, or they are under way
@@ -101,7 +100,7 @@ class Pending:
             asker, reply = self._landed.popleft()
             self._watch.see(reply)
             if self._budget:
-                self._display.cost = self._budget.spent - self._spent_before
+                self._line.cost = self._budget.spent
             if isinstance(asker, Lesson):
                 self._start_trials(asker, reply)
                 continue
@@ -165,7 +164,7 @@ class Pending:
             self.failures.append(str(failure.error))
         else:
             self.missing -= 1
-        self._display.finished(failed=failure is not None)
+        self._line.finished(failed=failure is not None)
 
     def _request_of(self, asker: Asker) -> tuple[Place, Request]:
         if isinstance(asker, Lesson):

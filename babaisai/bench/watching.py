@@ -5,15 +5,15 @@ from babaisai.runs.contents import StoredReply
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import TurnPlace
 from babaisai.runs.health import Health
-from babaisai.transports.progress import Display
+from babaisai.transports.progress import Line
 
 _MOST_READ = 100  # replies; the rest are read only once, when they are scored
 
 
 class Watch:
-    def __init__(self, folder: RunFolder, mode: Mode, display: Display) -> None:
+    def __init__(self, folder: RunFolder, mode: Mode, line: Line) -> None:
         self._health = Health(folder.contents, folder.record.settings)
-        self._name, self._mode, self._display = folder.record.settings["model"], mode, display
+        self._mode, self._line = mode, line
         self._read = self._unread = 0
         self._told: set[str] = set()
 
@@ -26,4 +26,4 @@ class Watch:
         for kind, warning in self._health.warnings(self._unread, self._read, early=True).items():
             if kind not in self._told:
                 self._told.add(kind)
-                self._display.say(f"Warning: {self._name}: {warning}")
+                self._line.display.say(f"Warning: {self._line.name}: {warning}")

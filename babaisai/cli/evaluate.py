@@ -13,21 +13,26 @@ from babaisai.errors import UserError, printable
 
 app = typer.Typer()
 
-_REPEATABLE = MODEL_SETTINGS.keys() - {"model"}
+_REPEATABLE = {name for name, each in MODEL_SETTINGS.items() if each.type is not bool} - {"model"}
 _MODE_HELP = "plan, probe, play or replan. Default: plan, or play with --levels-from."
 
 
 @app.command("eval")
-def eval_command(**flags: Any) -> None:
+def eval_command(context: typer.Context, **flags: Any) -> None:
     """Evaluate models and print their scores. Run the same command again to resume."""
     from babaisai.bench.evaluation import run_experiment
     from babaisai.bench.experiment import Experiment
     from babaisai.report.summary import summarise
     from babaisai.report.terminal import print_summary
 
-    flags = _one_value_each(flags)
-    flags.update(suite=flags["suite"] or None, extra_body=_json(flags.get("extra_body")))
-    runs, unfinished = run_experiment(Experiment.from_flags(**flags))
+    given = {name: value for name, value in flags.items() if _is_given(context, name)}
+    given = _one_value_each(given)
+    if "extra_body" in given:
+        given["extra_body"] = _json(given["extra_body"])
+    experiment = Experiment.from_flags(**given)
+    runs, unfinished = run_experiment(experiment)
+    if unfinished and experiment.by_files:
+        return  # as it should be, until the last replies are imported
     if runs:
         print_summary(summarise(runs, texts=False), brief=True)
     if unfinished:
@@ -35,19 +40,22 @@ def eval_command(**flags: Any) -> None:
         sys.exit(f"The run is not finished for {names}. See above for why, and for how to go on.")
 
 
+def _is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
 def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
     """A flag holds for all models, though users often mean it for the one before it."""
-    for name in _REPEATABLE:
-        values = flags.pop(name) or []
-        if len(set(values)) > 1 and len(flags["model"] or []) > 1:
+    for name in _REPEATABLE & flags.keys():
+        values = flags[name]
+        if len(set(values)) > 1 and (len(flags.get("model", [])) > 1 or "experiment" in flags):
             raise UserError(
                 f"--{name.replace('_', '-')} is given {len(values)} times, but it holds for every "
-                "--model, not only for the one before it. Settings for each model need an "
-                "experiment file, which this version cannot read yet: run a command for each "
-                "model, with the same --out."
+                "--model, not only for the one before it. Give each model its own settings in an "
+                "experiment file, and run it with --experiment FILE."
             )
-        if values:
-            flags[name] = values[-1]
+        flags[name] = values[-1]
     return flags
 
 
@@ -66,13 +74,14 @@ def _parameter(name: str, declared: Field[Any]) -> Parameter:
 
 
 eval_command.__signature__ = Signature(  # type: ignore[attr-defined]
-    [_parameter(name, declared) for name, declared in SETTINGS.items()]
+    [Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    + [_parameter(name, declared) for name, declared in SETTINGS.items()]
 )
 
 
-def _json(text: str | None) -> Any:
+def _json(text: str) -> Any:
     try:
-        return None if text is None else json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError(
             f'--extra-body is not JSON: {error}. Write it as {{"top_k": 20}}.'

@@ -75,15 +75,10 @@ class Anthropic(Provider):
         )
 
     async def send(self, client: Any, messages: Sequence[Message]) -> Json:
-        arguments = self._arguments(messages)
-        extra = self.settings.extra or {}
-        # The SDK has no temperature or top_p, which only an earlier version of the API takes.
-        ours = self.settings.renamed(temperature="temperature", top_p="top_p")
-        # It would put a user's object in the place of ours, and so drop a setting.
-        ours |= {name: arguments[name] for name in extra if name in arguments}
-        arguments["extra_body"] = merged(ours, extra)
-        if arguments["extra_body"].keys() & _SAMPLING:
-            arguments["extra_headers"] = _SAMPLING_VERSION
+        body = self.request_body(messages)
+        arguments = {name: body.pop(name) for name in ("model", "messages", "max_tokens")}
+        # The SDK has no argument for temperature or top_p, nor for a user's further fields.
+        arguments |= {"extra_body": body, "extra_headers": headers_for(body)}
         if self.max_tokens > _LONGEST_UNSTREAMED:
             arguments["stream"] = True
         try:
@@ -100,7 +95,7 @@ class Anthropic(Provider):
             raise failure(error) from None
         return parse(content)
 
-    def _arguments(self, messages: Sequence[Message]) -> Json:
+    def request_body(self, messages: Sequence[Message]) -> Json:
         settings, budget = self.settings, self.settings.thinking_budget
         system: list[Json] = []
         conversation = []
@@ -114,6 +109,7 @@ class Anthropic(Provider):
             "model": self.model,
             "messages": conversation,
             "max_tokens": self.max_tokens,
+            **settings.renamed(temperature="temperature", top_p="top_p"),
         }
         if system:
             arguments["system"] = system
@@ -123,7 +119,7 @@ class Anthropic(Provider):
             arguments["thinking"] = {"type": "disabled"}
         if effort := settings.renamed(reasoning_effort="effort"):
             arguments["output_config"] = effort
-        return arguments
+        return merged(arguments, settings.extra)
 
     def read(self, body: Json) -> Reply:
         blocks, usage = body.get("content") or [], body.get("usage")
@@ -145,6 +141,10 @@ class Anthropic(Provider):
     @staticmethod
     def picture_tokens(model: str, width: int, height: int) -> int:
         return math.ceil(width * height / 750)
+
+
+def headers_for(body: Json) -> dict[str, str]:
+    return _SAMPLING_VERSION if body.keys() & _SAMPLING else {}
 
 
 def _version(model: str) -> tuple[int, int]:

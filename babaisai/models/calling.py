@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import NoReturn, Self
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
@@ -25,7 +25,7 @@ FIRST_CONNECTIONS = 3  # attempts at an address that has never answered
 MOST_PARTS = 64  # of a reply that is continued; Gemini's longest has 32
 _TOKENS_PER_SECOND = 128_000 / 3_600  # the slowest pace that Anthropic's SDK allows for
 
-_ADVICE = {
+ADVICE = {
     "key": "rejected the key. Check {key}",
     "quota": "has no quota or credit left. Add some, or wait for it to renew",
     "model": "was not found. Check the model's name and the address, {address}",
@@ -48,6 +48,16 @@ class Retry:
         return f"retry {self.attempt}/{self.retries} in {self.delay:.1f} s: {self.cause[:100]}"
 
 
+@dataclass
+class Gate:
+    """Runs of one model share one, so that together they keep to its rate and its concurrency."""
+
+    # Set when an attempt starts or ends. All gates of one budget share it.
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    in_flight: int = 0
+    last_start: float = -math.inf
+
+
 class Caller:
     """Asks one model, from any number of tasks. Use it as an async context manager."""
 
@@ -66,17 +76,17 @@ class Caller:
         self.model = own.as_model(model)
         self.policy = policy or Policy()
         self._provider = model if isinstance(model, Provider) else None
+        self._secrets = model.secrets if isinstance(model, Provider) else ()
         self._on_retry, self._on_crash = on_retry, on_crash
         self._jitter = random.Random()
         self._turnstile = asyncio.Lock()
-        self._last_start = -math.inf
+        self._gate, self._concurrency = Gate(), math.inf
         self._reached = False
         self._has_answered = has_answered
         self._answers = 0
         self._lost = 0
         self._fatal = ""
         self._stopped = asyncio.Event()
-        self._attempt_ended = asyncio.Event()
         self.timeout = self.policy.timeout
         if self._provider and self.timeout is Policy.timeout:  # a given one is kept to the letter
             self.timeout = max(600, round((self._provider.max_tokens or 0) / _TOKENS_PER_SECOND))
@@ -89,6 +99,9 @@ class Caller:
     async def __aexit__(self, *_: object) -> None:
         if self._provider:
             await self._provider.close()
+
+    def share(self, gate: Gate, concurrency: int) -> None:
+        self._gate, self._concurrency = gate, concurrency
 
     async def ask(self, messages: Sequence[Message], meter: Meter | None = None) -> Reply:
         """The reply, with status `error` if this request failed. FatalError if all would."""
@@ -119,7 +132,7 @@ class Caller:
         """Make no further attempt. Requests that wait for one end with a FatalError."""
         self._fatal = self._fatal or "The run was stopped."
         self._stopped.set()
-        self._attempt_ended.set()
+        self._gate.changed.set()
 
     async def _attempt(
         self, messages: Sequence[Message], meter: Meter, continuation: str | None = None
@@ -128,26 +141,31 @@ class Caller:
         try:
             reply = await self._send(messages, continuation)
         except RequestError as error:
-            came = error.partial or Reply("")
-            meter.failed(replace(came, status="error", error=self._cause(error)), error.billed)
+            meter.failed(error.as_attempt(self._secrets), error.billed)
             raise
         else:
             meter.answered(reply)
             return reply
         finally:
-            self._attempt_ended.set()
+            self._gate.in_flight -= 1
+            self._gate.changed.set()
 
     async def _take_turn(self, meter: Meter) -> None:
         """Attempts queue here, for the rate cap and then for money."""
+        gate, pause = self._gate, 60 / self.policy.rpm if self.policy.rpm else 0
         async with self._turnstile:
-            if self.policy.rpm:
-                await self._sleep(self._last_start + 60 / self.policy.rpm - time.monotonic())
-            while not (self._fatal or meter.start()):
-                self._attempt_ended.clear()
-                await self._attempt_ended.wait()
-            if self._fatal:
-                raise FatalError(self._fatal)
-            self._last_start = time.monotonic()
+            while not self._fatal:
+                if (early := gate.last_start + pause - time.monotonic()) > 0:
+                    await self._sleep(early)
+                elif gate.in_flight < self._concurrency and meter.start():
+                    gate.in_flight += 1
+                    gate.last_start = time.monotonic()
+                    gate.changed.set()
+                    return
+                else:
+                    gate.changed.clear()
+                    await gate.changed.wait()
+            raise FatalError(self._fatal)
 
     async def _send(self, messages: Sequence[Message], continuation: str | None) -> Reply:
         if not self._provider:  # not timed: it may be a person, and a thread cannot be stopped
@@ -168,12 +186,12 @@ class Caller:
         error, attempt = _error(state), state.attempt_number
         self._reached |= error.kind != "unreachable" or self._answers > 0
         if not self._reached and attempt >= FIRST_CONNECTIONS:
-            self._fail(_ADVICE["unreachable"], error)
+            self._fail(ADVICE["unreachable"], error)
         if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
             self._fail(f"asks for a wait of {error.retry_after:,.0f} s. Come back then", error)
         if self._on_retry and not self._fatal:
-            delay = state.upcoming_sleep
-            self._on_retry(Retry(attempt, self.policy.retries, delay, self._cause(error)))
+            delay, cause = state.upcoming_sleep, redact(error.cause, self._secrets)
+            self._on_retry(Retry(attempt, self.policy.retries, delay, cause))
 
     async def _sleep(self, seconds: float) -> None:
         """Wait, but no longer than until another request finds that all are hopeless."""
@@ -186,33 +204,32 @@ class Caller:
     def _give_up(self, error: RequestError, alone: bool) -> Reply:
         if error.traceback and self._on_crash:
             self._on_crash(without_keys(error.traceback))
-        if error.kind == "refused":
-            return Reply("", "refused", "content_filter", error=self._cause(error))
-        if _may_pass(error) or (error.kind == "setting" and self._has_answered):
+        if error.may_pass or (error.kind == "setting" and self._has_answered):
             self._lost += alone
             if self._lost >= DEAD_AFTER:
                 self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
-        elif error.kind != "request":
-            self._fail(_ADVICE[error.kind], error)
-        reason = error.partial.finish_reason if error.partial else None
-        return Reply("", "error", reason, error=self._cause(error))
+        elif error.kind not in ("request", "refused"):
+            self._fail(ADVICE[error.kind], error)
+        return error.as_reply(self._secrets)
 
     def _fail(self, advice: str, error: RequestError) -> NoReturn:
-        provider = self._provider
-        advice = advice.format(
-            key=" or ".join(provider.key_variables) if provider else "it",
-            address=provider.address if provider else "if it has one",
-        )
-        self._fatal = self._fatal or f"{self.model.name} {advice}. ({self._cause(error)})"
+        self._fatal = self._fatal or explain(self.model, advice, error)
         self.stop()
         raise FatalError(self._fatal) from None
 
-    def _cause(self, error: RequestError) -> str:
-        return redact(error.cause, self._provider.secrets if self._provider else ())
+
+def explain(model: Model, advice: str, error: RequestError) -> str:
+    """Why a model cannot be asked, and what to do about it."""
+    provider = model if isinstance(model, Provider) else None
+    advice = advice.format(
+        key=" or ".join(provider.key_variables) if provider else "it",
+        address=provider.address if provider else "if it has one",
+    )
+    return f"{model.name} {advice}. ({redact(error.cause, provider.secrets if provider else ())})"
 
 
 def _may_pass(error: BaseException) -> bool:
-    return isinstance(error, RequestError) and error.kind in ("passing", "unreachable")
+    return isinstance(error, RequestError) and error.may_pass
 
 
 def _error(state: RetryCallState) -> RequestError:

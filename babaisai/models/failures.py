@@ -4,12 +4,13 @@ import json
 import math
 import re
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from babaisai.errors import UserError
+from babaisai.models.keys import redact
 from babaisai.models.messages import Reply
 
 Kind = Literal[
@@ -47,6 +48,21 @@ class RequestError(Exception):
     traceback: str | None = None  # of an exception in a user's own model
     billed: bool = True  # False only if the request surely cost nothing
     partial: Reply | None = None  # what came, with its usage
+
+    @property
+    def may_pass(self) -> bool:
+        return self.kind in ("passing", "unreachable")
+
+    def as_attempt(self, secrets: Iterable[str]) -> Reply:
+        """All that came, for the record of what was paid."""
+        return replace(self.partial or Reply(""), status="error", error=redact(self.cause, secrets))
+
+    def as_reply(self, secrets: Iterable[str]) -> Reply:
+        """What a request that ends with this error is stored as."""
+        if self.kind == "refused":
+            return Reply("", "refused", "content_filter", error=redact(self.cause, secrets))
+        reason = self.partial.finish_reason if self.partial else None
+        return Reply("", "error", reason, error=redact(self.cause, secrets))
 
 
 def from_response(status: int, body: str, headers: Mapping[str, str]) -> RequestError:

@@ -30,27 +30,16 @@ class Google(Provider):
         return genai.Client(vertexai=False, api_key=key, http_options=options)
 
     async def go_on(self, messages: Sequence[Message], continuation: str) -> Reply:
-        return self._reply_in(await self.send(self._client, messages, continuation))
+        return self.reply_in(await self.send(self.client, messages, continuation))
 
     async def send(self, client: Any, messages: Sequence[Message], continuation: str = "") -> Json:
         from google.genai import types
 
-        def part_of(part: str | Picture) -> types.Part:
-            if isinstance(part, str):
-                return types.Part.from_text(text=part)
-            return types.Part.from_bytes(data=part.png, mime_type="image/png")
-
-        system, contents = [], []
-        for role, marked_parts in turns(messages):
-            parts = [part_of(part) for part, _ in marked_parts]
-            if role == "system":
-                system += parts
-            else:
-                speaker = "user" if role == "user" else "model"
-                contents.append(types.Content(role=speaker, parts=parts))
+        body = self.request_body(messages)
+        contents = list(map(types.Content.model_validate, body["contents"]))
         config = types.GenerateContentConfig(
             **self._sampling(),
-            system_instruction=types.Content(parts=system) if system else None,
+            system_instruction=body.get("systemInstruction"),
             http_options=types.HttpOptions(extra_body=self._extra_body(continuation)),
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             should_return_http_response=True,
@@ -63,13 +52,29 @@ class Google(Provider):
             raise failure(error) from None
         return parse(response.sdk_http_response.body or "")
 
+    def request_body(self, messages: Sequence[Message]) -> Json:
+        def part_of(part: str | Picture) -> Json:
+            if isinstance(part, str):
+                return {"text": part}
+            return {"inlineData": {"mimeType": "image/png", "data": part.base64}}
+
+        body: Json = {"contents": [], "generationConfig": self._sampling()}
+        for role, marked_parts in turns(messages):
+            parts = [part_of(part) for part, _ in marked_parts]
+            if role == "system":
+                body.setdefault("systemInstruction", {"parts": []})["parts"] += parts
+            else:
+                speaker = "user" if role == "user" else "model"
+                body["contents"].append({"role": speaker, "parts": parts})
+        return merged(body, self._extra_body(""))
+
     def _sampling(self) -> Json:
         settings = self.settings
         config = settings.renamed(
-            temperature="temperature", top_p="top_p", max_tokens="max_output_tokens"
+            temperature="temperature", top_p="topP", max_tokens="maxOutputTokens"
         )
         if settings.image_detail:
-            config["media_resolution"] = f"MEDIA_RESOLUTION_{settings.image_detail.upper()}"
+            config["mediaResolution"] = f"MEDIA_RESOLUTION_{settings.image_detail.upper()}"
         return config
 
     def _extra_body(self, continuation: str) -> Json:

@@ -62,6 +62,9 @@ class OpenAI(Provider):
                     raise
                 self._rejected |= named
 
+    def request_body(self, messages: Sequence[Message]) -> Json:
+        return self._arguments(messages, self._optional_fields()) | (self.settings.extra or {})
+
     def _optional_fields(self) -> set[str]:
         fields = {"prompt_cache_key"}
         if _gpt_version(self.model) >= (5, 6):

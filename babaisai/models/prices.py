@@ -10,6 +10,9 @@ from babaisai.errors import UserError
 from babaisai.models.catalogue import PROVIDERS
 from babaisai.models.messages import Usage
 
+BATCH = "batch"  # the tier of a reply that came in a batch
+BATCH_SHARE = 0.5  # of the price, at all three providers
+
 _FORM = "--price is INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars per million tokens, as in 2.5,10"
 _TIER_FIELDS = ("speed", "service_tier", "serviceTier")
 _CLOSED = re.compile(r"openai/(gpt-\d|o\d)|google/gemini-|anthropic/claude-")
@@ -38,7 +41,9 @@ class Price:
             raise UserError(f"Cannot read the price {text[:100]!r}. {_FORM}.")
         return cls(*rates)
 
-    def cost(self, usage: Usage) -> float:
+    def cost(self, usage: Usage, tier: str | None = None) -> float:
+        if tier == BATCH:
+            return BATCH_SHARE * self.cost(usage)
         return (
             max(usage.input - usage.cached - usage.cache_write, 0) * self.input
             + usage.cached * (self.input if self.cached is None else self.cached)
@@ -88,13 +93,17 @@ class ListPrice:
             output_tokens=usage.output,
             output_reasoning_tokens=min(usage.reasoning, usage.output),
         )
-        priced = self._model.calc_price(
-            tokens,
-            self._provider,
-            genai_request_timestamp=at,
-            price_context=_context(tier or self.tier),
-        )
-        return float(priced.total_price)
+
+        def priced(context: dict[str, str]) -> float:
+            found = self._model.calc_price(
+                tokens, self._provider, genai_request_timestamp=at, price_context=context
+            )
+            return float(found.total_price)
+
+        if tier != BATCH:
+            return priced(_context(tier or self.tier))
+        full, in_batch = priced({}), priced({"processing": BATCH})
+        return in_batch if in_batch < full else BATCH_SHARE * full  # the table may lack the rate
 
     def most(self, usage: Usage, tier: str | None = None) -> float:
         """The cost at the dearest hour."""

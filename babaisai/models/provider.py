@@ -53,6 +53,7 @@ class Provider(ABC):
         )
         keys.check_url(url, source)
         self._url = urlsplit(url)
+        self.host = self._url.hostname
         self._address = self.trim(keys.bare_url(url))
         if key_variable:
             self.key_variables = (key_variable,)
@@ -70,8 +71,8 @@ class Provider(ABC):
                 f"{self.name} needs a key. Set {variable} in the environment, "
                 "or in a file named .env in the current folder."
             )
-        self._http: Any = None
-        self._client: Any = None
+        self.http: Any = None
+        self.client: Any = None
 
     @staticmethod
     @abstractmethod
@@ -85,6 +86,10 @@ class Provider(ABC):
     @abstractmethod
     async def send(self, client: Any, messages: Sequence[Message]) -> Json:
         """Make one request, and return the response's body."""
+
+    def request_body(self, messages: Sequence[Message]) -> Json:
+        """What `send` would send, where the provider has batches."""
+        raise NotImplementedError
 
     @abstractmethod
     def read(self, body: Json) -> Reply:
@@ -113,13 +118,13 @@ class Provider(ABC):
 
     def open(self) -> None:
         """Load the SDK. Connections belong to one event loop, so `close` before it ends."""
-        if self._client is not None:
+        if self.client is not None:
             return
         import httpx2
 
         login = unquote(self._url.username or ""), unquote(self._url.password or "")
         try:
-            self._http = self.http_client(
+            self.http = self.http_client(
                 auth=login if any(login) else None,
                 params=parse_qsl(self._url.query),
                 timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # the Caller times the rest
@@ -137,22 +142,22 @@ class Provider(ABC):
                 "Begin it with http:// or socks5://, or unset it."
             ) from None
         # The SDKs insist on a key, which a server of one's own does not need.
-        self._client = self.connect(self._key or "none", self._address, self._http)
+        self.client = self.connect(self._key or "none", self._address, self.http)
 
     async def close(self) -> None:
-        http, self._http, self._client = self._http, None, None
+        http, self.http, self.client = self.http, None, None
         if http is not None:
             await http.aclose()
 
     async def complete(self, messages: Sequence[Message]) -> Reply:
         self.open()
-        return self._reply_in(await self.send(self._client, messages))
+        return self.reply_in(await self.send(self.client, messages))
 
     async def go_on(self, messages: Sequence[Message], continuation: str) -> Reply:
         """The next part of a reply, where `read` gives continuation tokens."""
         raise NotImplementedError
 
-    def _reply_in(self, body: Json) -> Reply:
+    def reply_in(self, body: Json) -> Reply:
         try:
             reply = self.read(body)
         except RequestError as error:

@@ -9,9 +9,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from babaisai.models import Reply
+from babaisai.models.prices import BATCH
 from babaisai.runs.format import (
     FILES,
     AttemptRecord,
+    BatchRecord,
     EpisodeRecord,
     Payment,
     Place,
@@ -79,6 +81,7 @@ class Contents:
         self.episodes: dict[tuple[str, int], EpisodeRecord] = {}  # by question and generation
         self.replies: list[StoredReply] = []  # every one that came
         self.attempts: dict[int, AttemptRecord] = {}  # those that gave no stored reply, by number
+        self.batches: dict[str, BatchRecord] = {}  # by label
         self.last_attempt = 0
         self.damaged: list[str] = []
         self._answered_attempts: set[int] = set()
@@ -117,6 +120,8 @@ class Contents:
             self.questions[record.place] = record
         elif isinstance(record, EpisodeRecord):
             self.episodes[record.question, record.generation] = record
+        elif isinstance(record, BatchRecord):
+            self.batches[record.label] = record
         elif isinstance(record, AttemptRecord):
             self.last_attempt = max(self.last_attempt, record.attempt)
             if record.attempt not in self._answered_attempts:
@@ -150,6 +155,15 @@ class Contents:
         """The attempts that may have been billed, and gave no reply."""
         billed = (each for each in self.attempts.values() if each.usage or each.set_aside)
         return tuple(attempt for attempt in billed if attempt.status != "unreported")
+
+    def uncollected(self) -> dict[str, AttemptRecord]:
+        """The attempts that were meant for a batch and have no outcome yet, by request."""
+        answered = {reply.place.id for reply in self.replies if not reply.failed}
+        return {
+            attempt.id: attempt
+            for attempt in self.attempts.values()
+            if attempt.tier == BATCH and attempt.status != "failed" and attempt.id not in answered
+        }
 
     def study(self, suite: str, seed: int) -> StoredReply | None:
         """The reply to a study turn, unless that is missing or failed."""

@@ -15,29 +15,31 @@ class Tariff:
     price: Price | None = None
     listed: bool = False
 
-    def cost(self, usage: Usage | None, stored: float | None = None) -> float:
+    def cost(
+        self, usage: Usage | None, stored: float | None = None, tier: str | None = None
+    ) -> float:
         """Dollars; 0 for what has no price or no usage."""
         if self.listed and stored is not None:
             return stored
-        return self.price.cost(usage) if self.price and usage else 0.0
+        return self.price.cost(usage, tier) if self.price and usage else 0.0
 
     def of_replies(self, replies: Iterable[StoredReply]) -> float | None:
         """None if that cannot be known."""
         replies = list(replies)
         if self.price is None or (self.price != FREE and any(map(is_unreported, replies))):
             return None
-        return sum((self.cost(reply.start.usage, reply.payment.cost) for reply in replies), 0.0)
+        return sum((self.cost(r.start.usage, r.payment.cost, r.start.tier) for r in replies), 0.0)
 
-    def most(self, usage: Usage) -> float:
-        return max(map(self.cost, cache_misses(usage)))
+    def most(self, usage: Usage, tier: str | None = None) -> float:
+        return max(self.cost(miss, tier=tier) for miss in cache_misses(usage))
 
     def of_attempts(self, attempts: Iterable[AttemptRecord]) -> float:
         return sum(map(self._of_attempt, attempts), 0.0)
 
     def _of_attempt(self, attempt: AttemptRecord) -> float:
         if attempt.set_aside and not (self.listed and attempt.cost is not None):
-            return self.most(attempt.set_aside)
-        return self.cost(attempt.usage, attempt.cost)
+            return self.most(attempt.set_aside, attempt.tier)
+        return self.cost(attempt.usage, attempt.cost, attempt.tier)
 
 
 def cache_misses(usage: Usage) -> tuple[Usage, Usage]:

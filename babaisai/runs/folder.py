@@ -17,6 +17,7 @@ from babaisai.runs.costs import Tariff
 from babaisai.runs.format import (
     FILES,
     AttemptRecord,
+    BatchRecord,
     EpisodeRecord,
     Payment,
     Place,
@@ -55,16 +56,26 @@ def locked(folder: Path) -> Iterator[None]:
 class RunFolder:
     """Making one only reads the folder, and refuses it if it holds a different run."""
 
-    def __init__(self, path: Path, model: dict[str, Any], task: Task, price: Price | None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        model: dict[str, Any],
+        task: Task,
+        price: Price | None,
+        server_moved: bool = False,
+    ) -> None:
         self.path = path
         self.contents = Contents.read(path)
         self._journals: dict[type[Record], Journal] = {}
-        answered = any(not reply.failed for reply in self.contents.replies)
-        self._stored = read_run_record(path) if answered or self.contents.damaged else None
+        self.has_answered = any(not reply.failed for reply in self.contents.replies)
+        is_begun = self.has_answered or self.contents.damaged or self.contents.uncollected()
+        self._stored = read_run_record(path) if is_begun else None
         if self._stored is None:  # nothing is lost by starting afresh, as after a mistyped setting
             spent, self.contents = self.contents.attempts, Contents()
             for attempt in spent.values():
                 self.contents.add(attempt)
+        elif server_moved:  # the first address stays, as the ids of the replies derive from it
+            model = model | {"endpoint": self._stored.settings.get("endpoint")}
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
         self._run_id = digest(self.record.settings)
@@ -137,6 +148,11 @@ class RunFolder:
         self._journal(AttemptRecord).append(line | {"time": identity.now()})
         self.contents.add(attempt)
 
+    def add_batch(self, batch: BatchRecord) -> None:
+        self._add(batch)
+        for journal in self._journals.values():
+            journal.sync()
+
     def _add(self, record: Record) -> None:
         self._journal(type(record)).append(record.model_dump(exclude_none=True))
         self.contents.add(record)
@@ -175,9 +191,12 @@ class RunFolder:
         try:
             yield
         except identity.MismatchError as error:
+            moved = " If its server has only moved, add --server-moved."
             raise UserError(
                 f"{self.path} holds a different run: {error}. Runs are never mixed. "
                 "Give another --out, or the same settings to go on with that run."
+                + moved
+                * ("--base-url" in str(error))
             ) from None
 
 

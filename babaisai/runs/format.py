@@ -59,6 +59,16 @@ class AttemptRecord(Record):
     usage: Usage | None = None
     set_aside: Usage | None = None  # the most that it may be billed for, where usage is unknown
     cost: float | None = None
+    tier: str | None = None
+
+
+class BatchRecord(Record):
+    """Its line is written before the batch is created, and again when it has an id."""
+
+    label: str
+    created: float  # seconds since 1970
+    attempts: tuple[int, ...]
+    id: str | None = None  # the provider's
 
 
 class EpisodeRecord(EpisodeResult):
@@ -71,6 +81,7 @@ FILES: dict[type[Record], str] = {
     LessonRecord: "lessons.jsonl",
     QuestionRecord: "questions.jsonl",
     AttemptRecord: "attempts.jsonl",
+    BatchRecord: "batches.jsonl",
     StudyPlace: "studies.jsonl",
     TurnPlace: "replies.jsonl",
     EpisodeRecord: "episodes.jsonl",

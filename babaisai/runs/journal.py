@@ -35,9 +35,14 @@ class Journal:
                 raise
         return end
 
-    def close(self) -> None:
-        with self._file, contextlib.suppress(OSError):
+    def sync(self) -> None:
+        """Make the lines outlive the machine too."""
+        with contextlib.suppress(OSError):
             os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        with self._file:
+            self.sync()
 
     def _mend(self) -> None:
         """Finish a last line that lacks only its line end, and drop one that lacks more."""

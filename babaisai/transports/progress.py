@@ -1,4 +1,4 @@
-"""Show how a run is going: a bar in a terminal or notebook, and plain lines in a log."""
+"""Show how runs are going: a bar for each in a terminal or notebook, and plain lines in a log."""
 
 import contextlib
 import time
@@ -19,10 +19,10 @@ class Display:
 
     def __init__(self, quiet: bool = False) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-        self._quiet = quiet
+        self.quiet = quiet
         # Whether someone is there to press Ctrl-C a second time.
         self.attended = self._console.is_terminal or self._console.is_jupyter
-        self._bar = Progress(
+        self.bars = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             MofNCompleteColumn(),
@@ -33,27 +33,25 @@ class Display:
             refresh_per_second=4,
             redirect_stdout=False,
         )
-        self._name, self._total, self._done, self._failed, self._retries = "", 0, 0, 0, 0
-        self._logged = self._told = time.monotonic()
-        self.cost = 0.0
-        self.has_crashed = False  # whether this model's own code has raised
 
     def say(self, text: str) -> None:
         self._console.print(printable(text), soft_wrap=True)
 
+    def remark(self, text: str) -> None:
+        """Say what a quiet run can do without."""
+        if not self.quiet:
+            self.say(text)
+
     def waiting(self, text: str) -> contextlib.AbstractContextManager[object]:
-        shown = self._console.is_terminal and not self._quiet
+        shown = self._console.is_terminal and not self.quiet
         return self._console.status(text) if shown else contextlib.nullcontext()
 
     @contextlib.contextmanager
-    def following(self, name: str, total: int, done: int) -> Iterator[None]:
-        self._name, self._total, self._done = printable(name), total, done
-        self._failed, self._retries, self.cost, self.has_crashed = 0, 0, 0.0, False
-        task = self._bar.add_task(self._name, total=total, completed=done, notes="")
-        if done and not self._quiet:
-            self.say(f"{name}: {done:,} of {total:,} trials are stored already.")
+    def following(self, lines: list["Line"]) -> Iterator[None]:
+        for line in lines:
+            line.open()
         try:
-            with contextlib.nullcontext() if self._bar.disable else self._bar:
+            with contextlib.nullcontext() if self.bars.disable else self.bars:
                 yield
         except KeyboardInterrupt:
             self.say(
@@ -61,27 +59,53 @@ class Display:
             )
             raise
         finally:
-            self._bar.remove_task(task)
-            if self._done > done or self._failed:
-                self._log()
+            for line in lines:
+                line.close()
+
+
+class Line:
+    """One run's part of the display."""
+
+    def __init__(self, display: Display, name: str, total: int) -> None:
+        self.display, self.name, self._total = display, printable(name), total
+        self.done = self._failed = self._retries = 0
+        self.cost = 0.0
+        self.has_crashed = False  # whether the model's own code has raised
+        self._state = ""
+        self._has_news = False
+        self._logged = self._told = time.monotonic()
+
+    def open(self) -> None:
+        self._bar = self.display.bars.add_task(
+            self.name, total=self._total, completed=self.done, notes=""
+        )
+
+    def close(self) -> None:
+        self.display.bars.remove_task(self._bar)
+        if self._has_news:
+            self._log()
 
     def finished(self, failed: bool) -> None:
-        self._done += not failed
+        self.done += not failed
         self._failed += failed
+        self._has_news = True
+        self._refresh()
+
+    def waiting(self, state: str) -> None:
+        self._state = state
         self._refresh()
 
     def retrying(self, retry: Retry) -> None:
         self._retries += 1
         if self._retries <= _RETRIES_TOLD_IN_FULL or time.monotonic() > self._told + _LOG_EVERY:
             self._told = time.monotonic()
-            if not self._quiet:
-                self.say(f"{self._name}: {retry}")
+            self.display.remark(f"{self.name}: {retry}")
         self._refresh()
 
     def crashed(self, traceback: str) -> None:
         if not self.has_crashed:
             self.has_crashed = True
-            self.say(f"{self._name} raised an exception:\n{traceback.rstrip()}")
+            self.display.say(f"{self.name} raised an exception:\n{traceback.rstrip()}")
 
     def _notes(self) -> list[str]:
         notes = []
@@ -91,19 +115,19 @@ class Display:
             notes.append(f"{self._retries:,} {'retry' if self._retries == 1 else 'retries'}")
         if self.cost:
             notes.append(dollars(self.cost))
-        return notes
+        return [*notes, self._state] if self._state else notes
 
     def _refresh(self) -> None:
-        done = self._done + self._failed
-        self._bar.update(self._bar.task_ids[-1], completed=done, notes=", ".join(self._notes()))
+        done = self.done + self._failed
+        self.display.bars.update(self._bar, completed=done, notes=", ".join(self._notes()))
         if time.monotonic() > self._logged + _LOG_EVERY:
             self._log()
 
     def _log(self) -> None:
         self._logged = time.monotonic()
-        if not (self.attended or self._quiet):
-            count = f"{self._name}: {self._done:,}/{self._total:,} trials"
-            self.say(", ".join([count, *self._notes()]))
+        if not self.display.attended:
+            count = f"{self.name}: {self.done:,}/{self._total:,} trials"
+            self.display.remark(", ".join([count, *self._notes()]))
 
 
 def dollars(amount: float) -> str:

@@ -1,13 +1,13 @@
 """Requests in, replies out. A transport knows neither what is asked nor where it is stored."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from babaisai.models import Message, Reply
-from babaisai.models.metering import Meter
+from babaisai.models import FatalError, Message, Provider, Reply
 from babaisai.tasks.lessons import Facts
+from babaisai.transports.budget import Budget, RequestMeter
+from babaisai.transports.progress import Line
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Request:
     id: str  # of its reply, in the run folder
     messages: tuple[Message, ...]
     facts: Facts | None = None  # of the board that it poses
-    meter: Meter | None = None  # to be told of each attempt, if the request costs money
+    meter: RequestMeter | None = None  # to be told of each attempt, if the request costs money
 
     @property
     def is_study(self) -> bool:
@@ -29,16 +29,45 @@ Source = Callable[[], Iterator[Request]]
 Deliver = Callable[[str, Reply], None]
 
 
-class Transport(ABC):
+class Transport:
+    """A subclass has `run`; or `run_together`, if its models can be asked side by side."""
+
     name: str  # the model's
+    provider: Provider | None = None
     concurrency: int | None = None  # requests in flight; None takes all that there are, in rounds
     free = False
     has_answered = False  # whether the run holds a reply, which shows that its settings work
 
-    @abstractmethod
     def run(self, pending: Source, deliver: Deliver) -> None:
         """Get replies, in any order, until nothing is pending or on its way."""
+        raise NotImplementedError
+
+    @classmethod
+    def run_together(cls, jobs: Sequence["Job[Any]"]) -> None:
+        for job in jobs:
+            try:
+                job.transport.run(job.pending, job.deliver)
+            except FatalError as error:
+                job.stopped(error)
 
     def identity(self) -> dict[str, Any]:
         """What a run records of the model."""
+        if provider := self.provider:
+            parameters = provider.settings.given()
+            return {"model": self.name, "endpoint": provider.endpoint, "parameters": parameters}
         return {"model": self.name, "endpoint": None, "parameters": {}}
+
+
+Kind = TypeVar("Kind", bound=Transport)
+
+
+@dataclass
+class Job(Generic[Kind]):
+    """What a transport is given of one run."""
+
+    transport: Kind
+    pending: Source
+    deliver: Deliver
+    line: Line
+    budget: Budget | None
+    stopped: Callable[[FatalError], None]  # to be told why this run ends early; the others go on

@@ -8,7 +8,7 @@ from babaisai import Reply
 from babaisai.bench.experiment import Experiment
 from babaisai.bench.pending import Pending
 from babaisai.runs.folder import RunFolder
-from babaisai.transports.progress import Display
+from babaisai.transports.progress import Display, Line
 from tests.running import stored
 
 
@@ -18,8 +18,8 @@ def pending_for(out, concurrency=None, **flags):
     (out / "run").mkdir(parents=True, exist_ok=True)
     folder = RunFolder(out / "run", {"model": "test"}, experiment.task, None)
     display = Display(quiet=True)
-    with display.following("test", 1, 0), folder.writing():
-        yield Pending(experiment, folder, display, concurrency)
+    with display.following([line := Line(display, "test", 1)]), folder.writing():
+        yield Pending(experiment, folder, line, concurrency)
 
 
 def rounds(pending):

@@ -1,0 +1,62 @@
+"""Anthropic's Message Batches. They have no labels, and their requests go with the creation."""
+
+import json
+
+from babaisai.models.anthropic import headers_for
+from babaisai.models.batches.api import BatchApi, Outcome, Status, not_run, row_error
+from babaisai.models.provider import Json
+
+_CLOCK_ERROR = 300  # seconds by which our clock may be ahead of the provider's
+_STATUS_OF = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+}
+
+
+class AnthropicBatches(BatchApi):
+    most_requests = 100_000
+    most_bytes = 255_000_000  # of 256 MB, with room for what holds the lines
+    has_labels = False
+
+    def line(self, request_id: str, body: Json) -> Json:
+        return {"custom_id": request_id, "params": body}
+
+    def read(self, line: Json) -> tuple[str, Outcome]:
+        request_id, result = line["custom_id"], line["result"]
+        if result["type"] == "succeeded":
+            return request_id, self.reply_in(result["message"])
+        if result["type"] != "errored":
+            return request_id, not_run(f"ended with this request {result['type']}")
+        error = result["error"].get("error") or result["error"]
+        return request_id, row_error(_STATUS_OF.get(error.get("type"), 500), error)
+
+    async def upload(self, lines: list[bytes]) -> list[Json]:
+        return list(map(json.loads, lines))
+
+    async def create(self, uploaded: list[Json], label: str) -> str:
+        batches, headers = self.provider.client.messages.batches, headers_for(uploaded[0]["params"])
+        return (await batches.create(requests=uploaded, extra_headers=headers)).id
+
+    async def find(self, label: str, size: int, created: float) -> list[str]:
+        return [
+            batch.id
+            async for batch in self.provider.client.messages.batches.list(limit=100)
+            if batch.created_at.timestamp() > created - _CLOCK_ERROR
+            and sum(batch.request_counts.to_dict().values()) == size
+        ]
+
+    async def status(self, batch_id: str) -> Status:
+        import httpx2
+
+        client = self.provider.client
+        batch = await client.messages.batches.retrieve(batch_id)
+        if batch.processing_status != "ended":
+            counts = batch.request_counts
+            return Status(counts.succeeded + counts.errored)
+        results = await client.get(batch.results_url, cast_to=httpx2.Response)
+        is_cancelled = batch.cancel_initiated_at is not None
+        return Status(rows=self.rows_in(results.content), is_cancelled=is_cancelled)
