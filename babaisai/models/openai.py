@@ -91,7 +91,7 @@ class OpenAI(Provider):
             ),
         }
         if ends and "prompt_cache_key" in optional:
-            arguments["prompt_cache_key"] = _cache_key(messages[: ends[0] + 1])
+            arguments["prompt_cache_key"] = cache_key(messages[: ends[0] + 1])
         return arguments
 
     def _content(self, parts: list[Part]) -> str | list[Json]:
@@ -138,7 +138,7 @@ def _gpt_version(model: str) -> tuple[int, int]:
     return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
 
 
-def _cache_key(prefix: Sequence[Message]) -> str:
+def cache_key(prefix: Sequence[Message]) -> str:
     """The same for requests that start alike, so that they reach the machine with their cache."""
     parts = [
         part.digest if isinstance(part, Picture) else part

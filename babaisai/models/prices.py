@@ -15,7 +15,10 @@ BATCH_SHARE = 0.5  # of the price, at all three providers
 
 _FORM = "--price is INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars per million tokens, as in 2.5,10"
 _TIER_FIELDS = ("speed", "service_tier", "serviceTier")
-_CLOSED = re.compile(r"openai/(gpt-\d|o\d)|google/gemini-|anthropic/claude-")
+_CLOSED = re.compile(
+    r"(openai|openai-responses|azure)/(gpt-\d|o\d)|google/gemini-|anthropic/claude-|vertex/|bedrock/"
+)
+_LISTED_AS = {"openai-responses": "openai", "vertex": "google", "bedrock": "aws"}
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,7 @@ def list_price(
 
     try:
         found = get_snapshot().find_provider_model(
-            model, None, None if endpoint else prefix, endpoint
+            model, None, None if endpoint else _LISTED_AS.get(prefix, prefix), endpoint
         )
     except LookupError:
         return None

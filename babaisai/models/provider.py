@@ -25,7 +25,7 @@ class Provider(ABC):
     """A model behind an API. `complete` makes one attempt; a Caller adds the retry policy."""
 
     prefix: ClassVar[str]
-    home: ClassVar[str]  # the provider's own address
+    home: str  # the provider's own address
     key_variables: tuple[str, ...]
     url_variable: ClassVar[str]
     lacks: ClassVar[dict[str, str]] = {}  # settings that its API has not, and what to do instead
