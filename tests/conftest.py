@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def no_provider_settings(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "AZURE_", "AWS_")):
             monkeypatch.delenv(name)
 
 

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 from babaisai.errors import UserError, unknown
 from babaisai.models.anthropic import Anthropic
+from babaisai.models.clouds import CLOUDS
 from babaisai.models.google import Google
 from babaisai.models.messages import Message
 from babaisai.models.openai import OpenAI
 from babaisai.models.provider import Provider
 from babaisai.models.settings import Settings
 
-_CLASSES: dict[str, type[Provider]] = {kind.prefix: kind for kind in (OpenAI, Google, Anthropic)}
+_CLASSES: dict[str, type[Provider]] = {
+    kind.prefix: kind for kind in (OpenAI, Google, Anthropic, *CLOUDS)
+}
 PROVIDERS = tuple(_CLASSES)
 
 CHARACTERS_PER_TOKEN = 3.8

@@ -10,6 +10,7 @@ from typing import Any
 
 from babaisai import __version__
 from babaisai.models import Price
+from babaisai.models.clouds import CLOUDS
 from babaisai.runs.format import (
     FORMAT,
     FamilyRecord,
@@ -25,6 +26,7 @@ from babaisai.tasks.task import Task
 
 _NAMES = {"endpoint": "the endpoint (--base-url)", "prompt": "the prompt's fingerprint"}
 _SDKS = {"openai": "openai", "google": "google-genai", "anthropic": "anthropic"}
+_SDKS |= {kind.prefix: "pydantic-ai-slim" for kind in CLOUDS}
 
 
 class MismatchError(Exception):

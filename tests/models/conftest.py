@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from babaisai.models import PROVIDERS, Caller, Message, Policy, load_model
+from babaisai.models import Caller, Message, Policy, load_model
+from tests.running import PROVIDERS
 
 QUESTION = (Message("user", ("What is the plan?",)),)
 
