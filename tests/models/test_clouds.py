@@ -245,9 +245,9 @@ def test_vertex_logs_in_with_a_service_account(cloud, ask, monkeypatch, tmp_path
 
     file.write_text(json.dumps(account), encoding="utf-8")
     for name in (GEMINI, CLAUDE):
-        cloud.script.append(Answer(TOKEN))
+        cloud.script += [Fault("503", body={"error": {"message": TOKEN}}), Answer(TOKEN)]
         (reply,) = ask(load(cloud, name))
-        assert reply.text == "[hidden]"
+        assert reply.text == "[hidden]" and ask.retries[-1].cause == "HTTP 503: [hidden]"
         assert "/projects/ours/locations/us-east5/" in cloud.requests[-1].path
         assert cloud.requests[-1].headers["authorization"] == f"Bearer {TOKEN}"
 

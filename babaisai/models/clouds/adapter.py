@@ -13,18 +13,18 @@ from babaisai.errors import UserError
 from babaisai.models import keys
 from babaisai.models.anthropic import Anthropic
 from babaisai.models.clouds.dropping import dropped, flag
+from babaisai.models.clouds.translating import conversation_of, usage_of
 from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.finishing import finished
 from babaisai.models.google import Google
-from babaisai.models.messages import Message, Picture, Reply, Usage
+from babaisai.models.messages import Message, Picture, Reply
 from babaisai.models.openai import OpenAI
-from babaisai.models.provider import Json, Provider, count, failure, label, turns
+from babaisai.models.provider import Json, Provider, failure, label
 from babaisai.models.settings import Settings
 
 NO_KEY = "none"  # what `Provider.open` gives an SDK in the place of a key
 
 _REHEARSAL = [Message("user", ("?", Picture(b"\x89PNG\r\n\x1a\n")))]
-_REASONING_COUNTS = ("reasoning_tokens", "thoughts_tokens", "thinking_tokens")
 
 
 class _RehearsedError(Exception):
@@ -64,7 +64,7 @@ class Adapter(Provider):
         """Find all else that a request needs, such as a login, or raise a UserError."""
 
     def is_at(self, domain: str) -> bool:
-        return (self._url.hostname or "").endswith(f".{domain}")
+        return (self.host or "").endswith(f".{domain}")
 
     @abstractmethod
     def model_settings(self, messages: Sequence[Message]) -> Json:
@@ -105,11 +105,14 @@ class Adapter(Provider):
         usual = self.settings.renamed(temperature="temperature", top_p="top_p")
         usual |= {"max_tokens": self.max_tokens} if self.max_tokens else {}
         settings = usual | self.model_settings(messages)
-        conversation = _conversation(messages, self.cache_marks, self.settings.image_detail)
+        conversation = conversation_of(messages, self.cache_marks, self.settings.image_detail)
         try:
             response = await self.request(client, conversation, settings, ModelRequestParameters())
         except Exception as error:
-            raise self._meaning_of(error) from None
+            meaning = self._meaning_of(error)
+            if isinstance(meaning, RequestError):  # only we know of a login's token
+                meaning.cause = keys.hide(meaning.cause, self.secrets)
+            raise meaning from None
         return {"response": response}
 
     async def request(self, client: Any, *arguments: Any) -> Any:
@@ -121,7 +124,7 @@ class Adapter(Provider):
         reply = Reply(
             response.text or str(details.get("refusal") or ""),
             finish_reason=label(details.get("finish_reason") or details.get("block_reason")),
-            usage=_usage(response.usage),
+            usage=usage_of(response.usage),
             model_version=label(response.model_name),
             reasoning=response.thinking,
             tier=label(details.get("service_tier")),
@@ -203,55 +206,6 @@ def _maker(model: str) -> type[Provider]:
     return Anthropic if "claude" in model else Google if "gemini" in model else OpenAI
 
 
-def _conversation(messages: Sequence[Message], marks: int, detail: str | None) -> list[Any]:
-    """pydantic-ai has no mark for an assistant's turn, so that one opens the next turn."""
-    import pydantic_ai.messages as theirs
-
-    conversation: list[Any] = []
-    content: list[Any] = []
-    for role, parts in turns(messages, marks):
-        text = "\n".join(part for part, _ in parts if isinstance(part, str))
-        if role == "system":
-            conversation.append(theirs.ModelRequest([theirs.SystemPromptPart(text)]))
-        elif role == "assistant":
-            conversation.append(theirs.ModelResponse([theirs.TextPart(text)]))
-            content = [theirs.CachePoint()] if parts[-1][1] else []
-        else:
-            for part, marked in parts:
-                if isinstance(part, Picture):
-                    options = {"detail": detail} if detail else None
-                    png = theirs.BinaryContent(
-                        part.png, media_type="image/png", vendor_metadata=options
-                    )
-                    content.append(png)
-                else:
-                    content.append(part)
-                content += [theirs.CachePoint()] if marked else []
-            conversation.append(theirs.ModelRequest([theirs.UserPromptPart(content)]))
-            content = []
-    return conversation
-
-
-def _usage(usage: Any) -> Usage | None:
-    if not usage.input_tokens:  # no request is free, so this server does not count
-        return None
-    reasoning = max(count(usage.details, name) for name in _REASONING_COUNTS)
-    cache = usage.cache_read_tokens, usage.cache_write_tokens
-    return Usage(usage.input_tokens, usage.output_tokens, *cache, reasoning)
-
-
 def variable(*names: str) -> str | None:
     found = keys.lookup(names)
     return found[1] if found else None
-
-
-def claude_fields(settings: Settings) -> Json:
-    """Thinking and effort in Anthropic's terms, as `anthropic/` sends them."""
-    fields: Json = {}
-    if budget := settings.thinking_budget:
-        fields["thinking"] = {"type": "enabled", "budget_tokens": budget}
-    elif budget == 0:
-        fields["thinking"] = {"type": "disabled"}
-    if effort := settings.renamed(reasoning_effort="effort"):
-        fields["output_config"] = effort
-    return fields

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from babaisai.errors import UserError
 from babaisai.models import keys
 from babaisai.models.anthropic import Anthropic
-from babaisai.models.clouds.adapter import Adapter, claude_fields, variable
+from babaisai.models.clouds.adapter import Adapter, variable
+from babaisai.models.clouds.translating import claude_fields
 from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.messages import Message
 from babaisai.models.provider import CONNECT_SECONDS, Json, merged
@@ -111,8 +112,8 @@ class Bedrock(Adapter):
         return await client.request(*arguments)
 
     async def close(self) -> None:
-        if self._client:
-            self._client.client.close()
+        if self.client:
+            self.client.client.close()
         await super().close()
 
     def model_settings(self, messages: Sequence[Message]) -> Json:

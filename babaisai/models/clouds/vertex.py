@@ -7,7 +7,8 @@ from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.models.anthropic import Anthropic
-from babaisai.models.clouds.adapter import NO_KEY, Adapter, claude_fields, variable
+from babaisai.models.clouds.adapter import NO_KEY, Adapter, variable
+from babaisai.models.clouds.translating import claude_fields
 from babaisai.models.failures import RequestError
 from babaisai.models.messages import Message
 from babaisai.models.provider import Json, merged
