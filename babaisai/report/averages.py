@@ -70,7 +70,9 @@ def scores_of(marked: pd.DataFrame) -> pd.DataFrame:
                 rows.append(_row(group, str(family)))
     passes = {key for row in rows for key in row if key.startswith("pass@")}
     by_k = sorted(passes, key=lambda key: int(key.removeprefix("pass@")))
-    return pd.DataFrame(rows, columns=[*_COLUMNS, "majority", *by_k, "floor", "floor_by"])
+    return pd.DataFrame(
+        rows, columns=[*_COLUMNS, "majority", *by_k, "floor", "floor_by", "partial"]
+    )
 
 
 def overview(trials: pd.DataFrame, floor: bool = False) -> pd.DataFrame:
@@ -119,6 +121,12 @@ def measure_name(measure: str, paired: bool = False) -> str:
     return f"{name} pairs" if paired else name
 
 
+def headlines(trials: pd.DataFrame) -> str:
+    """The name of each measure that counts in these trials."""
+    kinds = dict.fromkeys(zip(trials["headline"].tolist(), trials["pair"].notna(), strict=True))
+    return " or ".join(measure_name(*kind) for kind in kinds)
+
+
 def marks(trials: pd.DataFrame) -> pd.DataFrame:
     """The trials with each score as a float, NaN where there is none, and columns that place them.
 
@@ -140,6 +148,7 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.drop(columns=["reply", "reason"], errors="ignore").assign(
         test=test,
         suite_number=trials["suite"].factorize()[0],
+        partial=trials.get("partial", False),
         scored=trials["correct"].notna() & (trials["status"] != "error"),
         cluster=trials["seed"].mask(independent, -1 - units),
         unit=unit,
@@ -176,6 +185,7 @@ def _row(trials: pd.DataFrame, family: str) -> dict[str, Any]:
     return {
         **{column: trials[column].iloc[0] for column in _RUN_COLUMNS},
         "family": family,
+        "partial": bool(trials["partial"].any()),
         **vars(estimate_of(trials, "correct")),
         **{name: estimate_of(trials, name).mean for name in ("exact", "minimal", "right_call")},
         "floor": floor.score,

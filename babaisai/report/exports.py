@@ -12,10 +12,11 @@ import pandas as pd
 from babaisai import __version__
 from babaisai.errors import UserError, printable
 from babaisai.report.averages import outcomes
-from babaisai.report.layout import as_latex, as_markdown, latex_text, markdown_text, one_line
+from babaisai.report.latex import as_latex, latex_paragraph
+from babaisai.report.layout import Table, as_markdown, markdown_text, one_line
 from babaisai.report.paper import paper, published_beside
 from babaisai.report.summary import Summary, summarise
-from babaisai.report.tables import LEGEND, all_tables
+from babaisai.report.tables import LEGEND, detail_tables, ranking_tables
 from babaisai.report.terminal import print_summary
 from babaisai.runs.reading import load_runs
 
@@ -27,7 +28,8 @@ _PUBLIC_COLUMNS = frozenset(
     correct headline outcome depth unique private mode view shots study won moves_made best_moves
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
-    overhead_input_tokens overhead_output_tokens overhead_cost""".split()  # noqa: SIM905
+    truncated_turns overhead_input_tokens overhead_output_tokens
+    overhead_cost""".split()  # noqa: SIM905
 )
 
 
@@ -88,15 +90,27 @@ def _html(summary: Summary) -> str:
     return page(summary)
 
 
+def _document(
+    summary: Summary, table: Callable[[Table], str], text: Callable[[str], str]
+) -> list[str]:
+    notes = map(text, [*summary.warnings, LEGEND])
+    return [*map(table, ranking_tables(summary)), *notes, *map(table, detail_tables(summary))]
+
+
 def _markdown(summary: Summary) -> str:
-    notes = map(markdown_text, [*summary.warnings, LEGEND])
-    return "\n\n".join(["# Baba Is AI", *notes, *map(as_markdown, all_tables(summary))]) + "\n"
+    return "\n\n".join(["# Baba Is AI", *_document(summary, as_markdown, markdown_text)]) + "\n"
 
 
 def _latex(summary: Summary) -> str:
-    notes = [rf"\noindent {latex_text(note)}" for note in [*summary.warnings, LEGEND]]
-    tables = map(as_latex, all_tables(summary))
-    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *notes, *tables]) + "\n"
+    blocks = _document(summary, as_latex, latex_paragraph)
+    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *blocks]) + "\n"
+
+
+def _scores_with_ranks(summary: Summary) -> pd.DataFrame:
+    """Each row of scores, followed by its run's row of the ranking."""
+    ranks = summary.ranking.drop(columns=["model", "mode", "partial"]).set_index("label")
+    ranks = ranks.map(lambda value: "; ".join(value) if isinstance(value, list) else value)
+    return summary.scores.join(ranks.add_prefix("ranking_"), on="label")
 
 
 def _csv(table: pd.DataFrame) -> str:
@@ -119,6 +133,7 @@ def _json(summary: Summary) -> str:
     document = {
         "format": FORMAT_VERSION,
         "babaisai": __version__,
+        "ranking": _records(summary.ranking),
         "warnings": summary.warnings,
         "runs": summary.runs,
         "scores": _records(summary.scores),
@@ -136,7 +151,7 @@ _FORMATS: dict[str, Callable[[Summary], str]] = {
     "html": _html,
     "markdown": _markdown,
     "latex": _latex,
-    "csv": lambda summary: _csv(summary.scores),
+    "csv": lambda summary: _csv(_scores_with_ranks(summary)),
     "json": _json,
     "trials.csv": lambda summary: _csv(shareable(summary.trials)),
     "trials.json": lambda summary: json.dumps(_records(shareable(summary.trials))) + "\n",

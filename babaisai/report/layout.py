@@ -1,24 +1,10 @@
-"""A table of text, and its layout in Markdown and LaTeX."""
+"""A table of text, and its layout in Markdown."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from babaisai.errors import printable
-
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # which `\\` would take as its own
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "–": "--",
-}
 
 
 @dataclass(frozen=True)
@@ -63,31 +49,3 @@ def as_markdown(table: Table) -> str:
         name = "&emsp;" * row.nested + markdown_text(row.name)
         lines.append(line([name, *map(markdown_text, row.cells)]))
     return "\n".join(lines + [f"\n{markdown_text(note)}" for note in table.notes])
-
-
-def latex_text(text: str) -> str:
-    escaped = one_line(text).replace("--", "-\0-")
-    return "".join(_LATEX.get(character, character) for character in escaped).replace("\0", "{}")
-
-
-def as_latex(table: Table) -> str:
-    """A float for a document that loads the booktabs package."""
-
-    def line(name: str, cells: Sequence[str]) -> str:
-        return " & ".join([name, *map(latex_text, cells)]) + r" \\"
-
-    return "\n".join(
-        [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            rf"\caption{{{latex_text(' '.join([table.title + '.', *table.notes]))}}}",
-            rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}",
-            r"\toprule",
-            line("", table.columns),
-            r"\midrule",
-            *(line(r"\quad " * row.nested + latex_text(row.name), row.cells) for row in table.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )

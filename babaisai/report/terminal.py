@@ -1,7 +1,10 @@
 """Print a report, in plain text that reads the same on a screen and in a file."""
 
+import os
+import shlex
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from textwrap import wrap
 
 from rich import box
@@ -11,29 +14,44 @@ from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from babaisai.report.layout import Table, one_line
-from babaisai.report.summary import Summary, count, summarise
-from babaisai.report.tables import LEGEND, all_tables
+from babaisai.report.layout import Table, count, one_line
+from babaisai.report.summary import Summary, summarise
+from babaisai.report.tables import LEGEND, detail_tables, overview_tables, ranking_tables
 from babaisai.runs.reading import Folders, load_runs
 
 _GUTTER, _PADDING = 2, (0, 0, 0, 1)  # the box adds a space
 _NAME_ROOM = 16  # the least, beside the figures of a table that is split
+_MOST_BRIEF_ROWS = 12  # with more, the suites side by side are left to the whole report
+_MORE = "For each family, the outcomes and charts: babaisai report"
 _PLAIN_SIGNS = {"±": "+/-", "–": "-", "×": "x"}
 _Plain = partial(RichTable, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=_PADDING)
 
 
 def print_report(folders: Folders, *, brief: bool = True) -> None:
-    """Print the scores of the runs below some folders; unless `brief`, outcomes and pass@k too."""
+    """Print the ranking of the runs below some folders; unless `brief`, all the tables too."""
     print_summary(summarise(load_runs(folders), texts=False), brief=brief)
 
 
 def print_summary(summary: Summary, *, brief: bool) -> None:
-    blocks: list[Table | str] = [*summary.warnings, *all_tables(summary, brief=brief)]
-    if not summary.trials.empty:
-        blocks.append(LEGEND)
-        if summary.warnings:  # which may have scrolled off the screen
-            blocks.append(f"See the {count(len(summary.warnings), 'warning')} at the top.")
-    print_blocks(blocks)
+    """In `brief`, about one screen."""
+    ranking = ranking_tables(summary)
+    if summary.trials.empty:
+        print_blocks([*summary.warnings, *detail_tables(summary)])
+    elif brief:
+        suites = overview_tables(summary.scores)
+        fits = sum(len(table.rows) for table in ranking + suites) <= _MOST_BRIEF_ROWS
+        print_blocks([*ranking, *(suites if fits else ()), *summary.warnings, _more(summary)])
+    else:
+        warnings = f" and {count(len(summary.warnings), 'warning')}" if summary.warnings else ""
+        top = f"See the ranking{warnings} at the top."  # which has scrolled off the screen
+        print_blocks([*ranking, *summary.warnings, *detail_tables(summary), LEGEND, top])
+
+
+def _more(summary: Summary) -> str:
+    folder = Path(os.path.commonpath(list(map(os.path.abspath, summary.trials["folder"].unique()))))
+    if folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    return f"{_MORE} {shlex.quote(str(folder))}"
 
 
 def print_blocks(blocks: Sequence[Table | str]) -> None:
@@ -43,7 +61,8 @@ def print_blocks(blocks: Sequence[Table | str]) -> None:
         if number:
             console.print()
         if isinstance(block, str):
-            console.print(_text(block, console))
+            # A command at the end of a line is left whole, so that it can be copied.
+            console.print(_text(block, console), soft_wrap=block.startswith(_MORE))
             continue
         console.print(_text(block.title, console), style="bold")
         _print_table(block, console)

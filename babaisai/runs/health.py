@@ -1,6 +1,7 @@
 """What a run's replies say of its set-up. The terminal and the report warn from the same counts."""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -48,6 +49,16 @@ _ONLY_IF_MANY = ("empty", "unread")
 _AT_ONCE = ("misplaced", "shortened", "overlong", "broken")
 
 
+@dataclass(frozen=True)
+class Fault:
+    number: int
+    among: int  # 0 for a fault that is not counted
+    words: str
+
+    def __str__(self) -> str:
+        return f"{self.number:,} of {self.among:,} {self.words}" if self.among else self.words
+
+
 class Health:
     def __init__(self, contents: Contents, settings: dict[str, Any]) -> None:
         self._contents = contents
@@ -82,6 +93,9 @@ class Health:
             self._replies["overlong"] += reply.usage.output > 1.1 * (self._max_tokens or 2**53)
 
     def warnings(self, unread: int, read: int | None = None, early: bool = False) -> dict[str, str]:
+        return {kind: str(fault) for kind, fault in self.faults(unread, read, early).items()}
+
+    def faults(self, unread: int, read: int | None = None, early: bool = False) -> dict[str, Fault]:
         """By kind, given how many replies with a text were `unread`, of all or of those `read`.
 
         An `early` warning is of what affects many replies, or is a sure sign.
@@ -96,16 +110,17 @@ class Health:
             is_many = number >= max(MANY * among, 3 if early else 1)
             always = kind in _AT_ONCE or not (early or kind in _ONLY_IF_MANY)
             if is_many or (number and always):
-                found[kind] = f"{number:,} of {among:,} replies {words}"
+                found[kind] = Fault(number, among, f"replies {words}")
         for kind, words in _OF_STUDIES.items():
             if number := self._studies[kind]:
-                found[f"{kind} study"] = f"{number:,} of {studies:,} study replies {words}"
+                found[f"{kind} study"] = Fault(number, studies, f"study replies {words}")
         if len(self._versions) > 1:
-            found["versions"] = (
+            words = (
                 f"replies came from several versions of the model ({', '.join(self._versions)}), "
                 "so the scores mix them. Its name is likely an alias that moved: give --model a "
                 "dated name, in a new run."
             )
+            found["versions"] = Fault(0, 0, words)
         return found
 
     def _is_shortened(self, stored: StoredReply) -> bool:

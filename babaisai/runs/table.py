@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, groupby, repeat
 from typing import Any
@@ -81,6 +82,7 @@ COLUMNS = {
     "overhead_input_tokens": "Float64",
     "overhead_output_tokens": "Float64",
     "overhead_cost": "Float64",
+    "truncated_turns": _COUNT,
 }
 
 
@@ -189,6 +191,14 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         )
     else:
         score = mode.score(level, last, headline, trial.episode)
+    status, cut = last.status, sum(turn.start.status == "truncated" for turn in trial.stored)
+    # An episode that ran out of turns because its replies were cut off needs tokens, not turns.
+    if cut and score.outcome == "lost" and trial.episode and trial.episode.ending == "turns":
+        reason = f"{cut} of its {len(trial.stored)} replies were cut off. Raise --max-tokens."
+        if 2 * cut >= len(trial.stored):
+            status, score = "truncated", replace(score, outcome="truncated", reason=reason)
+        else:
+            score = replace(score, reason=f"{score.reason} {reason}")
     steps = level.reference.steps if level.reference else ()
     usage = total(reply.start.usage for reply in trial.stored)
     pair = f"{question.suite}/{question.family}/{question.seed}/{question.pair}"
@@ -197,7 +207,7 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         **{name: getattr(question, name) for name in ("suite", "family", "seed", "level")},
         "pair": None if question.pair is None else pair,
         "generation": trial.generation,
-        "status": last.status,
+        "status": status,
         "headline": headline,
         "reference": mode.reference(level),
         "reference_moves": level.moves,
@@ -212,6 +222,7 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
             _misstep(level.board, score.refuted, level.reference) if texts and score.refuted else {}
         ),
         "turns": len(trial.stored) if trial.episode else None,
+        "truncated_turns": cut if trial.episode else None,
         **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
         "cost": run.tariff.of_replies(trial.stored),
         "finish_reason": last.finish_reason,

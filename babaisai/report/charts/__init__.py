@@ -4,7 +4,6 @@ import json
 import math
 import re
 import textwrap
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -26,6 +25,7 @@ from babaisai.report.charts.drawing import (
     FLOOR_LINE,
     WIDTH,
     Chart,
+    add_legend,
     colours,
     fitted,
     floor_key,
@@ -34,17 +34,18 @@ from babaisai.report.charts.drawing import (
 from babaisai.report.charts.ladder import horizon_chart
 from babaisai.report.charts.spending import EXPENSES, spending_chart
 from babaisai.report.horizon import ladders
-from babaisai.report.labels import labelled
+from babaisai.report.labels import by_model, labelled
 from babaisai.report.layout import one_line
 from babaisai.report.paper import published_beside
 from babaisai.report.ranks import ranking
 from babaisai.report.tables import sections
-from babaisai.report.tables.wording import short_names
+from babaisai.report.tables.wording import marked_label, short_names
 from babaisai.tasks.records import board_of
 from babaisai.views import render
 
 _PUBLISHED_HATCHES = ("/////", "\\\\\\\\\\", "xxxx", "....")
 _MOST_PANELS = 60  # beyond this, as for a folder of level files, only the whole suite is drawn
+_NAME_LETTERS = 80  # on one line, beside a bar
 _TILES_ACROSS, _BARS_ACROSS = 64, 36  # any more could not be read
 
 
@@ -77,13 +78,20 @@ def outcome_chart(trials: pd.DataFrame) -> Chart:
 
 
 def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
+    trials = labelled(trials)
     counts = outcomes(trials.assign(suite=trials["suite"].str.split("/").str[0]))
+    order, paired = by_model(trials).index, set(rows["suite"][rows["pairs"] > 0])
     totals = rows[rows["family"] == ALL]
     floors = totals.groupby([totals["suite"].str.split("/").str[0], "label"])["floor"].mean()
     shares = 100 * counts.div(counts.sum(axis=1), axis=0)
-    suites = list(shares.groupby("suite", sort=False))
+    suites = [
+        (suite, part.iloc[order.get_indexer(part.index.get_level_values("label")).argsort()])
+        for suite, part in shares.groupby("suite", sort=False)
+    ]
+    names = {label: fitted(label, _NAME_LETTERS) for label in order}
+    lines = max(name.count("\n") + 1 for name in names.values())
     with style():
-        height = 0.24 * len(shares) + 0.35 * len(suites) + 0.2 * len(counts.columns) / 3 + 0.8
+        height = (0.08 + 0.14 * lines) * len(shares) + 0.35 * len(suites) + 0.6
         figure = Chart(figsize=(WIDTH, height), layout="constrained")
         sizes = [len(part) for _, part in suites]
         panels = figure.subplots(len(suites), sharex=True, squeeze=False, height_ratios=sizes)
@@ -92,16 +100,18 @@ def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
             starts, places = part.cumsum(axis=1) - part, range(len(part))
             for kind, colour in palette.items():
                 axes.barh(places, part[kind], 0.8, starts[kind], color=colour)
-            for place, floor in enumerate(floors[part.index]):
+            # The floor of twins is a share of pairs, and these bars are of single boards.
+            for place, floor in enumerate(() if suite in paired else floors[part.index]):
                 axes.plot([floor] * 2, [place - 0.5, place + 0.5], clip_on=False, **FLOOR_LINE)
-            axes.set_yticks(places, [fitted(label) for label in part.index.get_level_values(1)])
+            axes.set_yticks(places, [names[label] for _, label in part.index], fontsize=8)
             axes.set(xlim=(0, 100), ylim=(len(part) - 0.5, -0.5))
-            axes.set_title(fitted(str(suite)), loc="left", fontsize=9, fontweight="bold")
+            title = f"{suite}, each board of a pair by itself" if suite in paired else str(suite)
+            axes.set_title(fitted(title), loc="left", fontsize=9, fontweight="bold")
             axes.tick_params(length=0)
             axes.spines[:].set_visible(False)
         axes.set_xlabel("share of trials (%)")
         keys = [Patch(color=c, label=OUTCOMES.get(kind, kind)) for kind, c in palette.items()]
-        figure.legend(handles=[*keys, floor_key()], loc="outside lower center", ncols=3)
+        add_legend(figure, [*keys, floor_key()])
     return figure
 
 
@@ -184,10 +194,9 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     most = max(2, min(6, _TILES_ACROSS // tiles, _BARS_ACROSS // len(looks)))
     down = math.ceil(len(panels) / most)
     across = math.ceil(len(panels) / down)
-    width = min(WIDTH, 1.6 + 2.8 * across)
+    width = min(WIDTH, max(1.6 + 2.8 * across, 0.8 * len(looks)))
     above = min(2.2, 0.95 * shape * min(3.0, (width - 0.6) / across))
-    legend_columns = max(1, min(len(looks) + 1, int(width * 13 / (max(map(len, looks)) + 7))))
-    height = down * (above + 2.1) + 0.2 * math.ceil((len(looks) + 1) / legend_columns) + 0.15
+    height, partial = down * (above + 2.1), set(rows["label"][rows["partial"]])
     measure = measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
     with style():
         figure = Chart(figsize=(width, height), layout="constrained")
@@ -206,10 +215,11 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
                 axes.set_ylabel(f"{measure} (%)")
             else:
                 axes.tick_params(labelleft=False)
-        keys = [Patch(label=fitted(label), **look) for label, look in looks.items()]
-        figure.legend(
-            handles=[*keys, floor_key()], loc="outside lower center", ncols=legend_columns
-        )
+        keys = [
+            Patch(label=marked_label(label, label in partial), **look)
+            for label, look in looks.items()
+        ]
+        add_legend(figure, [*keys, floor_key()])
     return figure
 
 
@@ -243,19 +253,23 @@ def _depths(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _depth_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
-    lines: Sequence[tuple[Any, pd.DataFrame]] = list(rows.groupby(["label", "suite"]))
     palette = colours(trials)
+    lines = [
+        (label, suite, line)
+        for label in palette
+        for suite, line in rows[rows["label"] == label].groupby("suite")
+    ]
     with style():
-        figure = Chart(figsize=(WIDTH * 0.8, 3.6), layout="constrained")
+        figure = Chart(figsize=(WIDTH, 4.2), layout="constrained")
         axes = figure.subplots()
-        for index, ((label, suite), line) in enumerate(lines):
+        for index, (label, suite, line) in enumerate(lines):
             depth = line["depth"] + 0.3 * ((index + 0.5) / len(lines) - 0.5)  # side by side
-            name = fitted(label if rows["suite"].nunique() == 1 else f"{label}, {suite}")
+            name = label if rows["suite"].nunique() == 1 else f"{label}, {suite}"
             axes.plot(depth, line["valid"], "o-", color=palette[label], markersize=4, label=name)
             axes.vlines(depth, line["valid_low"], line["valid_high"], palette[label], alpha=0.45)
         axes.plot(rows.groupby("depth")["floor"].max(), label="floor", **FLOOR_LINE)
         axes.set(xlabel="steps in the reference plan", ylabel="valid (%)", ylim=(-3, 103))
         axes.set_xticks(rows["depth"].unique())
         axes.grid(axis="y")
-        figure.legend(loc="outside right center")
+        add_legend(figure, axes.lines)
     return figure

@@ -41,7 +41,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "babaisai",  # the same runs give the same bytes
 }
 WIDTH = 10.0  # inches
-_LETTERS_AN_INCH, _KEY_LETTERS = 16, 8  # in a legend; a key and its gaps take some letters' room
+_LETTERS_AN_INCH = 14  # of the figure's width, before a name in a legend wraps
 
 
 class Chart(Figure):
@@ -95,11 +95,10 @@ def floor_key() -> Line2D:
 def add_legend(figure: Chart, keys: Sequence[Artist], title: str | None = None) -> None:
     """Below the figure, in as many columns as fit. The figure grows to make room for it."""
     width, height = figure.get_size_inches()
-    letters = int(_LETTERS_AN_INCH * width)
-    names = [fitted(str(key.get_label()), letters - _KEY_LETTERS) for key in keys]
-    longest = max(len(line) for name in names for line in name.splitlines() or [""])
-    columns = max(1, min(len(keys), letters // (longest + _KEY_LETTERS)))
-    legend = figure.legend(
-        keys, names, loc="outside lower center", ncols=columns, title=title, fontsize=8
-    )
+    names = [fitted(str(key.get_label()), int(_LETTERS_AN_INCH * width)) for key in keys]
+    look = {"title": title, "fontsize": 7.5, "handlelength": 1.6, "columnspacing": 1}
+    single = figure.legend(keys, names, **look)
+    columns = max(1, int(width * figure.dpi / (single.get_window_extent().width + 5)))
+    single.remove()
+    legend = figure.legend(keys, names, loc="outside lower center", ncols=columns, **look)
     figure.set_figheight(height + legend.get_window_extent().height / figure.dpi + 0.1)

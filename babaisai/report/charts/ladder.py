@@ -9,7 +9,7 @@ from babaisai.bench.baselines import SIGHTS
 from babaisai.errors import UserError
 from babaisai.plans.wandering import wander
 from babaisai.report.averages import estimate_of, marks
-from babaisai.report.charts.drawing import FLOOR_LINE, WIDTH, Chart, colours, fitted, style
+from babaisai.report.charts.drawing import FLOOR_LINE, WIDTH, Chart, add_legend, colours, style
 from babaisai.report.horizon import curve_of, floors_by_depth, ladders, show
 from babaisai.report.labels import labelled
 from babaisai.tasks.records import board_of
@@ -26,20 +26,21 @@ def horizon_chart(trials: pd.DataFrame) -> Chart:
     everything, palette = pd.concat(runs.values()), colours(trials)
     depths = np.sort(everything["depth"].unique()).astype(int)
     smooth = np.geomspace(depths[0], depths[-1], 200)
-    models = {name: run for name, run in runs.items() if run["model"].iloc[0] not in SIGHTS}
+    adversaries = set(everything["label"][everything["model"].isin(SIGHTS)])
+    models = {label: runs[label] for label in palette if label in runs.keys() - adversaries}
+    spread = min(0.2, 0.05 + 0.012 * len(models))  # of the points of one rung, side by side
     with style():
-        height = max(3.8, 0.2 * len(runs) + 1)
-        figure = Chart(figsize=(WIDTH * 0.9, height), layout="constrained")
+        figure = Chart(figsize=(WIDTH, 4.4), layout="constrained")
         axes = figure.subplots()
         for index, (label, run) in enumerate(models.items()):
             curve, colour = curve_of(run), palette[label]
-            name = f"{fitted(label, 44)}: {show(curve.horizon, run['depth'])}"
+            name = f"{label}: {show(curve.horizon, run['depth'])}"
             axes.plot(smooth, 100 * curve.at(smooth), color=colour, label=name)
-            aside = 1 + 0.08 * ((index + 0.5) / len(models) - 0.5)
+            aside = 1 + spread * ((index + 0.5) / len(models) - 0.5)
             for depth, rung in run.groupby("depth"):
                 found, place = estimate_of(rung, "score"), aside * float(str(depth))
                 axes.plot(place, found.mean, "o", color=colour, markersize=4)
-                axes.vlines(place, found.low, found.high, colour, alpha=0.45)
+                axes.vlines(place, found.low, found.high, colour, alpha=0.35, lw=1)
         for marker, name in zip(_MARKERS, SIGHTS, strict=True):
             wins = _adversary(name, everything)
             look = {"color": "#777777", "marker": marker, "linewidth": 0.9, "zorder": 1}
@@ -51,7 +52,8 @@ def horizon_chart(trials: pd.DataFrame) -> Chart:
         axes.set_yticks(range(0, 101, 25))
         axes.minorticks_off()
         axes.grid(axis="y")
-        figure.legend(loc="outside right center", title="Horizon", alignment="left")
+        keys = [line for line in axes.lines if line.get_linestyle() != "None"]
+        add_legend(figure, keys, "Each run, with its horizon")
     return figure
 
 

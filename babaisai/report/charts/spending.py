@@ -21,7 +21,7 @@ from babaisai.report.charts.drawing import (
 )
 from babaisai.report.labels import by_model, labelled
 from babaisai.report.ranks import ranking
-from babaisai.report.tables.wording import coverage, is_unmetered
+from babaisai.report.tables.wording import coverage, is_unmetered, marked_label
 
 
 class Expense(NamedTuple):
@@ -69,13 +69,13 @@ def spending_chart(trials: pd.DataFrame, ranks: pd.DataFrame, expense: Expense) 
     if not groups:
         return None
     with style():
-        figure = Chart(figsize=(WIDTH * 0.9, 4.2 * len(groups)), layout="constrained")
+        figure = Chart(figsize=(WIDTH, 4.6 * len(groups)), layout="constrained")
         panels = figure.subfigures(len(groups), squeeze=False)[:, 0]
         for panel, group in zip(panels, groups, strict=True):
             _draw_group(panel, group, expense)
         keys = []
         for label, run in pd.concat(groups).iterrows():
-            name = f"{label} [partial]" if run["partial"] else str(label)
+            name = marked_label(str(label), run["partial"])
             keys.append(
                 Line2D([], [], color=run["colour"], marker=run["marker"], ls="", label=name)
             )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from babaisai.bench.power import ALPHA
 from babaisai.errors import UserError, unknown
-from babaisai.report.averages import ALL, PLACE, marks, measure_name
+from babaisai.report.averages import ALL, PLACE, headlines, marks, measure_name
 from babaisai.report.floors import floor_of
 from babaisai.report.horizon import blind_horizon, curve_of, ladders, show
 from babaisai.report.horizon.fitting import ratio
@@ -104,11 +104,11 @@ def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[T
         levels = pd.concat([trials, both[both["pair"].isin(trials["pair"].dropna())]])
         floor = floor_of(levels, None if measure == "correct" else measure).score
         where = [trials[name] for name in PLACE]
-        names = pd.concat([trials["headline"], trials["headline_second"]]).unique()
+        sides = pd.concat([trials, trials.assign(headline=trials["headline_second"])])
         row = {
             "suite": suite_name,
             "family": family_name,
-            "score": " or ".join(map(measure_name, names if measure == "correct" else [measure])),
+            "score": headlines(sides) if measure == "correct" else measure_name(measure),
             "first_mean": 100 * sample(trials["score"], *where).mean,
             "second_mean": 100 * sample(trials["score_second"], *where).mean,
             "floor": floor,

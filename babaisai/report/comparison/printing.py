@@ -11,7 +11,8 @@ from babaisai.files import PathLike
 from babaisai.report.averages import ALL
 from babaisai.report.comparison import HORIZON, compare
 from babaisai.report.layout import Row, Table, count
-from babaisai.report.summary import summarise, unfinished
+from babaisai.report.summary import summarise
+from babaisai.report.warnings import unfinished
 from babaisai.runs.reading import load_runs, run_folders
 
 
@@ -28,10 +29,11 @@ def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table
         if frames[-1].empty:
             raise UserError(f"The run in {folder} has no trials yet. Finish it, then compare.")
     result = compare(frames[0], frames[1], score)
-    blocks: list[Table | str] = []
+    partial = unfinished(summary.runs)
+    blocks: list[Table | str] = [*partial]
     for _, rows in result.groupby(["first", "second"], sort=False):
         is_horizon = rows["score"] == HORIZON
-        blocks += [_table(rows[~is_horizon]), _conclusion(rows[~is_horizon])]
+        blocks += [_table(rows[~is_horizon]), _conclusion(rows[~is_horizon], bool(partial))]
         blocks += map(_of_horizons, rows[is_horizon].to_dict("records"))
     blocks.append(
         "Scores are in per cent, on shared trials only. The gap is A minus B, and the floor is the "
@@ -40,7 +42,7 @@ def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table
         f"{count(len(result), 'comparison')} (Holm), so a large gap on few levels can be within "
         "noise."
     )
-    return blocks + unfinished(summary.runs)
+    return blocks
 
 
 def _name(row: dict[Any, Any]) -> str:
@@ -85,10 +87,11 @@ def _of_horizons(row: dict[Any, Any]) -> str:
     return f"{text} {row['first' if row['gap'] > 0 else 'second']} plans further, beyond noise."
 
 
-def _conclusion(rows: pd.DataFrame) -> str:
+def _conclusion(rows: pd.DataFrame, partial: bool) -> str:
     whole, *parts = rows.to_dict("records")
     if whole["verdict"] == "too few seeds":
-        return "One shared seed cannot tell a real gap from noise. Run both with --seeds 5 or more."
+        advice = "Finish the runs first" if partial else "Run both with --seeds 5 or more"
+        return f"One shared seed cannot tell a real gap from noise. {advice}."
     points = f"{abs(whole['gap']):.1f} points"
     if whole["verdict"] != "within noise":
         better, worse = ("first", "second") if whole["gap"] > 0 else ("second", "first")
@@ -101,7 +104,8 @@ def _conclusion(rows: pd.DataFrame) -> str:
     ]
     if places:
         return f"{text}, but the two do differ on {', '.join(dict.fromkeys(places))}."
+    more = "more --seeds" if whole["seeds"] > 1 else "more --levels"
     return (
         f"{text}: these trials do not show that either is better. Nor do they show that the two "
-        "are equal; more --seeds would narrow the interval."
+        f"are equal; {'finishing the runs' if partial else more} would narrow the interval."
     )

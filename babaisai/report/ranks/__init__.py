@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from babaisai.bench.power import ALPHA
-from babaisai.report.averages import estimate_of, marks, measure_name
+from babaisai.report.averages import estimate_of, headlines, marks
 from babaisai.report.comparison import MOST_CORRECTION, compare_marked
 from babaisai.report.floors import floor_of
 from babaisai.report.horizon import horizons_of
@@ -19,8 +19,19 @@ _PLACE = ["mode", "headline", "suite", "family", "seed", "level"]
 _SPENT = ("input_tokens", "output_tokens", "cost")
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
 _COLUMNS = (
-    *("label", "score", "low", "high", "floor", "rank", "tied_with", *_HORIZON.values(), *_SPENT),
-    *("output_tokens_per_trial", "cost_per_trial", "model", "mode", "group", "suites", "measures"),
+    *(
+        "label",
+        "score",
+        "low",
+        "high",
+        "floor",
+        "group",
+        "rank",
+        "tied_with",
+        *_HORIZON.values(),
+        *_SPENT,
+    ),
+    *("output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
     *("trials", "levels", "levels_left_out", "failed", "partial"),
 )
 
@@ -79,19 +90,16 @@ def _whole_run(trials: pd.DataFrame) -> dict[str, Any]:
         **{name: trials[name].iloc[0] for name in ("label", "model", "mode")},
         **{name: trials[name].sum(skipna=False) for name in _SPENT},
         "failed": int((trials["status"] == "error").sum()),
-        "partial": "partial" in trials and bool(trials["partial"].any()),
+        "partial": bool(trials["partial"].any()),
     }
 
 
 def _ranked(shared: pd.DataFrame) -> list[dict[str, Any]]:
     runs = {str(label): own for label, own in shared.groupby("label", sort=False)}
-    kinds = pd.concat([shared["headline"], shared["pair"].notna()], axis=1)
     covered = {
         "floor": floor_of(shared).score,
         "suites": list(shared["suite"].unique()),
-        "measures": list(
-            dict.fromkeys(measure_name(*kind) for kind in kinds.drop_duplicates().values)
-        ),
+        "measure": headlines(shared),
         "levels": shared["place"].nunique(),
     }
     rows = []

@@ -1,7 +1,7 @@
 """The tables of a report, the same in the terminal, on the page, in Markdown and in LaTeX."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import pandas as pd
 
@@ -9,7 +9,6 @@ from babaisai.modes import find_mode
 from babaisai.report.averages import (
     ALL,
     OUTCOMES,
-    STATUSES,
     interval,
     measure_name,
     outcomes,
@@ -20,9 +19,9 @@ from babaisai.report.layout import Row, Table, count
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
 from babaisai.report.tables.ranking import ranking_tables as ranking_tables
-from babaisai.report.tables.wording import dollars, is_unmetered, short_names
+from babaisai.report.tables.runs import run_tables as run_tables
 from babaisai.report.tables.wording import heading as heading
-from babaisai.runs.table import TOKENS
+from babaisai.report.tables.wording import marked_label, short_names
 
 LEGEND = (
     "Scores are in per cent. ± is the standard deviation over (family, seed) cells, as in the "
@@ -39,15 +38,18 @@ def sections(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
         yield groups[part.index[0]], part["mode"].iloc[0], part
 
 
-def all_tables(summary: Summary, *, brief: bool = False) -> list[Table]:
-    """In reading order for a terminal, where the last is what stays on the screen."""
+def detail_tables(summary: Summary) -> list[Table]:
+    """All that follows the ranking, from the broad to the fine."""
     if summary.trials.empty:
         return run_tables(summary)
-    tables = suite_tables(summary.scores)
-    if not brief:
-        tables += [outcome_table(summary.trials), generation_table(summary.scores)]
-    tables += run_tables(summary) + overview_tables(summary.scores)
-    return tables + horizon_tables(summary.horizons)
+    return [
+        *overview_tables(summary.scores),
+        *horizon_tables(summary.horizons),
+        *suite_tables(summary.scores),
+        outcome_table(summary.trials, summary.ranking["label"]),
+        generation_table(summary.scores),
+        *run_tables(summary),
+    ]
 
 
 def suite_tables(rows: pd.DataFrame) -> list[Table]:
@@ -65,6 +67,11 @@ def _suite_table(rows: pd.DataFrame) -> Table:
         notes.append(f"Each model: {', '.join(count(*size) for size in sizes)}.")
     else:
         columns["trials/ levels/ seeds"] = lambda row: "/".join(map(str, _size(row)))
+    if rows["partial"].any() or rows["failed"].any():
+        notes.append(
+            "Some trials have no score yet. Each (family, seed) cell weighs the same, however few "
+            "trials it has, so a mean can differ from the plain share of the trials."
+        )
     if first["floor"] > 0:
         notes.append(f"The floor is the score of {first['floor_by']}.")
     if rows["pairs"].any():
@@ -82,7 +89,7 @@ def _suite_table(rows: pd.DataFrame) -> Table:
     for row in records:
         cells = [cell(row) for cell in columns.values()]
         if row["family"] == ALL:
-            body.append(Row(row["label"], cells))
+            body.append(Row(marked_label(row["label"], row["partial"]), cells))
         elif len(families) > 1:
             body.append(Row(row["family"], cells, nested=True))
     blank = [""] * (len(columns) - 1)
@@ -128,13 +135,17 @@ def overview_tables(rows: pd.DataFrame) -> list[Table]:
     for _, part in totals.groupby([groups, "headline"], sort=False):
         table, group = side_by_side(part), groups[part.index[0]]
         if len(table.columns) > 1:
-            measure = measure_name(part["headline"].iloc[0])
-            suites = list(table.columns)
+            measure = measure_name(part["headline"].iloc[0], bool(part["pairs"].all()))
+            suites = [_suite_name(row) for row in part.drop_duplicates("suite").to_dict("records")]
+            partial = set(part["label"][part["partial"]])
             tables.append(
                 Table(
                     f"{group or 'Suites'} side by side: {measure} (95% CI)",
                     short_names(suites) if group else suites,
-                    [Row(str(label), list(cells)) for label, cells in table.iterrows()],
+                    [
+                        Row(marked_label(str(label), label in partial), list(cells))
+                        for label, cells in table.iterrows()
+                    ],
                 )
             )
     return tables
@@ -153,9 +164,9 @@ def horizon_tables(horizons: pd.DataFrame) -> list[Table]:
     return [Table(title, ["horizon", "95% CI", "floor", "levels"], body)] if body else []
 
 
-def outcome_table(trials: pd.DataFrame) -> Table:
-    body = []
-    for label, kinds in outcomes(trials).groupby("label", sort=False).sum().iterrows():
+def outcome_table(trials: pd.DataFrame, order: Iterable[str] | None = None) -> Table:
+    body, counts = [], outcomes(trials).groupby("label", sort=False).sum()
+    for label, kinds in (counts if order is None else counts.loc[list(order)]).iterrows():
         total = kinds.sum()
         body.append(Row(str(label), [f"{total:,}", ""]))
         for kind, number in kinds[kinds > 0].items():
@@ -172,39 +183,14 @@ def generation_table(rows: pd.DataFrame) -> Table:
     for label, part in totals.groupby("label", sort=False):
         body.append(Row(str(label), [""] * len(columns)))
         for row in part.to_dict("records"):
-            body.append(Row(row["suite"], [_share(row[column]) for column in columns], True))
+            body.append(Row(_suite_name(row), [_share(row[name]) for name in columns], True))
     note = "pass@k: one of k generations is right. majority: the commonest answer is right."
     note += " The floor is that of one generation."
     return Table("Over the generations of a level", list(map(str, columns)), body, [note])
 
 
-def run_tables(summary: Summary) -> list[Table]:
-    """How the trials of each run ended, and what it cost. Baselines and people use no tokens."""
-    labels = [run["label"] for run in summary.runs]
-    kinds = [*STATUSES, "undecided"]
-    counts, costs, notes = [], [], []
-    for run in summary.runs:
-        name = (
-            run["label"] if labels.count(run["label"]) == 1 else f"{run['label']} in {run['run']}"
-        )
-        counts.append(Row(name, [f"{run[kind]:,}" for kind in kinds]))
-        if not is_unmetered(run["model"]):
-            tokens = [run[f"{kind}_tokens"] for kind in TOKENS]
-            cells = ["unknown" if number is None else f"{number:,}" for number in tokens]
-            costs.append(Row(name, [*cells, dollars(run["cost"])]))
-        if run["failed_attempts"]:
-            cost = run["failed_attempts_cost"]
-            counted = "" if cost is None else f" The cost includes up to {dollars(cost)} for them."
-            notes.append(
-                f"{name}: {count(run['failed_attempts'], 'attempt')} failed or got no reply, and "
-                f"may have been billed.{counted}"
-            )
-    note = "Study turns are included. Cached tokens are part of input, and reasoning of output."
-    tables = [
-        Table("Trials", kinds, counts),
-        Table("Tokens and cost", [*TOKENS, "cost"], costs, [note, *notes]),
-    ]
-    return [table for table in tables if table.rows]
+def _suite_name(row: Record) -> str:
+    return f"{row['suite']} (pairs)" if row["pairs"] else str(row["suite"])
 
 
 def _size(row: Record) -> tuple[int, int, int]:

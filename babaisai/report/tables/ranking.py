@@ -1,6 +1,7 @@
 """The ranking as tables, each with notes that say what its score covers."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
@@ -11,7 +12,9 @@ from babaisai.report.labels import Record
 from babaisai.report.layout import Row, Table, count
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
-from babaisai.report.tables.wording import coverage, dollars, is_unmetered, listed
+from babaisai.report.tables.wording import coverage, dollars, is_unmetered, listed, marked_label
+
+_HORIZON = "horizon (CI)"
 
 
 def ranking_tables(summary: Summary) -> list[Table]:
@@ -32,54 +35,63 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
         columns["tied with"] = lambda run: _spans(ranks[label] for label in run["tied_with"])
     if horizons := summary.horizons[summary.horizons["label"].isin(ranks)].to_dict("records"):
         shown = {row["label"]: _horizon(row) for row in horizons}
-        columns["horizon (95% CI)"] = lambda run: shown.get(run["label"], "–")
-        floor["horizon (95% CI)"] = _signs(
-            max(horizons, key=lambda row: row["floor"])["shown_floor"]
-        )
+        columns[_HORIZON] = lambda run: shown.get(run["label"], "–")
+        floor[_HORIZON] = _signs(max(horizons, key=lambda row: row["floor"])["shown_floor"])
     if not all(map(is_unmetered, group["model"])):
         columns["output tokens"] = _tokens
         columns["cost"] = lambda run: dollars(None if math.isnan(run["cost"]) else run["cost"])
     body = [Row(_name(run), [cell(run) for cell in columns.values()]) for run in runs]
-    body.append(Row("floor: the best blind score", [floor.get(name, "") for name in columns]))
-    title = "Ranking" if groups == 1 else f"Ranking {first['group']} of {groups}"
-    notes = list(_notes(group, summary.scores, list(columns)))
-    if first["group"] == 2:
+    body.append(Row("floor", [floor.get(name, "") for name in columns]))
+    title = "Partial ranking" if group["partial"].any() else "Ranking"
+    title += f" {first['group']} of {groups}," if groups > 1 else ""
+    notes = [" ".join(_method(group, list(columns))), *_remarks(group, summary.scores)]
+    if "cost" in columns:
+        notes.append(_spending([run for run in summary.runs if run["label"] in ranks]))
+    if groups > 1:
         notes.append(
-            "Runs in another mode, on other levels or with few trials so far are ranked apart. "
-            "Do not compare scores between rankings."
+            "Runs in another mode, on other levels or with few trials so far are ranked apart, "
+            "and their scores cannot be compared with these."
         )
-    return Table(f"{title}: {coverage(first)}", list(columns), body, notes, key="ranking")
+    key = "ranking" if first["group"] == 1 else f"ranking-{first['group']}"
+    return Table(f"{title} on {coverage(first)}", list(columns), body, notes, key)
 
 
-def _notes(group: pd.DataFrame, scores: pd.DataFrame, columns: list[str]) -> Iterator[str]:
-    suites, levels = group["suites"].iloc[0], count(group["levels"].iloc[0], "level")
-    totals = scores[scores["label"].isin(group["label"]) & (scores["family"] == ALL)]
-    text = f"The score is in per cent, on {levels}"
-    text += " that all of these runs answered." if len(group) > 1 else "."
-    yield text + (" Each suite weighs as many families as it has." if len(suites) > 1 else "")
+def _method(group: pd.DataFrame, columns: list[str]) -> Iterator[str]:
+    shared = " that all the runs answered" if len(group) > 1 else ""
+    weights = ", with suites weighted by their families" if len(group["suites"].iloc[0]) > 1 else ""
+    yield f"Scores are in per cent, on {count(group['levels'].iloc[0], 'level')}{shared}{weights}."
+    yield "The floor is the best blind score."
     if "tied with" in columns:
         pairs = count(math.comb(len(group), 2), "pair")
-        yield f"Tied runs cannot be told apart by a paired test, corrected for {pairs}."
-    if "horizon (95% CI)" in columns:
+        yield f"Tied runs cannot be told apart by paired tests (5%, corrected for {pairs})."
+    if _HORIZON in columns:
         yield "The horizon is the number of steps at which half of the plans are valid."
+
+
+def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
+    totals = scores[scores["label"].isin(group["label"]) & (scores["family"] == ALL)]
+    ranked = totals["suite"].isin(group["suites"].iloc[0])
     if most := group["levels_left_out"].max():
-        others = totals["suite"][~totals["suite"].isin(suites)]
-        among = f", with all of {listed(others)}" if len(others) else ""
-        whole = " Tokens and cost are of whole runs." if "cost" in columns else ""
-        yield (
-            f"Up to {count(most, 'level')} of a run are left out{among}, as another run lacks "
-            f"them.{whole}"
-        )
-    for suite, paper in published_beside(totals[totals["suite"].isin(suites)]).groupby("suite"):
+        among = "" if ranked.all() else f", among them all of {listed(totals['suite'][~ranked])}"
+        yield f"Levels that some run lacks are left out: up to {most:,} of a run's{among}."
+    if group["partial"].any():
+        yield "A partial run is unfinished, so the scores and ranks may yet change."
+    for suite, paper in published_beside(totals[ranked]).groupby("suite"):
         figures = ", ".join(f"{row['model']} {row['mean']:.1f}" for _, row in paper.iterrows())
-        yield f"The paper published, on its own levels of {suite}: {figures}."
+        yield f"The paper's own figures, on {suite} alone: {figures}."
+
+
+def _spending(runs: list[Record]) -> str:
+    text = "Tokens and cost are of whole runs"
+    costs = [run["cost"] for run in runs]
+    text += f", {dollars(sum(costs))} in all." if len(runs) > 1 and None not in costs else "."
+    if failed := sum(run["failed_attempts"] for run in runs):
+        text += f" {count(failed, 'attempt')} failed or got no reply, and may have been billed."
+    return text
 
 
 def _name(run: Record) -> str:
-    marks = ["partial"] if run["partial"] else []
-    if run["failed"]:
-        marks.append(f"{run['failed']:,} failed")
-    return f"{run['rank']}. {run['label']}" + (f" [{', '.join(marks)}]" if marks else "")
+    return f"{run['rank']}. {marked_label(run['label'], run['partial'], run['failed'])}"
 
 
 def _spans(ranks: Iterable[int]) -> str:
@@ -96,12 +108,12 @@ def _horizon(row: Record) -> str:
 
 
 def _signs(text: str) -> str:
-    return text.replace("below ", "<").replace("above ", ">").replace(" to ", "–")
+    return re.sub(r"above (\d+)", r"\1+", text).replace("below ", "<").replace(" to ", "–")
 
 
 def _tokens(run: Record) -> str:
     if pd.isna(tokens := run["output_tokens"]):
         return "–" if is_unmetered(run["model"]) else "unknown"
-    if tokens < 100_000:
+    if tokens < 10_000:
         return f"{tokens:,}"
     return f"{tokens / 1e3:.0f}k" if tokens < 999_500 else f"{tokens / 1e6:,.2f}M"

@@ -29,8 +29,16 @@ def listed(suites: Iterable[str]) -> str:
 
 
 def coverage(run: Record) -> str:
-    """What the score in a row of the ranking measures, and on which suites."""
-    return heading(f"{' or '.join(run['measures'])} on {listed(run['suites'])}", run["mode"])
+    """The suites that a row of the ranking covers, and what its score measures."""
+    return f"{heading(listed(run['suites']), run['mode'])} (score: {run['measure']})"
+
+
+def marked_label(label: str, partial: bool, failed: int = 0) -> str:
+    """With a mark if some of the run's trials have no score."""
+    marks = ["partial"] if partial else []
+    if failed:
+        marks.append(f"{failed:,} failed")
+    return f"{label} [{', '.join(marks)}]" if marks else label
 
 
 def is_unmetered(model: str) -> bool:
