@@ -1,6 +1,6 @@
 """What the reader of a report must be warned of. A warning that many runs share is given once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -89,9 +89,9 @@ def _of_design(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
             "One seed cannot show how much a score depends on the examples, so its interval "
             "spans nearly everything. Use --seeds 5 or more."
         )
-    if len(gave_up := trials["label"][trials["outcome"] == "gave-up-rightly"]):
-        runs = gave_up.nunique()
-        yield (
-            f"{gave_up.iloc[0] if runs == 1 else count(runs, 'run')}: giving up on a board that "
-            f"cannot be won counts as a win, in {count(len(gave_up), 'trial')}."
-        )
+    gave_up = Counter(trials["label"][trials["outcome"] == "gave-up-rightly"])
+    if len(gave_up) > MOST_APART:
+        gave_up = Counter({count(len(gave_up), "run"): gave_up.total()})
+    for who, number in gave_up.items():
+        counted = f"counts as a win, in {count(number, 'trial')}"
+        yield f"{who}: giving up on a board that cannot be won {counted}."

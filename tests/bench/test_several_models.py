@@ -29,7 +29,7 @@ def test_a_model_that_cannot_be_asked_holds_up_no_other(server, cli, provider):
     done = cli("eval", *SMALL, *(f"--model={provider}/{name}" for name in ("a", "bad", "z")))
     assert sorted(request.model for request in server.requests) == ["a", "bad", "z"]
     assert done.returncode == 1
-    assert all(f"\n{provider}/{name} (0-shot)  " in done.stdout for name in "az")
+    assert all(f". {provider}/{name} (0-shot)  " in done.stdout for name in "az")
     assert f"{provider}/bad was not found" in done.stderr
     assert f"not finished for {provider}/bad." in done.stderr
 

@@ -89,7 +89,7 @@ def test_a_version_that_changes_between_commands_is_noticed(server, out, said, c
     run(out, generations=6)
     print_report(out)
     assert "test-loopback, newer" in said[0][1]
-    assert capsys.readouterr().out.startswith("openai/test (2-shot): replies came from several")
+    assert "openai/test (2-shot): replies came from several" in capsys.readouterr().out
 
 
 def test_a_server_that_ignores_the_limit_is_noticed(server, out, said):

@@ -150,7 +150,7 @@ def test_failed_requests_are_neither_wrong_nor_gone(server, out, capsys):
     trials = run(out, generations=10, retries=0, concurrency=1)
     assert trials.status.value_counts().to_dict() == {"answered": 7, "error": 3}
     assert trials.exact.mean() == 1
-    print_report([out])
+    print_report([out], brief=False)
     report = capsys.readouterr().out
     assert re.search(r"answered +truncated +refused +failed(?s:.*)\s7 +0 +0 +3\s", report)
 
