@@ -27,15 +27,17 @@ class Origin:
         except UserError as error:
             if not self.file:
                 raise
-            text = str(error)
-            flags = [flag.replace("-", "_") for flag in _FLAG.findall(text)]
-            lines = [line for flag in flags for name, _, line in self.keys if name == flag]
-            lines += [line for _, value, line in self.keys if len(value) > 2 and value in text]
-            lines += [self.line] if self.line else []
-            if not lines:
+            text = _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))
+            lines = [line for name, _, line in self.keys if re.search(rf"`{name}`|{name} is", text)]
+            lines += [line for _, value, line in self.keys if _mentions(text, value)]
+            if not (line := next(iter(lines), self.line)):
                 raise
-            text = _FLAG.sub(lambda flag: flag[1].replace("-", "_"), text)
-            raise UserError(f"{self.file}, line {lines[0]}: {text}") from None
+            raise UserError(f"{self.file}, line {line}: {text}") from None
+
+
+def _mentions(text: str, value: str) -> bool:
+    """Errors quote a name, but not a path or a model."""
+    return (value if "/" in value or "." in value else repr(value)) in text
 
 
 def setting(

@@ -48,7 +48,7 @@ class ExperimentFile:
         self.shared = {key: value for key, value in self._top.items() if key not in MODEL_SETTINGS}
         for key in self.shared.keys() & _INPUTS:
             self.shared[key] = self._beside(self.shared[key])
-        self.origin = Origin(str(self._path), 0, self._keys(self._top))
+        self.origin = Origin(str(self._path), 0, self._keys(self.shared))
 
     def models(self) -> tuple[ModelSettings, ...]:
         """One for each run: a table gives one for each way to choose from its lists."""
@@ -62,7 +62,8 @@ class ExperimentFile:
             lists = {k: _values(k, v) for k, v in given.items() if k in MODEL_SETTINGS}
             if len(models) + math.prod(map(len, lists.values())) > MOST_RUNS:
                 self._refuse(at, f"That makes over {MOST_RUNS} runs. Split the file.")
-            keys = self._keys(own, *at) + self._keys(self._top)
+            inherited = {key: self._top[key] for key in lists if key in self._top.keys() - own}
+            keys = self._keys(own, *at) + self._keys(inherited)
             origin = Origin(str(self._path), line_of(self._text, *at), keys)
             with origin.named():
                 for values in product(*lists.values()):
@@ -104,7 +105,7 @@ class ExperimentFile:
 
     def _keys(self, values: Table, *table: str | int) -> tuple[tuple[str, str, int], ...]:
         return tuple(
-            (key, each if isinstance(each, str) else "", line_of(self._text, *table, key))
+            (key, str(each), line_of(self._text, *table, key))
             for key, value in values.items()
             if key not in self._flags
             for each in (value if isinstance(value, list) else [value])

@@ -11,6 +11,7 @@ from typing import Any, Self
 from babaisai.errors import UserError
 from babaisai.files import PathLike
 from babaisai.models import Policy, Price, Settings
+from babaisai.models.keys import without_keys
 from babaisai.settings import Origin, setting, settings_of
 from babaisai.tasks.settings import TaskSettings
 
@@ -43,7 +44,8 @@ class ModelSettings(Policy, Settings):
         Policy.__post_init__(self)
         Settings.__post_init__(self)
         self.given_price()
-        if self.key_variable and not self.key_variable.isidentifier():
+        name = self.key_variable
+        if name is not None and not (name.isidentifier() and without_keys(name) == name):
             raise UserError(  # which does not repeat it, as it may be the key
                 "--key-variable takes a variable's name, such as LOCAL_KEY, not the key itself."
             )

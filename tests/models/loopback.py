@@ -150,8 +150,11 @@ class Loopback:
             while True:
                 first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
-                body = json.loads(await reader.readexactly(int(headers["content-length"])))
-                request = _request(first.split()[1], headers, body)
+                content = await reader.readexactly(int(headers.get("content-length", 0)))
+                if other := self._other_route(*first.split()[:2], headers, content):
+                    writer.write(other)
+                    continue
+                request = request_of(first.split()[1], headers, json.loads(content))
                 request.earlier = len(self.requests) - self._at_once
                 self.requests.append(request)
                 self._at_once += 1
@@ -174,6 +177,9 @@ class Loopback:
         finally:
             writer.close()
 
+    def _other_route(self, method, path, headers, content):
+        """The response to what is no request for a reply, for a server that has more."""
+
     async def _respond(self, request):
         if self._script:
             response = self._script.popleft()
@@ -185,7 +191,7 @@ class Loopback:
             response = Fault("400", body={"error": {"message": complaint}})
         if isinstance(response, Fault):
             request.outcome = response.name
-            return _http(*protocols.fault(request, response))
+            return http_response(*protocols.fault(request, response))
         answer = Answer(response) if isinstance(response, str) else response
         usage, prefixes = self._count(request, answer)
         request.usage = usage  # which is billed even if the client goes away
@@ -194,7 +200,9 @@ class Loopback:
         self._cache.update(prefixes)
         request.outcome, request.text = "ok", answer.text
         body = protocols.answer(request, answer, usage)
-        return _http(200, protocols.stream(body) if request.body.get("stream") else body, {})
+        return http_response(
+            200, protocols.stream(body) if request.body.get("stream") else body, {}
+        )
 
     def _count(self, request, answer):
         """The request's usage, and the prefixes that it leaves in the cache."""
@@ -225,14 +233,14 @@ def _tokens(text):
     return (len(text) + 3) // 4
 
 
-def _request(path, headers, body):
+def request_of(path, headers, body):
     in_path = re.search(r"/models/(.+):generateContent", path)
     provider = "google" if in_path else "anthropic" if "/messages" in path else "openai"
     model = in_path[1] if in_path else body.get("model")
     return Request(provider, model, path, headers, body, time.monotonic())
 
 
-def _http(status, body, headers):
+def http_response(status, body, headers):
     content = (body if isinstance(body, str) else json.dumps(body)).encode()
     kind = "text/html" if content.startswith(b"<") else "application/json"
     kind = "text/event-stream" if content.startswith(b"event:") else kind

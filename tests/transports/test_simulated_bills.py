@@ -1,11 +1,8 @@
 """Seeded runs against a server that keeps its own bill, with failures and real kills."""
 
-import json
 import os
 import random
 import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -17,42 +14,6 @@ from tests.support import FULL
 
 PRICE = Price(3, 15, 0.3, 3.75)
 TIMEOUT = 1.5
-
-# Forks for each line of flags, so that a command can be killed and starts at once.
-LAUNCHER = """
-import json, os, sys
-import anthropic, google.genai, openai
-from babaisai.bench.evaluation import run_experiment
-from babaisai.bench.experiment import Experiment
-from babaisai import generate
-generate("goto_win")
-for line in sys.stdin:
-    if child := os.fork():
-        print(child, flush=True)
-        print(os.waitpid(child, 0)[1], flush=True)
-    else:
-        try:
-            os._exit(bool(run_experiment(Experiment.from_flags(**json.loads(line)))[1]))
-        finally:
-            sys.excepthook(*sys.exc_info())
-            os._exit(2)
-"""
-
-
-@pytest.fixture(scope="module")
-def launcher(tmp_path_factory):
-    if not hasattr(os, "fork"):
-        pytest.skip("This system cannot fork")
-    clean = {k: v for k, v in os.environ.items() if not k.endswith(("_API_KEY", "_BASE_URL"))}
-    with subprocess.Popen(
-        [sys.executable, "-c", LAUNCHER],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        env=clean | {"BABAISAI_BACKOFF": "0.01"},
-        cwd=tmp_path_factory.mktemp("launcher"),
-    ) as process:
-        yield process
 
 
 class Simulation:
@@ -107,9 +68,8 @@ def test_the_servers_bill_stays_under_the_limit(server, out, launcher, seed):
         flags["timeout"] = 0.3
     status, kills = signal.SIGKILL, len(simulation.kills)
     while status == signal.SIGKILL:
-        print(json.dumps(flags), file=launcher.stdin, flush=True)
-        simulation.child = int(launcher.stdout.readline())
-        status = int(launcher.stdout.readline())
+        simulation.child = launcher.start(flags)
+        status = launcher.wait()
     assert os.waitstatus_to_exitcode(status) == 1
 
     (run,) = load_runs(out)

@@ -35,6 +35,11 @@ class Batch(Transport):
             # The runs of one limit go through each round together, and so stay level.
             groups = [[lane] for lane in lanes if lane.budget.limit is None]
             groups.append([lane for lane in lanes if lane.budget.limit is not None])
+            if not jobs[0].transport.only_collects:
+                jobs[0].line.display.remark(
+                    "Each round of batches can take a day. You may leave with Ctrl-C: "
+                    "the same command collects the replies and goes on."
+                )
             first, since = jobs[0].transport.policy.backoff, time.monotonic()
             while _active(lanes):
                 if sum(map(_advance, groups)):

@@ -99,7 +99,8 @@ class Lane:
                     "Run the same command again later, or add --batch to wait for it."
                 )
             done = sum(batch.status.done for batch in self.running if batch.status)
-            self._job.line.waiting(f"{done:,}/{size:,} of a batch done" if size else "")
+            later = f", {len(self.waiting):,} wait for the next" * bool(self.waiting)
+            self._job.line.waiting(f"{done:,}/{size:,} of this round done{later}" if size else "")
         self.waiting += self._job.pending()
         if self._only_collects or not (self.running or self.waiting):
             self.budget.is_active = False
