@@ -11,6 +11,7 @@ from babaisai.bench.settings import MODEL_SETTINGS, SETTINGS, ModelSettings
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text
 from babaisai.settings import Origin
+from babaisai.tasks.suites import is_shipped
 
 MOST_RUNS = 100
 _KEYS = SETTINGS.keys() - {"experiment"}
@@ -100,8 +101,8 @@ class ExperimentFile:
         if isinstance(name, list):
             return list(map(self._beside, name))
         near = self._path.parent / name
-        is_path = "." in name or "/" in name or "levels_from" in self.shared
-        return str(near) if is_path and near.exists() else name
+        is_path = not is_shipped(name) or "levels_from" in self.shared
+        return str(near) if is_path and near.exists() and near != Path(name) else name
 
     def _keys(self, values: Table, *table: str | int) -> tuple[tuple[str, str, int], ...]:
         return tuple(

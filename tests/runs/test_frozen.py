@@ -231,6 +231,14 @@ def test_a_folder_that_is_no_test_set(private, tmp_path, monkeypatch):
             task_of(suite)
 
 
+@pytest.mark.parametrize(("name", "file"), [("copy", "copies/a.toml"), ("./ladder", "a.toml")])
+def test_an_experiment_file_finds_a_run_beside_it(copy, tmp_path, monkeypatch, name, file):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(copy, "ladder")
+    Path(file).write_text(f'suite = "{name}"\nmodel = "baseline/goto"\n', encoding="utf-8")
+    assert set(evaluate(experiment=file, quiet=True).suite) == {"goto_win"}
+
+
 def test_a_dry_run_names_no_size_that_the_folder_lacks(private, out, capsys):
     frozen(private, out, dry_run=True, generations=5)
     printed = capsys.readouterr().out
