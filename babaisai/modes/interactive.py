@@ -1,7 +1,8 @@
 """What the modes share in which a model acts, sees the new board, and acts again."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from babaisai.errors import UserError
@@ -21,11 +22,37 @@ _ENDINGS = {
 }
 
 
+@dataclass(frozen=True)
+class Turn:
+    """What came of one reply."""
+
+    event: str  # one of those of the prompt's `turn` block, or one that ends the episode
+    commands: tuple[str, ...] = ()  # that were carried out
+    step: str | None = None  # that a search was asked to carry out
+    reason: str | None = None  # why nothing was done, which the model is not told
+
+
 class InteractiveMode(Mode):
     measures: ClassVar = {"won": "won", "moves_over_best": "moves / best known"}
     headline = "won"
     shots = 0
     interactive = True
+    endings: ClassVar[tuple[str, ...]] = ("won", "quit")  # the events that end an episode
+
+    @abstractmethod
+    def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
+        """Read a reply, and carry it out."""
+
+    def start(self, question: Question) -> Episode:
+        return GameEpisode(question, self)
+
+    def take_turn(self, game: Game, level: LevelRecord, reply: Reply) -> Turn:
+        turn = self.act(game, level, reply.text if reply.status == "answered" else "")
+        if game.won:
+            return replace(turn, event="won")
+        if turn.event == "done" and not game.board.having("you"):
+            return replace(turn, event="stuck")
+        return turn
 
     def score(
         self, level: LevelRecord, reply: Reply, headline: str, result: EpisodeResult | None = None
@@ -49,43 +76,34 @@ class InteractiveMode(Mode):
         )
 
 
-class GameEpisode(Episode, ABC):
-    """Each reply acts on a game. Its events are those of the `turn` block of the prompt."""
+class GameEpisode(Episode):
+    """Each reply acts on a game, and the next request says what came of it."""
 
-    endings: ClassVar[tuple[str, ...]] = ("won", "quit")  # the events that end it
-
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, mode: InteractiveMode) -> None:
         super().__init__(question)
+        self._mode = mode
         self._game = Game(self.board)
         self._events: list[str] = []
         # Each is a reply and what came of it. The opening stays, so the roles still alternate.
         self._recent: deque[list[Message]] = deque(maxlen=question.wording.settings.history)
-
-    @abstractmethod
-    def act(self, reply: str) -> str:
-        """Carry out a reply, and return the event."""
 
     def messages(self) -> list[Message]:
         """The first board and the latest exchanges, which end with the board as it is."""
         return [self.question.message, *(message for pair in self._recent for message in pair)]
 
     def advance(self, reply: Reply) -> None:
-        event = self.act(reply.text if reply.status == "answered" else "")
+        event = self._mode.take_turn(self._game, self.question.record.test, reply).event
         self.board = self._game.board
-        if self.board.won:
-            event = "won"
-        elif event == "done" and not self.board.having("you"):
-            event = "stuck"
         self._events.append(event)
         self.turns += 1
 
         wording = self.question.wording
         left = wording.settings.max_turns - self.turns
-        if event in self.endings or left <= 0:
+        if event in self._mode.endings or left <= 0:
             self.done = True
             self.result = EpisodeResult(
                 won=self._game.won,
-                ending=event if event in self.endings else "turns",
+                ending=event if event in self._mode.endings else "turns",
                 moves=self._game.moves,
                 moves_made=self._game.actions,
                 events=tuple(self._events),
@@ -95,8 +113,10 @@ class GameEpisode(Episode, ABC):
             said = wording.earlier_reply(reply.text, MAX_KEPT_CHARS)
             self._recent.append([said, wording.message(split(news), [self.board])])
 
-    def execute(self, commands: list[str]) -> str:
-        try:
-            return "quit" if "quit" in self._game.execute(commands) else "done"
-        except UserError:  # the game's own limit on turns
-            return "too-many"
+
+def execute(game: Game, commands: list[str]) -> Turn:
+    try:
+        reached = game.execute(commands)
+    except UserError:  # the game's own limit on turns
+        return Turn("too-many")
+    return Turn("quit" if "quit" in reached else "done", tuple(reached))

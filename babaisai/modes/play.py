@@ -1,11 +1,12 @@
 """Move by move: each reply is a list of commands."""
 
 from babaisai.game import Board
-from babaisai.modes.interactive import GameEpisode, InteractiveMode
-from babaisai.modes.mode import Episode, Planner
+from babaisai.modes.interactive import InteractiveMode, Turn, execute
+from babaisai.modes.mode import Planner
 from babaisai.modes.moves import MAX_COMMANDS, read_commands
 from babaisai.plans import check
-from babaisai.tasks.lessons import Facts, Question
+from babaisai.play import Game
+from babaisai.tasks.lessons import Facts
 from babaisai.tasks.records import LevelRecord
 
 _WALKING_BUDGET = 20_000  # for the moves of a baseline's plan; only the solver may search for long
@@ -31,13 +32,10 @@ class PlayMode(InteractiveMode):
     def prepare(self, level: LevelRecord) -> LevelRecord:
         return level  # moves can be played under any words
 
-    def start(self, question: Question) -> Episode:
-        return PlayEpisode(question)
-
-
-class PlayEpisode(GameEpisode):
-    def act(self, reply: str) -> str:
+    def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
         commands = read_commands(reply)
         if commands is None:
-            return "unread"
-        return "too-many" if len(commands) > MAX_COMMANDS else self.execute(commands)
+            return Turn("unread")
+        if len(commands) > MAX_COMMANDS:
+            return Turn("too-many", reason=f"A reply may hold {MAX_COMMANDS:,} commands.")
+        return execute(game, commands)

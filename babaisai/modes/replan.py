@@ -1,13 +1,16 @@
 """Step by step: each reply is the next step of a plan, which a search carries out."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from babaisai.game import Board
-from babaisai.modes.interactive import GameEpisode, InteractiveMode
-from babaisai.modes.mode import Episode, Planner, read_plan
+from babaisai.modes.interactive import InteractiveMode, Turn, execute
+from babaisai.modes.mode import Planner, read_plan
 from babaisai.plans import Plan, carry_out
 from babaisai.plans.plan import turns
-from babaisai.tasks.lessons import Facts, Question
+from babaisai.play import Game
+from babaisai.tasks.lessons import Facts
+from babaisai.tasks.records import LevelRecord
 
 _carry_out = lru_cache(maxsize=4096)(carry_out)
 
@@ -15,6 +18,7 @@ _carry_out = lru_cache(maxsize=4096)(carry_out)
 class ReplanMode(InteractiveMode):
     name = "replan"
     title = "step by step"
+    endings = ("won", "quit", "stuck")  # as there is no undo
 
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:
         """The first step; with its make, if one push does both."""
@@ -27,23 +31,18 @@ class ReplanMode(InteractiveMode):
     def can_read(self, reply: str) -> bool:
         return read_plan(reply, whole=False) is not None
 
-    def start(self, question: Question) -> Episode:
-        return ReplanEpisode(question)
-
-
-class ReplanEpisode(GameEpisode):
-    endings = ("won", "quit", "stuck")  # as there is no undo
-
-    def act(self, reply: str) -> str:
-        plan = read_plan(reply, self.question.record.test, whole=False)
+    def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
+        plan = read_plan(reply, level, whole=False)
         if plan is None:
-            return "unread"
+            return Turn("unread")
         verbs = sorted(step.verb for step in plan.steps)
         if not verbs:
-            return "quit"
+            return Turn("quit")
         if len(verbs) > 1 and verbs != ["break", "make"]:
-            return "too-many"
-        result = _carry_out(self.board, plan)
+            reason = f"The reply has {len(verbs)} steps. It may have one, or a break with a make."
+            return Turn("too-many", reason=reason)
+        result = _carry_out(game.board, plan)
         if result.verdict != "valid":
-            return result.verdict
-        return self.execute([result.moves]) if result.moves else "done"
+            return Turn(result.verdict, step=str(plan), reason=result.reason)
+        turn = execute(game, [result.moves]) if result.moves else Turn("done")
+        return replace(turn, step=str(plan))

@@ -27,6 +27,11 @@ class Game:
         self.actions = 0
         self._kept = {0: start}
 
+    def __copy__(self) -> "Game":
+        game = Game(self.start)
+        vars(game).update(vars(self), _kept=dict(self._kept))
+        return game
+
     @property
     def won(self) -> bool:
         return self.board.won

@@ -6,6 +6,7 @@ animation lists for each move the cells that it changes, so the page needs no ga
 
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,48 +14,60 @@ from PIL import Image
 
 from babaisai.files import data_url
 from babaisai.game import Board
+from babaisai.play.game import MAX_TURNS, Game
 from babaisai.tasks.records import board_of
 from babaisai.views import frame
 
 TILE = 32
+# What one page may spend on moves, counted in moves drawn, so that any page is quick to build.
+WORK = 100_000
 _SHEET_COLUMNS = 32
 
 
 class Animations:
     def __init__(self) -> None:
         self.boards: list[dict[str, Any]] = []
-        self.changes: list[list[list[int]]] = []
+        # For each command, `changes` has a list of cell, tile, cell, tile and so on.
+        self.animations: list[dict[str, Any]] = []
+        self._work_left = WORK
         self._tiles: dict[bytes, int] = {}
-        self._starts: dict[tuple[str, str | None], tuple[int, Board]] = {}
-        self._played: dict[tuple[int, str], int] = {}
+        self._starts: dict[tuple[str, str | None], int] = {}
+        self._played: dict[tuple[int, tuple[str, ...]], int] = {}
 
     def board(self, text: str, renaming: str | None) -> int:
         """The number of a board in `boards`. `renaming` is JSON, as in `load_results`."""
         if (text, renaming) not in self._starts:
-            board = board_of(text)
-            cells = _cells(board, renaming)
-            tiles = [self._tile(cell) for row in cells for cell in row]
-            self._starts[text, renaming] = len(self.boards), board
-            self.boards.append({"width": board.width + 2, "tiles": tiles})
-        return self._starts[text, renaming][0]
+            rows = _cells(board_of(text), renaming).swapaxes(1, 2)
+            tiles = [self._tile(cell) for row in rows for cell in row]
+            self._starts[text, renaming] = len(self.boards)
+            self.boards.append({"width": rows.shape[1], "tiles": tiles})
+        return self._starts[text, renaming]
 
-    def animation(self, text: str, renaming: str | None, moves: str) -> int:
-        """The number in `changes` of these moves: per move, a list of cell, tile, cell, tile..."""
-        number = self.board(text, renaming)
-        if (number, moves) not in self._played:
-            board = self._starts[text, renaming][1]
-            before, steps = _cells(board, renaming), []
-            for move in moves:
-                board = board.play(move)
-                after, step = _cells(board, renaming), []
-                changed = (before != after).any(axis=2).any(axis=(2, 3))
-                for y, x in np.argwhere(changed).tolist():
-                    step += [y * (board.width + 2) + x, self._tile(after[y, x])]
-                steps.append(step)
+    def animation(self, text: str, renaming: str | None, commands: Sequence[str]) -> int | None:
+        """The number in `animations` of some commands, or None if they are too much work."""
+        key = self.board(text, renaming), tuple(commands)
+        if key not in self._played:
+            if len(commands) > MAX_TURNS or not self.spend(len(commands)):
+                return None
+            game = Game(board_of(text))
+            before, changes = _cells(game.board, renaming), []
+            for command in commands:
+                game.execute(command)
+                after, step = _cells(game.board, renaming), []
+                for y, x in _changed(before, after):
+                    step += [y * after.shape[2] + x, self._tile(after[y, :, x])]
+                changes.append(step)
                 before = after
-            self._played[number, moves] = len(self.changes)
-            self.changes.append(steps)
-        return self._played[number, moves]
+            self._played[key] = len(self.animations)
+            self.animations.append({"commands": " ".join(commands), "changes": changes})
+        return self._played[key]
+
+    def spend(self, work: int) -> bool:
+        """Take some of the work that is left, if there is that much."""
+        enough = work <= self._work_left
+        if enough:
+            self._work_left -= work
+        return enough
 
     def as_data(self) -> dict[str, Any]:
         rows = len(self._tiles) // _SHEET_COLUMNS + 1
@@ -68,7 +81,7 @@ class Animations:
             "tile": TILE,
             "sheet": data_url(file.getvalue()),
             "boards": self.boards,
-            "animations": self.changes,
+            "animations": self.animations,
         }
 
     def _tile(self, pixels: np.ndarray) -> int:
@@ -76,5 +89,11 @@ class Animations:
 
 
 def _cells(board: Board, renaming: str | None) -> np.ndarray:
+    """The picture, in which `[row, :, column]` is a cell."""
     pixels = frame(board, TILE, json.loads(renaming) if renaming else None)
-    return pixels.reshape(board.height + 2, TILE, board.width + 2, TILE, 3).swapaxes(1, 2)
+    return pixels.reshape(board.height + 2, TILE, board.width + 2, TILE * 3)
+
+
+def _changed(before: np.ndarray, after: np.ndarray) -> list[list[int]]:
+    differs = before.view(np.uint64) != after.view(np.uint64)  # eight bytes at a time, for speed
+    return np.argwhere(differs.any(axis=1).any(axis=2)).tolist()

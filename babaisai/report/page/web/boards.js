@@ -1,0 +1,81 @@
+// Boards, drawn from the sheet of cells, and the controls that play moves on them.
+const MOVE_MS = 220;
+const sheet = Object.assign(new Image(), { src: data.sheet });
+
+function draw(canvas, board, changes) {
+  const { width, tiles: first } = data.boards[board];
+  const tiles = [...first];
+  for (const change of changes) {
+    for (let i = 0; i < change.length; i += 2) tiles[change[i]] = change[i + 1];
+  }
+  const size = data.tile;
+  Object.assign(canvas, { width: width * size, height: (tiles.length / width) * size });
+  const context = canvas.getContext("2d");
+  const columns = sheet.width / size;
+  tiles.forEach((tile, cell) => context.drawImage(
+    sheet, (tile % columns) * size, Math.floor(tile / columns) * size, size, size,
+    (cell % width) * size, Math.floor(cell / width) * size, size, size));
+}
+
+// Frames around the cells in which a board differs from another of its size.
+function differences(board, other) {
+  const { width, tiles } = data.boards[board];
+  const height = tiles.length / width;
+  return tiles.flatMap((tile, cell) => {
+    if (tile === data.boards[other].tiles[cell]) return [];
+    const place = `left: ${100 * (cell % width) / width}%; top: ${100 * Math.floor(cell / width) / height}%`;
+    const style = `${place}; width: ${100 / width}%; height: ${100 / height}%`;
+    return element("span", { className: "difference", style });
+  });
+}
+
+// A film is an animation with a name. It may be only the part `from` one command `to` another,
+// and may open `atEnd`. The first of the films is shown.
+function boardView(board, label, films, overlay = []) {
+  const canvas = element("canvas", { role: "img", ariaLabel: label });
+  const play = element("button", { className: "play" }, "Play");
+  const whose = element("select", { ariaLabel: "Whose moves", hidden: films.length < 2 },
+    ...films.map((film) => new Option(film.name)));
+  const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
+  const progress = element("span", { className: "progress" });
+  const player = element("div", { className: "player" }, play, whose, slider, progress);
+  let timer = null;
+
+  function show(move) {
+    const film = films[whose.selectedIndex] ?? {};
+    const { changes, commands } = data.animations[film.animation] ?? { changes: [], commands: "" };
+    const { from = 0, to = changes.length } = film;
+    move = Math.min(move, to - from);
+    draw(canvas, board, changes.slice(0, from + move));
+    const command = move ? commands.split(" ")[from + move - 1] : "";
+    const text = `move ${move} of ${to - from}${command.length > 1 ? `: ${command}` : ""}`;
+    Object.assign(slider, { max: to - from, value: move, ariaValueText: text });
+    progress.textContent = text;
+    player.hidden = from === to;
+  }
+
+  function pause() {
+    clearInterval(timer);
+    timer = null;
+    play.textContent = "Play";
+  }
+
+  function start() {
+    const ended = () => slider.value === slider.max;
+    if (ended()) show(0);
+    play.textContent = "Pause";
+    timer = setInterval(() => {
+      show(slider.valueAsNumber + 1);
+      if (ended() || !canvas.isConnected) pause();
+    }, MOVE_MS);
+  }
+
+  play.onclick = () => (timer ? pause() : start());
+  whose.onchange = () => { pause(); show(0); };
+  slider.oninput = () => { pause(); show(slider.valueAsNumber); };
+  show(films[0]?.atEnd ? Infinity : 0);
+  return element("div", { className: "board" },
+    element("p", { className: "caption" }, label),
+    element("div", { className: "picture" }, canvas, ...overlay),
+    player);
+}
