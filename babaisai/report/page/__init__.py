@@ -11,9 +11,10 @@ from babaisai.modes import find_mode
 from babaisai.report import tables
 from babaisai.report.charts import all_charts, chart_name
 from babaisai.report.charts.drawing import Chart
+from babaisai.report.layout import count
 from babaisai.report.page.browser import browser_data
 from babaisai.report.paper import paper
-from babaisai.report.summary import Summary, count
+from babaisai.report.summary import Summary
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("babaisai.report.page", "web"),
@@ -26,7 +27,8 @@ _TEMPLATES = jinja2.Environment(
 
 def page(summary: Summary) -> str:
     trials, rows = summary.trials, summary.scores
-    figures = {name: _figure(chart) for name, chart in all_charts(trials, rows).items()}
+    charts = all_charts(trials, rows, summary.ranking)
+    figures = {name: _figure(chart) for name, chart in charts.items()}
     sections = [
         {
             "id": chart_name(suite, mode),
@@ -47,7 +49,7 @@ def page(summary: Summary) -> str:
         size=f"{count(len(summary.runs), 'run')}, {count(len(trials), 'trial')}",
         warnings=summary.warnings,
         headline=_headline(summary),
-        ranking=[],
+        ranking=tables.ranking_tables(summary),
         legend=tables.LEGEND,
         figures=figures,
         sections=sections,
@@ -66,7 +68,7 @@ def _headline(summary: Summary) -> str:
     """What stays in sight when the warnings are folded."""
     warnings = count(len(summary.warnings), "warning")
     if partial := sum(run["trials"] < run["expected"] for run in summary.runs):
-        return f"{warnings}: {count(partial, 'run')} {'is' if partial == 1 else 'are'} partial"
+        return f"{count(partial, 'run')} {'is' if partial == 1 else 'are'} partial ({warnings})"
     return warnings
 
 

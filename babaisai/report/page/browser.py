@@ -11,10 +11,10 @@ from babaisai.errors import printable
 from babaisai.modes import MODES, find_mode
 from babaisai.modes.interactive import InteractiveMode
 from babaisai.report.averages import OUTCOME_COLOURS, OUTCOMES
+from babaisai.report.layout import count
 from babaisai.report.page.animations import Animations
 from babaisai.report.page.episodes import EVENTS, Episodes
 from babaisai.report.page.texts import Texts
-from babaisai.report.summary import count
 from babaisai.runs.contents import Trial
 from babaisai.runs.format import read_run_record
 from babaisai.runs.reading import Run

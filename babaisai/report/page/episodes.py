@@ -10,8 +10,8 @@ from babaisai.modes.interactive import InteractiveMode, Turn
 from babaisai.modes.mode import UNANSWERED
 from babaisai.modes.replay import ReplayError, replay
 from babaisai.play import Game
+from babaisai.report.layout import count
 from babaisai.report.page.animations import Animations
-from babaisai.report.summary import count
 from babaisai.runs.contents import Trial
 from babaisai.tasks.records import board_of
 

@@ -30,11 +30,12 @@ function differences(board, other) {
 }
 
 // A film is an animation with a name. It may be only the part `from` one command `to` another,
-// and may open `atEnd`. The first of the films is shown.
+// and may open `atEnd`. The first of the films is shown, and `label` says what that opens on.
 function boardView(board, label, films, overlay = []) {
-  const canvas = element("canvas", { role: "img", ariaLabel: label });
+  const canvas = element("canvas", { role: "img" });
+  const caption = element("p", { className: "caption", ariaHidden: true });
   const play = element("button", { className: "play" }, "Play");
-  const whose = element("select", { ariaLabel: "Whose moves", hidden: films.length < 2 },
+  const whose = element("select", { ariaLabel: "Whose moves", hidden: !films[0]?.name },
     ...films.map((film) => new Option(film.name)));
   const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
   const progress = element("span", { className: "progress" });
@@ -52,6 +53,9 @@ function boardView(board, label, films, overlay = []) {
     Object.assign(slider, { max: to - from, value: move, ariaValueText: text });
     progress.textContent = text;
     player.hidden = from === to;
+    const isOpening = whose.selectedIndex <= 0 && move === (film.atEnd ? to - from : 0);
+    const after = `The board ${move ? `after ${counted(move, "move")}` : "before any move"}`;
+    caption.textContent = canvas.ariaLabel = isOpening ? label : after;
   }
 
   function pause() {
@@ -75,7 +79,7 @@ function boardView(board, label, films, overlay = []) {
   slider.oninput = () => { pause(); show(slider.valueAsNumber); };
   show(films[0]?.atEnd ? Infinity : 0);
   return element("div", { className: "board" },
-    element("p", { className: "caption" }, label),
+    caption,
     element("div", { className: "picture" }, canvas, ...overlay),
     player);
 }

@@ -70,8 +70,8 @@ function followAddress() {
   show(named, faults);
   if (history.state || !location.hash) return;
   history.replaceState("seen", "");
-  const stacked = $("trial").offsetTop > $("list").offsetTop;
-  const target = section ?? (stacked ? $("trial") : $("browser"));
+  const isBelowList = $("trial").offsetWidth === $("list").offsetWidth; // as on a phone
+  const target = section ?? (isBelowList && location.hash.includes("trial=") ? $("trial") : $("browser"));
   target.tabIndex = -1;
   target.focus({ preventScroll: true });
   target.scrollIntoView();

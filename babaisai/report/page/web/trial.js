@@ -11,6 +11,7 @@ function factList(facts) {
 
 function factsOf(trial) {
   const legend = Object.entries(JSON.parse(trial.renaming ?? "{}"));
+  const cutOff = trial.turns?.filter(([, event]) => event === "truncated").length;
   return factList([
     ["Trial", `${trial.suite}, ${placeOf(trial)}`],
     ["Shown", trial.view === "text" && "as text, not as a picture"],
@@ -20,6 +21,7 @@ function factsOf(trial) {
     ["Outcome", outcomeOf(trial)],
     ["Played", trial.moves_made !== null &&
       `${counted(trial.turns.length, "turn")}, ${counted(trial.moves_made, "move")}`],
+    ["Cut off", cutOff && `${cutOff} of ${counted(trial.turns.length, "turn")} ran out of tokens. --max-tokens gives more.`],
     ["Went wrong", trial.misstep],
     ["Reason", trial.reason],
   ]);
@@ -31,8 +33,8 @@ function mainBoard(trial, overlay) {
     { name: "Up to where it went wrong", animation: trial.misstep_animation, atEnd: true },
     { name: "Reference moves", animation: trial.reference_animation },
   ].filter((film) => film.animation !== null);
-  const opensAt = trial.turns ? "The board at the end" : "The board where the plan went wrong";
-  return boardView(trial.board, films[0]?.atEnd ? opensAt : "The board", films, overlay);
+  const ending = trial.turns ? "The board at the end" : "The board where the plan went wrong";
+  return boardView(trial.board, films[0]?.atEnd ? ending : "The first board", films, overlay);
 }
 
 function turnView(trial, index, search, overlay) {
@@ -86,7 +88,7 @@ function trialView(trial, search) {
   const half = (title, one, other) => element("section", {},
     element("h4", {}, title), ...trialBody(one, search, differences(one.board, other.board)));
   return [
-    element("p", { className: "pair" }, element("b", {}, `This pair ${verdict}.`), ` ${rule} Frames mark where the boards differ.`),
+    element("p", { className: "pair" }, element("b", {}, `This pair ${verdict}.`), ` ${rule} Orange frames mark where the boards differ.`),
     element("div", { className: "twins" }, half("This trial", trial, twin), half("Its twin", twin, trial)),
   ];
 }
