@@ -33,7 +33,6 @@ def page(summary: Summary) -> str:
         {
             "id": chart_name(suite, mode),
             "title": tables.heading(suite, mode),
-            "figure": figures[chart_name(suite, mode)],
             "by_depth": "valid" in find_mode(mode).measures
             and part["family"].str.fullmatch(r"depth-\d+").any(),
             "tables": tables.suite_tables(part),

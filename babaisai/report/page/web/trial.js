@@ -11,7 +11,6 @@ function factList(facts) {
 
 function factsOf(trial) {
   const legend = Object.entries(JSON.parse(trial.renaming ?? "{}"));
-  const cutOff = trial.turns?.filter(([, event]) => event === "truncated").length;
   return factList([
     ["Trial", `${trial.suite}, ${placeOf(trial)}`],
     ["Shown", trial.view === "text" && "as text, not as a picture"],
@@ -21,7 +20,6 @@ function factsOf(trial) {
     ["Outcome", outcomeOf(trial)],
     ["Played", trial.moves_made !== null &&
       `${counted(trial.turns.length, "turn")}, ${counted(trial.moves_made, "move")}`],
-    ["Cut off", cutOff && `${cutOff} of ${counted(trial.turns.length, "turn")} ran out of tokens. --max-tokens gives more.`],
     ["Went wrong", trial.misstep],
     ["Reason", trial.reason],
   ]);
