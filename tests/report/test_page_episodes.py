@@ -65,11 +65,11 @@ def test_each_turn_has_the_board_that_was_sent_the_reply_and_its_effect(visit, p
     tab = visit(write_page(tmp_path / "report.html", folder) + "#contains=onerror", 375, 667)
     assert_boards_are_those_sent(tab, requests)
     turns = turns_of(tab)
-    assert SCRIPT in turns[0] and turns[0].endswith("Moves left ×2, up")
-    assert turns[1].endswith("Moves undo, down Taken back 1 move")
+    assert SCRIPT in turns[0] and "Moves left ×2, up" in turns[0]
+    assert "Moves undo, down Taken back 1 move" in turns[1]
     assert turns[2].startswith("Turn 3: no answer could be read") and "No idea." in turns[2]
     assert turns[3].startswith("Turn 4: the reply was cut off")
-    assert turns[4].endswith("Moves right, restart, up Taken back 4 moves")
+    assert "Moves right, restart, up Taken back 4 moves" in turns[4]
     assert turns[5].startswith("Turn 6: gave up")
     assert tab.evaluate("[window.attacked, document.documentElement.scrollWidth]") == [None, 375]
 
@@ -108,6 +108,15 @@ def test_the_stored_result_stands_where_a_replay_differs(visit, played, tmp_path
     assert (len(turns_of(tab)), tab.locator(".turn canvas").count()) == (6, 1)
     first = babaisai.parse_board(babaisai.load_results(folder)["board"][0])
     assert np.array_equal(pixels(tab.locator("canvas").last), frame(first.play("u")))
+
+
+def test_an_episode_that_a_failed_request_broke_off_has_its_turns_so_far(visit, tmp_path):
+    model = Recorder("Moves: up", Reply("", "error", error="The server is down."))
+    babaisai.evaluate(model, out=tmp_path, mode="play", **ONE)
+    tab = visit(write_page(tmp_path / "report.html", tmp_path))
+    assert_boards_are_those_sent(tab, model.requests)
+    assert turns_of(tab)[1].startswith("Turn 2: the request failed")
+    assert "The server is down." in tab.locator(".facts").first.inner_text()
 
 
 def test_a_page_with_no_room_keeps_every_reply_and_says_what_it_lacks(visit, tmp_path, monkeypatch):

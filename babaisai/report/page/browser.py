@@ -119,7 +119,8 @@ def _shown(
 ) -> dict[str, Any]:
     mode, replies, animations = find_mode(row["mode"]), trial.replies, episodes.animations
     start = row["board"], row["renaming"]
-    shown = {name: row[name] for name in _COPIED} | {
+    shown: dict[str, Any] = {
+        **{name: row[name] for name in _COPIED},
         "run": run_key,
         "question": trial.question.id[:10],
         "board": animations.board(*start),
