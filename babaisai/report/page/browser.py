@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -59,7 +59,7 @@ def browser_data(trials: pd.DataFrame, runs: Sequence[Run]) -> BrowserData | Non
         trial = stored[tuple(row[name] for name in ("folder", *_PLACE))]
         shown[index] = _shown(row, trial, keys[row["folder"]], texts, episodes)
 
-    values: dict[Hashable, int] = {}
+    values: dict[tuple[type, Any], int] = {}
     numbers = [
         [values.setdefault((type(v), v), len(values)) for v in shown[index].values()]  # 1 == True
         for index in trials.index
