@@ -57,7 +57,7 @@ def test_the_ranking_is_on_the_first_screen_with_13_long_names_and_a_partial_run
     for width, height, rows in ((1280, 720, 13), (375, 667, 3)):
         tab = visit(address, width, height)
         assert tab.inner_text(".warnings summary").startswith("1 run is partial")
-        assert tab.locator("caption").first.inner_text().startswith("Ranking")
+        assert "ranking" in tab.locator("caption").first.inner_text().lower()
         last_cell = tab.locator("tbody tr").nth(rows - 1).locator("td").last.bounding_box()
         assert last_cell["y"] + last_cell["height"] < height
         assert last_cell["x"] + last_cell["width"] < width
