@@ -29,6 +29,9 @@ class Sample:
     cluster: Codes
     cell: Codes
     level: Codes
+    # With its weight, the part whose clusters are seeds and the part whose clusters are levels.
+    # Where there are both, the many levels of one must not hide the few seeds of the other.
+    parts: tuple[tuple[float, "Sample"], ...] = ()
 
     @property
     def mean(self) -> float:
@@ -74,8 +77,8 @@ def sample(
 ) -> Sample:
     """One entry per scored trial, and at least one. `level` counts within a family and seed.
 
-    Trials of different clusters are independent. Unless they are given, the clusters are the seeds.
-    Each `suite` weighs as many families as it has, whatever its number of seeds.
+    Trials of different clusters are independent. Unless they are given, the clusters are the seeds;
+    a negative one is a level. Each `suite` weighs as many families as it has, whatever its seeds.
     """
     families, seeds = _codes(family), _codes(seed)
     cell = _codes(families * len(seeds) + seeds)
@@ -84,20 +87,41 @@ def sample(
     if suite is not None and (suites := _codes(suite)).any():
         of_cell, of_family = (suites[_firsts(codes)] for codes in (cell, families))
         cell_weights = (np.bincount(of_family) / np.bincount(of_cell))[of_cell]
+    weights, parts = cell_weights[cell] / (sizes[cell] * cell_weights.sum()), []
+    if cluster is not None and 0 < (by_level := np.asarray(cluster) < 0).mean() < 1:
+        for part in (by_level, ~by_level):
+            columns = (scores, family, seed, level, cluster, suite)
+            own = sample(*(np.asarray(column)[part] for column in columns if column is not None))
+            parts.append((float(weights[part].sum()), own))
     return Sample(
         scores=np.asarray(scores, dtype=float),
-        weights=cell_weights[cell] / (sizes[cell] * cell_weights.sum()),
+        weights=weights,
         cell_weights=cell_weights,
         family=families,
         cluster=seeds if cluster is None else _codes(cluster),
         cell=cell,
         level=_codes(cell * len(seeds) + _codes(level)),
+        parts=tuple(parts),
     )
 
 
 def estimate(trials: Sample) -> Estimate:
+    """The margins of independent parts add in squares, as in Zou and Donner's MOVER interval."""
+    mean, cells = trials.mean, trials.cell_means
+    if trials.parts:
+        margins = [
+            weight * (np.array(_interval(part)) - part.mean) for weight, part in trials.parts
+        ]
+        below, above = np.hypot(*margins).tolist()
+        low, high = max(0.0, mean - below), min(1.0, mean + above)
+    else:
+        low, high = _interval(trials)
+    return Estimate(mean, float(cells.std(ddof=1)) if len(cells) > 1 else math.nan, low, high)
+
+
+def _interval(trials: Sample) -> tuple[float, float]:
     """The Korn-Graubard interval: Clopper-Pearson on the effective number of trials."""
-    share, cells = trials.mean, trials.cell_means
+    share = trials.mean
     clusters, levels = trials.effective(trials.cluster), trials.effective(trials.level)
     size = clusters  # the worst case: all trials of a cluster stand or fall together
     if trials.cluster.max() > 0:
@@ -111,22 +135,22 @@ def estimate(trials: Sample) -> Estimate:
         most = max(len(trials.scores), share * (1 - share) / independent)
         size = max(clusters, min(measured, most) * few_clusters)
     right, wrong = share * size, (1 - share) * size
-    return Estimate(
-        mean=share,
-        std=float(cells.std(ddof=1)) if len(cells) > 1 else math.nan,
-        low=float(special.betaincinv(right, wrong + 1, ALPHA / 2)) if share > 0 else 0.0,
-        high=float(special.betaincinv(right + 1, wrong, 1 - ALPHA / 2)) if share < 1 else 1.0,
-    )
+    low = float(special.betaincinv(right, wrong + 1, ALPHA / 2)) if share > 0 else 0.0
+    high = float(special.betaincinv(right + 1, wrong, 1 - ALPHA / 2)) if share < 1 else 1.0
+    return low, high
 
 
 def gap(differences: Sample, alpha: float = ALPHA) -> Gap:
     """A t test over clusters, of one model's score minus another's on the same trials."""
-    mean = differences.mean
-    if differences.cluster.max() == 0:
-        return Gap(mean, -1.0, 1.0, math.nan)
-    freedom = differences.effective(differences.cluster) - 1
-    # A few levels that happen to agree do not prove that all would: allow for one that does not.
-    error = math.sqrt(_variance(differences) + 1 / differences.effective(differences.level) ** 2)
+    mean, variances, freedoms = differences.mean, [], []
+    for weight, part in differences.parts or [(1.0, differences)]:
+        if part.cluster.max() == 0:
+            return Gap(mean, -1.0, 1.0, math.nan)
+        # A few levels that happen to agree do not prove that all would: allow for one that doesn't.
+        variances.append(weight**2 * (_variance(part) + 1 / part.effective(part.level) ** 2))
+        freedoms.append(part.effective(part.cluster) - 1)
+    error = math.sqrt(sum(variances))
+    freedom = error**4 / float((np.square(variances) / freedoms).sum())  # Welch and Satterthwaite's
     margin = critical_t(freedom, alpha) * error
     p = float(2 * special.stdtr(freedom, -abs(mean) / error))
     return Gap(mean, max(-1.0, mean - margin), min(1.0, mean + margin), p)

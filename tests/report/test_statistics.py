@@ -109,6 +109,44 @@ def test_equal_models_are_rarely_called_different(design):
     assert max(rates) <= 0.07 + SLACK
 
 
+def beside_a_ladder(scores, rungs):
+    """Two suites in one sample. In the second, each level is a cluster."""
+    family, seed, level, _ = np.indices(scores.shape).reshape(4, -1)
+    rung, _, board, _ = np.indices(rungs.shape).reshape(4, -1)
+    first = [scores.ravel(), family, seed, level, seed, 0 * seed]
+    second = [rungs.ravel(), -1 - rung, 0 * rung, board, -1 - np.arange(rung.size), 0 * rung + 1]
+    return sample(*map(np.concatenate, zip(first, second, strict=True)))
+
+
+@pytest.mark.parametrize("design", [Design(3, 5, 1), Design(14, 5, 1)][: 1 + FULL], ids=str)
+def test_the_ladders_many_levels_do_not_hide_how_few_seeds_another_suite_has(design):
+    rng, ladder, coverages, alarms = np.random.default_rng(4), Design(7, 1, 30, 1), [], []
+    for p, correlation in itertools.product(ACCURACIES, CORRELATIONS[-1 * (not FULL) :]):
+        truth = np.average([p, 0.8], weights=[design.families, 7])
+        covered = alarmed = 0
+        for _ in range(REPEATS):
+            one, other = (
+                (design.scores(rng, p, correlation), ladder.scores(rng, 0.8, (0, 0))) for _ in "ab"
+            )
+            found = estimate(beside_a_ladder(*one))
+            covered += found.low <= truth <= found.high
+            alarmed += gap(beside_a_ladder(one[0] - other[0], one[1] - other[1])).p < 0.05
+        coverages.append(covered / REPEATS)
+        alarms.append(alarmed / REPEATS)
+    print(
+        f"\n{design} and a ladder: coverage {min(coverages):.1%} to {max(coverages):.1%},", end=""
+    )
+    print(f" false alarms {min(alarms):.1%} to {max(alarms):.1%}")
+    assert min(coverages) >= 0.93 - SLACK and max(alarms) <= 0.07 + SLACK
+
+
+def test_fifteen_perfect_levels_leave_their_doubt_in_the_overall_score():
+    perfect = np.ones((3, 5, 1, 1))
+    both = estimate(beside_a_ladder(perfect, 1.0 * (np.arange(210) % 5 > 0).reshape(7, 1, 30, 1)))
+    assert both.mean == pytest.approx(0.86)
+    assert both.mean - both.low > 0.3 * (1 - estimate(sample_of(perfect)).low)
+
+
 @pytest.mark.parametrize("design", [Design(1, 20, 5), Design(5, 5, 1), Design(3, 20, 5)], ids=str)
 def test_the_detectable_gap_is_found(design):
     rng, rates, repeats = np.random.default_rng(2), [], REPEATS // 3
