@@ -10,7 +10,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import environments, harness, long_replies, playing, resuming, search
+from benchmarks import environments, harness, importing, long_replies, playing, resuming, search
 
 MEASURES = {
     "steps": environments.steps,
@@ -27,6 +27,7 @@ MEASURES = {
     "latency": harness.slow_server,
     "start": harness.ladder_start,
     "resume": resuming.large_run,
+    "import": importing.large_file,
     "long": long_replies.report,
     "memory": long_replies.memory,
     "scale": long_replies.scale,
