@@ -25,11 +25,16 @@ class Cost(NamedTuple):
 
 def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Display) -> None:
     costs = []
+    alike: dict[tuple[str, str], list[str]] = {}  # the runs of a model often have one estimate
     for run in runs:
         pending = Pending(experiment, run.folder, Line(display, run.name, 0))
         text, cost = _describe(experiment, run, pending)
-        print(printable(text))
+        heading = f"{run.name}, into {run.folder.path}"
+        alike.setdefault((run.transport.name, text), []).append(heading)
         costs.append(cost)
+    for (_, text), headings in alike.items():
+        each = [f"  Each of these {len(headings)} runs:"] * (len(headings) > 1)
+        print(printable("\n".join([*headings, *each, text])))
     if len(runs) > 1 and any(cost != (0, 0) for cost in costs):
         print(f"\n{_in_all(experiment, runs, costs)}")
     designs: dict[tuple[int, int, bool], list[Suite]] = {}
@@ -72,7 +77,6 @@ def _describe(experiment: Experiment, run: OpenRun, pending: Pending) -> tuple[s
     more = f" ({stored:,} more are stored already)" if stored else ""
     limit = "at most " if experiment.max_turns else ""
     text = (
-        f"{run.name}, into {run.folder.path}\n"
         f"  Requests  {limit}{requests:,}, for {pending.missing:,} trials{more} "
         f"and {len(unstudied):,} study turns\n"
     )
@@ -122,16 +126,16 @@ def _cost(run: OpenRun, usage: Usage, requests: int, limit: str) -> tuple[str, C
         each = Usage(**{kind: round(tokens / requests) for kind, tokens in vars(total).items()})
         return requests * run.listed.most(each, tier)
 
-    live, uncached = cost(usage), Usage(usage.input, usage.output)
+    def prices(tier: str | None = None) -> str:
+        likely, uncached = cost(usage, tier), cost(Usage(usage.input, usage.output), tier)
+        return f"{limit}about {dollars(likely)}, or {dollars(uncached)} if nothing is cached"
+
+    live = cost(usage)
     further = cost(replace(usage, output=usage.output + 1_000 * requests)) - live
     text = (
-        f"  Cost      {limit}about {dollars(live)}, or {dollars(cost(uncached))} if nothing is "
-        f"cached. Add {dollars(further)} for each further 1,000 tokens a reply, as for reasoning."
+        f"  Cost      {prices()}. Add {dollars(further)} for each further 1,000 tokens a reply, "
+        "as for reasoning."
     )
     if not (live and has_batches(run.transport.provider)):
         return text, Cost(live, live)
-    text += (
-        f"\n  Batch     {limit}about {dollars(cost(usage, BATCH))} with --batch, or "
-        f"{dollars(cost(uncached, BATCH))} if nothing is cached, which is likelier there."
-    )
-    return text, Cost(live, cost(usage, BATCH))
+    return f"{text}\n  Batch     with --batch, {prices(BATCH)}.", Cost(live, cost(usage, BATCH))

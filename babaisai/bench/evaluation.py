@@ -1,7 +1,6 @@
 """Run an experiment: ask each model for what is pending until nothing is."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from inspect import Parameter, Signature, signature
 from typing import Any
 
@@ -48,11 +47,8 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     given = settings if suite is None else settings | {"suite": suite}
     experiment = Experiment.from_flags(model, **given)
     runs, unfinished = run_experiment(experiment)
-    asked = []
-    for run in runs:
-        trials = (t for t in run.trials if experiment.task.covers(t.question, t.generation))
-        asked.append(replace(run, trials=tuple(trials)))
-    table = table_of(asked)
+    asked = [experiment.task.covers(t.question, t.generation) for run in runs for t in run.trials]
+    table = table_of(runs).loc[asked].reset_index(drop=True)
     table.attrs.update(folders=[str(run.folder) for run in runs], finished=not unfinished)
     return table
 

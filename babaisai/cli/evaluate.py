@@ -24,6 +24,7 @@ def eval_command(context: typer.Context, **flags: Any) -> None:
     from babaisai.bench.experiment import Experiment
     from babaisai.report.summary import summarise
     from babaisai.report.terminal import print_summary
+    from babaisai.report.warnings import MOST_APART
 
     given = {name: value for name, value in flags.items() if _is_given(context, name)}
     given = _one_value_each(given)
@@ -36,8 +37,10 @@ def eval_command(context: typer.Context, **flags: Any) -> None:
     if runs:
         print_summary(summarise(runs, texts=False), brief=True)
     if unfinished:
-        names = printable(", ".join(unfinished))
-        sys.exit(f"The run is not finished for {names}. See above for why, and for how to go on.")
+        which = f"The run is not finished for {printable(', '.join(unfinished))}"
+        if len(unfinished) > MOST_APART:
+            which = f"{len(unfinished)} runs are not finished"
+        sys.exit(f"{which}. See above for why, and for how to go on.")
 
 
 def _is_given(context: typer.Context, name: str) -> bool:

@@ -62,22 +62,21 @@ def as_latex(table: Table) -> str:
 
 
 def _tabular(table: Table, columns: list[int], rows: Sequence[Row]) -> Iterator[str]:
-    """A long name wraps. One that would take over two lines has a line above its figures."""
-    figures = _figures_width(table, columns)
-    wraps = max(map(_name_width, rows)) > _LINE - figures
+    """Long names wrap. If one would take over two lines, each has a line above its figures."""
+    figures, longest = _figures_width(table, columns), max(map(_name_width, rows))
+    wraps, stacks = longest > _LINE - figures, longest > _TWO_LINES * (_LINE - figures)
     names = rf"p{{\dimexpr\linewidth-{figures:.1f}em\relax}}" if wraps else "l"
     headings = [r"\\".join(map(latex_text, _heading(table, index))) for index in columns]
     headings = [rf"\shortstack[r]{{{text}}}" if r"\\" in text else text for text in headings]
     yield rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{_GAP / 2}em}}"
     yield rf"\begin{{tabular}}{{@{{}}{names}{'r' * len(columns)}@{{}}}}"
-    yield from [
-        r"\toprule",
-        " & ".join(["model" if table.key else "", *headings]) + r" \\",
-        r"\midrule",
-    ]
+    yield r"\toprule"
+    yield " & ".join(["model" if table.key else "", *headings]) + r" \\ \midrule"
     for row in rows:
         name, end = r"\quad " * row.nested + latex_text(row.name), r" \\"
-        if _name_width(row) > _TWO_LINES * (_LINE - figures):
+        if table.key and row is table.rows[-1]:  # the floor
+            yield r"\midrule"
+        if stacks and _name_width(row) > _LINE - figures:
             span = rf"\multicolumn{{{len(columns) + 1}}}{{@{{}}p{{\linewidth}}@{{}}}}"
             yield rf"{span}{{{_wrapping(name)}}} \\"
             name, end = "", r" \\[0.3ex]"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Column
 
 from babaisai.errors import printable
 from babaisai.models import Retry
@@ -23,11 +24,12 @@ class Display:
         # Whether someone is there to press Ctrl-C a second time.
         self.attended = self._console.is_terminal or self._console.is_jupyter
         self.bars = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            TextColumn("{task.fields[notes]}", markup=False),
+            # On a narrow screen the names and notes wrap, and no count is cut.
+            TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold")),
+            BarColumn(bar_width=10, table_column=Column(no_wrap=True)),
+            MofNCompleteColumn(table_column=Column(no_wrap=True)),
+            TimeElapsedColumn(table_column=Column(no_wrap=True)),
+            TextColumn("{task.fields[notes]}", markup=False, table_column=Column(overflow="fold")),
             console=self._console,
             disable=quiet or not self.attended,
             refresh_per_second=4,

@@ -105,6 +105,7 @@ def test_the_dry_run_adds_up_all_runs_and_writes_nothing(study, tmp_path, capsys
     study(f"max_cost = 1\n{MODEL}temperature = [0, 1]\nprice = [0, 1000]", dry_run=True)
     said = capsys.readouterr().out
     assert "openai/a (temperature 1.0), into" in said and not (tmp_path / "runs").exists()
+    assert "Each of these 2 runs:" in said and said.count("Requests") == 1
     assert "2 runs cost about $10.00, or $5.00 with --batch. --max-cost will stop" in said
 
 

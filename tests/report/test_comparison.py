@@ -23,6 +23,18 @@ def test_one_lucky_family_among_many_does_not_survive_the_correction():
     assert row["p"] < 0.05 < row["p_corrected"] and row["verdict"] == "within noise"
 
 
+@pytest.mark.parametrize("seeds", [3, 4, 5])
+def test_an_interval_excludes_zero_just_when_the_verdict_names_a_better_run(seeds):
+    def sides(right):
+        suites = [grid(always, "abcde", seeds, suite=name) for name in ("one", "two")]
+        return frame([*suites[0], *suites[1], *grid(right, "f", seeds, suite="composition")])
+
+    rows = report.compare(sides(always), sides(never))
+    assert list(rows["low"] > 0) == list(rows["verdict"] == "first is better")
+    composition = rows.set_index("suite").loc["composition"]
+    assert composition["gap"] == 100 and composition["p"] < 0.1
+
+
 def test_only_trials_that_both_answered_are_compared():
     first = frame(grid(lambda _, seed, *__: seed < 3, generations=1))
     second = frame([*grid(always, seeds=3, generations=1), trial("error", seed=3)])

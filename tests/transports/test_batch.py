@@ -68,12 +68,14 @@ def test_no_kill_buys_a_request_twice_or_loses_a_reply(batches, out, launcher, p
         child = launcher.start(flags)
         status, child = launcher.wait(), None
         killed += status == signal.SIGKILL
+        if not kills and killed < expected:  # a command ended before its kill came
+            kills.append((rng.choice(events), 0))
         assert status in (0, signal.SIGKILL)
 
     print(
         f"{provider}: {killed} kills, {len(batches.batches)} batches, {len(batches.rows)} replies"
     )
-    assert killed >= expected - 1 and batches.repeats == []
+    assert killed >= expected and batches.repeats == []
     lines = stored(out, "studies.jsonl") + stored(out)
     assert Counter(line["text"] for line in lines) == Counter(row.text for row in batches.rows)
     assert len({line["id"] for line in lines}) == len(lines) == 3 + 3 * flags["generations"]

@@ -35,6 +35,7 @@ _STYLE: dict[Any, Any] = {
     "grid.color": "#e6e6e6",
     "hatch.linewidth": 0.5,
     "legend.frameon": False,
+    "legend.columnspacing": 1,
     "text.parse_math": False,  # names are text, whatever dollar signs they hold
     "text.usetex": False,
     "pdf.fonttype": 42,  # publishers refuse matplotlib's default, Type 3
@@ -96,7 +97,7 @@ def add_legend(figure: Chart, keys: Sequence[Artist], title: str | None = None) 
     """Below the figure, in as many columns as fit. The figure grows to make room for it."""
     width, height = figure.get_size_inches()
     names = [fitted(str(key.get_label()), int(_LETTERS_AN_INCH * width)) for key in keys]
-    look = {"title": title, "fontsize": 7.5, "handlelength": 1.6, "columnspacing": 1}
+    look: dict[str, Any] = {"title": title, "fontsize": 7.5, "handlelength": 1.6}
     single = figure.legend(keys, names, **look)
     columns = max(1, int(width * figure.dpi / (single.get_window_extent().width + 5)))
     single.remove()

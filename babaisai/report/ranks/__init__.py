@@ -19,18 +19,9 @@ _PLACE = ["mode", "headline", "suite", "family", "seed", "level"]
 _SPENT = ("input_tokens", "output_tokens", "cost")
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
 _COLUMNS = (
-    *(
-        "label",
-        "score",
-        "low",
-        "high",
-        "floor",
-        "group",
-        "rank",
-        "tied_with",
-        *_HORIZON.values(),
-        *_SPENT,
-    ),
+    *("label", "score", "low", "high", "floor", "group", "rank", "tied_with"),
+    *_HORIZON.values(),
+    *_SPENT,
     *("output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
     *("trials", "levels", "levels_left_out", "failed", "partial"),
 )
@@ -55,7 +46,8 @@ def ranking_of(marked: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
         **{name: _with_overhead(marked, name) for name in _SPENT},
     )
     runs = {str(label): _whole_run(own) for label, own in marked.groupby("label", sort=False)}
-    incomplete = [label for label, run in runs.items() if run["partial"] or run["failed"]]
+    sizes = marked["label"].value_counts()
+    incomplete = [k for k, run in runs.items() if run["partial"] or run["failed"] > sizes[k] / 2]
     scored, rows = marked[marked["scored"]], []
     for number, group in enumerate(groups_of(scored, incomplete), start=1):
         own = scored[scored["label"].isin(group.labels)]
@@ -102,10 +94,15 @@ def _ranked(shared: pd.DataFrame) -> list[dict[str, Any]]:
         "measure": headlines(shared),
         "levels": shared["place"].nunique(),
     }
-    rows = []
+    rows: list[dict[str, Any]] = []
     for label, own in runs.items():
         found = estimate_of(own, "correct")
-        row = {"label": label, "score": found.mean, "low": found.low, "high": found.high}
+        row: dict[str, Any] = {
+            "label": label,
+            "score": found.mean,
+            "low": found.low,
+            "high": found.high,
+        }
         row |= {f"{name}_per_trial": own[name].mean(skipna=False) for name in _SPENT}
         rows.append(row | covered | {"trials": len(own)})
     rows.sort(key=lambda row: (-round(row["score"], 9), row["label"]))

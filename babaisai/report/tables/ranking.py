@@ -39,7 +39,7 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
         floor[_HORIZON] = _signs(max(horizons, key=lambda row: row["floor"])["shown_floor"])
     if not all(map(is_unmetered, group["model"])):
         columns["output tokens"] = _tokens
-        columns["cost"] = lambda run: dollars(None if math.isnan(run["cost"]) else run["cost"])
+        columns["cost"] = _cost
     body = [Row(_name(run), [cell(run) for cell in columns.values()]) for run in runs]
     body.append(Row("floor", [floor.get(name, "") for name in columns]))
     title = "Partial ranking" if group["partial"].any() else "Ranking"
@@ -72,8 +72,8 @@ def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
     totals = scores[scores["label"].isin(group["label"]) & (scores["family"] == ALL)]
     ranked = totals["suite"].isin(group["suites"].iloc[0])
     if most := group["levels_left_out"].max():
-        among = "" if ranked.all() else f", among them all of {listed(totals['suite'][~ranked])}"
-        yield f"Levels that some run lacks are left out: up to {most:,} of a run's{among}."
+        among = "" if ranked.all() else f", with all of {listed(totals['suite'][~ranked])}"
+        yield f"Levels that some run lacks are left out, at most {most:,} for each run{among}."
     if group["partial"].any():
         yield "A partial run is unfinished, so the scores and ranks may yet change."
     for suite, paper in published_beside(totals[ranked]).groupby("suite"):
@@ -109,6 +109,12 @@ def _horizon(row: Record) -> str:
 
 def _signs(text: str) -> str:
     return re.sub(r"above (\d+)", r"\1+", text).replace("below ", "<").replace(" to ", "–")
+
+
+def _cost(run: Record) -> str:
+    """In whole cents, unless that would hide most of it."""
+    cost = run["cost"]
+    return f"${cost:,.2f}" if cost >= 0.05 else dollars(None if math.isnan(cost) else cost)
 
 
 def _tokens(run: Record) -> str:
