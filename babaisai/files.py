@@ -20,7 +20,7 @@ Schema = TypeVar("Schema", bound="BaseModel")
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 10_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken, however odd its text
 
 
 def shipped(*parts: str) -> Path:
@@ -53,7 +53,8 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
 def decode(data: bytes, source: PathLike) -> str:
     """With plain line ends."""
     # Any threshold would take some boards, and short files with accents, for noise.
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    text = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     if text is None or "\0" in str(text):
         raise UserError(f"{source} is not a text file. Save it as UTF-8 text.")
     return re.sub("\r\n?", "\n", str(text)).removesuffix("\x1a")
