@@ -13,7 +13,7 @@ from benchmarks.rows import Row
 
 _RELEASE = "c33d435"
 _ROOT = Path(__file__).parents[1]
-_NO_PEER = "0.1.0 is not in this clone"
+_NO_PEER = "0.1.0 was not run"  # in quick mode, or in a clone without its history
 # Half of the replies mark their reasoning, which is full of drafts and is not all ASCII.
 _EVALUATE = r"""
 import itertools, sys, babaisai
