@@ -9,11 +9,12 @@ from babaisai.bench.opening import OpenRun
 from babaisai.bench.pending import Pending
 from babaisai.errors import UserError
 from babaisai.models import FatalError
+from babaisai.models.prices import dollars
 from babaisai.runs.format import FILES
 from babaisai.transports.batch import Batch
 from babaisai.transports.budget import BudgetSpentError
 from babaisai.transports.files import Export, Import, RepliesFile
-from babaisai.transports.progress import Display, Line, dollars
+from babaisai.transports.progress import Display, Line
 from babaisai.transports.transport import Job, Transport
 
 Step = Sequence[tuple[OpenRun, Transport]]  # with transports of one kind

@@ -12,10 +12,10 @@ from babaisai.errors import printable
 from babaisai.models import Usage, estimate_tokens
 from babaisai.models.batches import has_batches
 from babaisai.models.catalogue import shortest_cached
-from babaisai.models.prices import BATCH
+from babaisai.models.prices import BATCH, dollars
 from babaisai.tasks.suites import Suite
 from babaisai.transports.bounds import TYPICAL_OUTPUT
-from babaisai.transports.progress import Display, Line, dollars
+from babaisai.transports.progress import Display, Line
 
 
 class Cost(NamedTuple):

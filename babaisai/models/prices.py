@@ -150,3 +150,12 @@ def is_closed(name: str) -> bool:
 
 def gateway_price(name: str) -> Price | None:
     return find_price(name) if is_closed(name) else None
+
+
+def dollars(amount: float | None) -> str:
+    """A small sum keeps its digits, so that it never reads as nothing."""
+    if amount is None:
+        return "unknown"
+    if amount >= 0.05 or amount == 0:
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}" if amount >= 0.0001 else "under $0.0001"

@@ -10,6 +10,7 @@ from rich.table import Column
 
 from babaisai.errors import printable
 from babaisai.models import Retry
+from babaisai.models.prices import dollars
 
 _LOG_EVERY = 30  # seconds
 _RETRIES_TOLD_IN_FULL = 10
@@ -130,10 +131,3 @@ class Line:
         if not self.display.attended:
             count = f"{self.name}: {self.done:,}/{self._total:,} trials"
             self.display.remark(", ".join([count, *self._notes()]))
-
-
-def dollars(amount: float) -> str:
-    """A small sum keeps its digits, so that it never reads as nothing."""
-    if amount >= 0.1 or amount == 0:
-        return f"${amount:,.2f}"
-    return f"${amount:.4f}" if amount >= 0.0001 else "under $0.0001"

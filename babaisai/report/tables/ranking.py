@@ -7,12 +7,13 @@ from itertools import groupby
 
 import pandas as pd
 
+from babaisai.models.prices import dollars
 from babaisai.report.averages import ALL, interval
 from babaisai.report.labels import Record
 from babaisai.report.layout import Row, Table, count
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
-from babaisai.report.tables.wording import coverage, dollars, is_unmetered, listed, marked_label
+from babaisai.report.tables.wording import coverage, is_unmetered, listed, marked_label
 
 _HORIZON = "horizon (CI)"
 
@@ -112,9 +113,7 @@ def _signs(text: str) -> str:
 
 
 def _cost(run: Record) -> str:
-    """In whole cents, unless that would hide most of it."""
-    cost = run["cost"]
-    return f"${cost:,.2f}" if cost >= 0.05 else dollars(None if math.isnan(cost) else cost)
+    return dollars(None if math.isnan(run["cost"]) else run["cost"])
 
 
 def _tokens(run: Record) -> str:

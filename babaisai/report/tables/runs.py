@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
+from babaisai.models.prices import dollars
 from babaisai.report.averages import STATUSES
 from babaisai.report.layout import Row, Table, count
 from babaisai.report.summary import Summary
-from babaisai.report.tables.wording import dollars, is_unmetered
+from babaisai.report.tables.wording import is_unmetered
 from babaisai.report.warnings import MOST_APART
 from babaisai.runs.table import TOKENS
 

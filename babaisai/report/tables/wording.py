@@ -1,4 +1,4 @@
-"""How tables and charts name suites, measures and sums of money."""
+"""How tables and charts name suites, measures and runs."""
 
 from collections.abc import Iterable, Sequence
 
@@ -44,9 +44,3 @@ def marked_label(label: str, partial: bool, failed: int = 0) -> str:
 def is_unmetered(model: str) -> bool:
     """Baselines and people use no tokens."""
     return model.startswith("baseline/") or model == "human"
-
-
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return "<$0.0001" if 0 < cost < 1e-4 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
