@@ -15,7 +15,7 @@ from babaisai.plans.solving import Solver
 from tests.plans.brute_force import Graph, contents, random_board, random_room
 from tests.support import FULL
 
-BOARDS = range(6000 if FULL else 100)
+BOARDS = range(6000 if FULL else 150)
 
 
 def test_the_kernel_plays_as_the_game_does():

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -168,7 +169,9 @@ def test_ctrl_c_keeps_what_is_on_its_way_and_generations_stay_distinct(server, o
         return reply(request)
 
     server.reply = held_back
-    process = start(server, out, *ONE_LEVEL, "--concurrency", 1)
+    # A shell's background job ignores SIGINT, and so would its children.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = start(server, out, *ONE_LEVEL, "--concurrency", 1, preexec_fn=listen)
     wait_until(lambda: len(server.requests) == 3, process)
     process.send_signal(signal.SIGINT)
     assert any("Stopping" in line for line in iter(process.stderr.readline, ""))
