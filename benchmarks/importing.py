@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.processes import COMMAND, run_measured
 from benchmarks.rows import Row
+from benchmarks.scaling import tenfold
 
 _REPLY = "The wall is in the way, so I look for a rule to break.\n" * 36 + "Plan: goto[key]"
 _BODY = {
@@ -16,20 +17,10 @@ _BODY = {
 
 
 def large_file(quick: bool) -> Row:
-    suite, seeds = ("composition", 1) if quick else ("paper", 50)
-    usual_replies, usual_seconds, _ = _import(suite, seeds)
-    replies, seconds, memory = _import(suite, 10 * seeds)
-    return Row(
-        f"Importing {replies:,} replies of 2 kB",
-        f"{seconds:.0f} s, {memory:.0f} MB",
-        f"{usual_replies:,} replies, {usual_seconds:.1f} s",
-        f"{seconds / usual_seconds:.1f}×",
-        "at most 10×",
-        seconds <= 10 * usual_seconds,
-    )
+    return tenfold("Importing {:,} replies of 2 kB", "replies", _import, seeds=50, quick=quick)
 
 
-def _import(suite: str, seeds: int) -> tuple[int, float, float]:
+def _import(suite: str, seeds: int) -> tuple[int, float, str]:
     with TemporaryDirectory() as folder:
         requests, replies = Path(folder, "requests.jsonl"), Path(folder, "replies.jsonl")
         flags = ["eval", "--model=openai/any", f"--suite={suite}", f"--seeds={seeds}"]
@@ -44,4 +35,4 @@ def _import(suite: str, seeds: int) -> tuple[int, float, float]:
         seconds, memory = run_measured(COMMAND, *flags, f"--import-replies={replies}")
         (stored,) = Path(folder).glob("*/replies.jsonl")
         assert stored.read_bytes().count(b"\n") == len(ids)
-    return len(ids), seconds, memory
+    return len(ids), seconds, f"{seconds:.0f} s, {memory:.0f} MB"
