@@ -41,7 +41,8 @@ class Asking:
             ]
         )
         kinds = dict.fromkeys(type(run.transport) for run in self._runs)
-        for kind in sorted(kinds, key=lambda kind: kind is Batch):  # which may wait for a day
+        # People may take hours, and a batch a day.
+        for kind in sorted(kinds, key=lambda kind: (kind is Batch, kind.is_served)):
             self._ask([(run, run.transport) for run in self._runs if type(run.transport) is kind])
         if errors := self._fatal_errors():
             raise errors[-1]
@@ -85,12 +86,14 @@ class Asking:
 
     def _ask(self, step: Step) -> None:
         experiment, display, jobs = self._experiment, self._display, []
-        trials = experiment.task.trials
         for run, transport in step:
             if run in self._errors:
                 continue
+            trials = run.experiment.task.trials
             line = Line(display, run.name, trials)
-            pending = Pending(experiment, run.folder, line, transport.concurrency, run.budget)
+            pending = Pending(
+                run.experiment, run.folder, line, transport.concurrency, run.budget, transport.order
+            )
             line.done = trials - pending.missing
             if line.done and run not in self._pending:
                 display.remark(
@@ -99,7 +102,7 @@ class Asking:
             self._pending[run] = pending
             if run.budget:
                 run.budget.begun = line.done
-            if pending.missing or experiment.by_files:
+            if pending.missing or experiment.by_files or transport.is_served:
                 stopped = partial(self._stopped, run)
                 job = Job(transport, pending.requests, pending.deliver, line, run.budget, stopped)
                 jobs.append((job, pending))

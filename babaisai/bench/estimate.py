@@ -27,8 +27,8 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
     costs = []
     alike: dict[tuple[str, str], list[str]] = {}  # the runs of a model often have one estimate
     for run in runs:
-        pending = Pending(experiment, run.folder, Line(display, run.name, 0))
-        text, cost = _describe(experiment, run, pending)
+        pending = Pending(run.experiment, run.folder, Line(display, run.name, 0))
+        text, cost = _describe(run.experiment, run, pending)
         heading = f"{run.name}, into {run.folder.path}"
         alike.setdefault((run.transport.name, text), []).append(heading)
         costs.append(cost)

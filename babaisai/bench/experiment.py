@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -65,8 +66,12 @@ class Experiment(SharedSettings):
         self.salt = os.environ.get("BABAISAI_SALT", "") if self.salt is None else str(self.salt)
         if from_files:
             self._fit_to_files()
-        if [each.model for each in self.models] == ["human"]:
-            self.generations = self.generations or 1
+        for name in ("participants", "host", "port"):
+            if getattr(self, name) is not None and "human" not in [m.model for m in self.models]:
+                raise UserError(
+                    f"--{name} is for people. Add --model human, or for a model's server give "
+                    "--base-url."
+                )
         self.shots = mode.shots if self.shots is None else self.shots
         self.study = bool(self.study) and mode.follows_paper and self.shots > 0
 
@@ -91,6 +96,14 @@ class Experiment(SharedSettings):
         if self.source:
             warn_of_controls(task, self.source)
         return task
+
+    @cached_property
+    def for_people(self) -> Self:
+        """A person remembers a level, so gets it only once unless --generations says otherwise."""
+        once = copy(self)
+        once.generations = self.generations or 1
+        once.task = replace(self.task, settings=once)
+        return once
 
     @property
     def folder(self) -> Path:

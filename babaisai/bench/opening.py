@@ -35,6 +35,7 @@ from babaisai.transports.transport import Transport
 @dataclass(eq=False)
 class OpenRun:
     name: str  # which tells it from the other runs of the command
+    experiment: Experiment
     settings: ModelSettings
     transport: Transport
     folder: RunFolder
@@ -44,29 +45,31 @@ class OpenRun:
 
 def open_runs(experiment: Experiment, display: Display, closing: ExitStack) -> list[OpenRun]:
     """Check all that can be checked, for every model, before anything is sent."""
-    models, transports, entrants = _models(experiment), [], []
-    for settings in models:
+    models, entrants = [], []
+    for settings in _models(experiment):
         with settings.origin.named():
-            transports.append(transport := _transport(settings, experiment, closing))
-            entrants.append(Entrant(transport.identity(), settings.label, settings.server_moved))
-            _check_distinct(entrants)
+            for own, transport in _transports(settings, experiment):
+                models.append((own, settings, transport))
+                identity = transport.identity()
+                entrants.append(Entrant(identity, settings.label, settings.server_moved))
+                _check_distinct(entrants)
     paths = folders_for(entrants, experiment.folder)
     check_apart(paths, experiment.source)
     with display.waiting("Drawing the first levels"):
         for suite in experiment.task.suites:
             experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made
     runs = []
-    for settings, transport, entrant, path in zip(models, transports, entrants, paths, strict=True):
+    for (own, settings, transport), entrant, path in zip(models, entrants, paths, strict=True):
         if not experiment.dry_run:
             closing.enter_context(locked(path))
         price = FREE if transport.free else settings.given_price()
         with settings.origin.named():
-            folder = RunFolder(path, entrant.identity, experiment.task, price, entrant.server_moved)
+            folder = RunFolder(path, entrant.identity, own.task, price, entrant.server_moved)
         if settings.label:
             folder.record = folder.record.model_copy(update={"label": settings.label})
         transport.has_answered = folder.has_answered
         listed = None if price else _list_price(transport, folder, display)
-        runs.append(OpenRun(entrant.name(entrants), settings, transport, folder, listed))
+        runs.append(OpenRun(entrant.name(entrants), own, settings, transport, folder, listed))
     if not (experiment.dry_run or experiment.by_files):
         _share_budget(experiment, runs, display)
     return runs
@@ -102,7 +105,20 @@ def _models(experiment: Experiment) -> list[ModelSettings]:
     return models
 
 
-def _transport(settings: ModelSettings, experiment: Experiment, closing: ExitStack) -> Transport:
+def _transports(
+    settings: ModelSettings, experiment: Experiment
+) -> list[tuple[Experiment, Transport]]:
+    """One for a model, and one for each person, with what it is to be asked."""
+    if settings.model != "human" or experiment.by_files or settings.batch:
+        return [(experiment, _transport(settings, experiment))]
+    from babaisai.serve.people import Person  # which loads a web server
+
+    own, address = experiment.for_people, (experiment.host, experiment.port)
+    numbers = range(1, own.participants + 1) if own.participants else [None]
+    return [(own, Person(own.task, own.folder, number, *address)) for number in numbers]
+
+
+def _transport(settings: ModelSettings, experiment: Experiment) -> Transport:
     model, concurrency = settings.model, settings.concurrency
     if isinstance(model, str) and model.startswith("baseline/"):
         return Baseline(model, find_mode(experiment.mode), concurrency)
@@ -121,10 +137,6 @@ def _transport(settings: ModelSettings, experiment: Experiment, closing: ExitSta
         return model
     if settings.batch:
         return Batch(with_batches(model), settings)
-    if model == "human":
-        from babaisai.serve.human import HumanModel  # which loads a web server
-
-        return Live(closing.enter_context(HumanModel()), settings, concurrency or 1, free=True)
     # A user's code may not be safe in two threads, as with a model on one GPU.
     usual = 8 if isinstance(model, Provider) else 1
     return Live(as_model(model), settings, concurrency or usual)

@@ -47,19 +47,23 @@ class Pending:
         line: Line,
         concurrency: int | None = None,
         budget: Budget | None = None,
+        order: str = "",
     ) -> None:
         self._experiment, self._mode = experiment, find_mode(experiment.mode)
-        self._folder, self._line, self._budget = folder, line, budget
+        self._folder, self._line, self._budget, self._order = folder, line, budget, order
         self._most_open = 4 * concurrency - 3 if concurrency else math.inf  # trials
         stored = folder.contents.trials(self._mode.interactive)
         done = [t for t in stored if experiment.task.covers(t.question, t.generation)]
         done = [trial for trial in done if not trial.failed]
         self._done = {(trial.question.id, trial.generation) for trial in done}
         counts = Counter((trial.question.suite, trial.question.seed) for trial in done)
+        places = experiment.task.places()
+        if order:
+            random.Random(order).shuffle(places)
         # The lessons not yet opened, each with its count of missing trials. None is drawn to tell.
         self.unopened: deque[tuple[Suite, int, int]] = deque(
             (suite, seed, missing)
-            for suite, seed in experiment.task.places()
+            for suite, seed in places
             if (missing := experiment.task.trials_per_seed(suite) - counts[suite.name, seed])
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
@@ -115,7 +119,8 @@ class Pending:
         lesson = task.lesson(suite, seed)
         self._folder.add_lesson(lesson)
         # Shuffled, as a person could otherwise tell the kind of a board from its place.
-        questions = random.Random(lesson.record.id).sample(lesson.questions, len(lesson.questions))
+        rng = random.Random(lesson.record.id + self._order)
+        questions = rng.sample(lesson.questions, len(lesson.questions))
         trials = [
             _OpenTrial(lesson, generation, self._mode.start(question))
             for generation in range(task.size(suite).generations)
@@ -173,7 +178,7 @@ class Pending:
         place, episode = self._place_of(asker), asker.episode
         messages = (*asker.prefix, *episode.messages())
         facts = replace(episode.question.facts, grid=asker.lesson.wording.grid(episode.board))
-        return place, Request(place.id, messages, facts)
+        return place, Request(place.id, messages, facts, episode=episode)
 
     def _place_of(self, trial: _OpenTrial) -> TurnPlace:
         episode = trial.episode

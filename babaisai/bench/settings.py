@@ -85,6 +85,13 @@ class SharedSettings(TaskSettings):
     import_replies: PathLike | None = setting(
         None, "FILE", "Store the replies to exported requests. Send nothing.", Path
     )
+    participants: int | None = setting(
+        None, "N", "With --model human: a study, with a private link for each.", ge=1, le=100
+    )
+    host: str | None = setting(None, "HOST", "Of the page for people. Default: 127.0.0.1.")
+    port: int | None = setting(
+        None, "N", "Of the page for people. Default: one that --out decides.", ge=0, le=65_535
+    )
     dry_run: bool = setting(False, None, "Print requests, tokens and price. Send nothing.")
     quiet: bool = setting(False, None, "Show no progress.")
 

@@ -26,7 +26,7 @@ def eval_command(context: typer.Context, **flags: Any) -> None:
     from babaisai.report.terminal import print_summary
     from babaisai.report.warnings import MOST_APART
 
-    given = {name: value for name, value in flags.items() if _is_given(context, name)}
+    given = {name: value for name, value in flags.items() if is_given(context, name)}
     given = _one_value_each(given)
     if "extra_body" in given:
         given["extra_body"] = _json(given["extra_body"])
@@ -43,7 +43,7 @@ def eval_command(context: typer.Context, **flags: Any) -> None:
         sys.exit(f"{which}. See above for why, and for how to go on.")
 
 
-def _is_given(context: typer.Context, name: str) -> bool:
+def is_given(context: typer.Context, name: str) -> bool:
     source = context.get_parameter_source(name)
     return source is not None and source.name == "COMMANDLINE"
 

@@ -1,9 +1,7 @@
-"""The `play`, `mcp` and `replay` commands."""
+"""The `play` and `replay` commands."""
 
-import json
-import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import quote
 
 import typer
@@ -19,8 +17,6 @@ Levels = Annotated[
 Logs = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where games are logged.  [default: runs/games]")
 ]
-Transport = Literal["stdio", "http", "streamable-http"]  # the last is the protocol's name for HTTP
-View = Literal["table", "dense", "grid", "picture"]
 
 
 @app.command()
@@ -31,7 +27,12 @@ def play(
     levels: Levels = None,
     logs: Logs = None,
     salt: Salt = "",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=65535, help="0 takes any free port.  [default: one for each --logs]"
+        ),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     replay: Annotated[
         Path | None, typer.Option(metavar="LOG", help="Replay a logged game and print its end.")
@@ -51,11 +52,12 @@ def play(
     from babaisai.play.open_games import OpenGames
     from babaisai.serve.pages import open_in_browser
     from babaisai.serve.play_page import play_app
-    from babaisai.serve.serving import LocalServer
+    from babaisai.serve.serving import LocalServer, usual_port
 
     catalogue = Catalogue(levels, salt)
     start = f"#{quote(catalogue.admit(level), safe=':/')}" if level else ""
     folder = log_folder(logs)
+    port = usual_port(folder) if port is None else port
     server = LocalServer(play_app(OpenGames(catalogue, folder)), port)
     url = f"{server.url}/{start}"
     print(f"Play at {url}\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
@@ -74,62 +76,6 @@ def _replay(log: Path, gif: Path | None) -> None:
     print(f"{printable(puzzle.name)}: {outcome} at turn {game.turns}. Moves: {game.moves or '-'}")
     if gif:
         save_gif(game.start, game.moves, gif, renaming=puzzle.renaming)
-
-
-@app.command()
-def mcp(
-    levels: Levels = None,
-    logs: Logs = None,
-    salt: Salt = "",
-    view: Annotated[View, typer.Option(help="How boards are shown by default.")] = "table",
-    transport: Annotated[
-        Transport | None, typer.Option(help="[default: stdio, or HTTP if a port or host is given]")
-    ] = None,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="For HTTP.  [default: 8765]")
-    ] = None,
-    host: Annotated[str | None, typer.Option(help="For HTTP.  [default: 127.0.0.1]")] = None,
-    print_config: Annotated[
-        bool, typer.Option("--print-config", help="Print a configuration for an MCP client.")
-    ] = False,
-) -> None:
-    """Let a model play, through the Model Context Protocol."""
-    addressed = port is not None or host is not None
-    if transport == "stdio" and addressed:
-        raise UserError("--port and --host are for HTTP. Leave them out, or use --transport http.")
-    over_http = addressed or transport not in (None, "stdio")
-    if print_config:
-        if over_http:
-            raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
-        return _print_config(levels, logs, view, salt)
-
-    from babaisai.play.catalogue import Catalogue
-    from babaisai.play.log import log_folder
-    from babaisai.play.open_games import OpenGames
-    from babaisai.serve.mcp_server import build_server, http_server
-    from babaisai.serve.serving import LOOPBACK
-
-    catalogue, folder = Catalogue(levels, salt), log_folder(logs)
-    server = build_server(OpenGames(catalogue, folder), view)
-    if over_http:
-        local = http_server(server, host or LOOPBACK, 8765 if port is None else port)
-        print(f"MCP at {local.url}/mcp\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
-        local.run()
-    else:
-        print(f"MCP on stdio. Games are logged in {folder}.", file=sys.stderr)
-        server.run()
-
-
-def _print_config(levels: Path | None, logs: Path | None, view: View, salt: str) -> None:
-    """With full paths, as a client starts the server in its own folder and with its own PATH."""
-    arguments = ["-m", "babaisai", "mcp", "--logs", str((logs or Path("runs/games")).absolute())]
-    arguments += ["--levels", str(levels.absolute())] if levels else []
-    arguments += ["--view", view] if view != "table" else []
-    server: dict[str, object] = {"command": sys.executable, "args": arguments}
-    if salt:  # a client does not pass its own environment on
-        server["env"] = {"BABAISAI_SALT": salt}
-        print("This holds your salt. Keep it where the model cannot read it.", file=sys.stderr)
-    print(json.dumps({"mcpServers": {"babaisai": server}}, indent=2))
 
 
 @app.command()

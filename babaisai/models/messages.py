@@ -75,6 +75,7 @@ class Reply:
 
     `reasoning` is what came in a field of its own; `text` may hold more, between marks. `tier` is
     the class of service that was billed. A reply with a `continuation` token is not yet whole.
+    `seconds` is how long a person had the question in view.
     """
 
     text: str
@@ -86,6 +87,7 @@ class Reply:
     reasoning: str | None = None
     tier: str | None = None
     continuation: str | None = field(default=None, repr=False)
+    seconds: float | None = None
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES:

@@ -82,7 +82,7 @@ class GameEpisode(Episode):
     def __init__(self, question: Question, mode: InteractiveMode) -> None:
         super().__init__(question)
         self._mode = mode
-        self._game = Game(self.board)
+        self.game = Game(self.board)
         self._events: list[str] = []
         # Each is a reply and what came of it. The opening stays, so the roles still alternate.
         self._recent: deque[list[Message]] = deque(maxlen=question.wording.settings.history)
@@ -92,8 +92,8 @@ class GameEpisode(Episode):
         return [self.question.message, *(message for pair in self._recent for message in pair)]
 
     def advance(self, reply: Reply) -> None:
-        event = self._mode.take_turn(self._game, self.question.record.test, reply).event
-        self.board = self._game.board
+        event = self._mode.take_turn(self.game, self.question.record.test, reply).event
+        self.board = self.game.board
         self._events.append(event)
         self.turns += 1
 
@@ -102,10 +102,10 @@ class GameEpisode(Episode):
         if event in self._mode.endings or left <= 0:
             self.done = True
             self.result = EpisodeResult(
-                won=self._game.won,
+                won=self.game.won,
                 ending=event if event in self._mode.endings else "turns",
-                moves=self._game.moves,
-                moves_made=self._game.actions,
+                moves=self.game.moves,
+                moves_made=self.game.actions,
                 events=tuple(self._events),
             )
         else:

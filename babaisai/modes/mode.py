@@ -81,6 +81,7 @@ class Mode(ABC):
     interactive: ClassVar[bool] = False  # whether a trial has several turns, and so a result
     follows_paper: ClassVar[bool] = False  # with a study turn, and published scores to compare
     giving_up: ClassVar[str] = "Plan: none"
+    answer: ClassVar[str] = "text"  # which of the trial page's kinds of answer a person gives
 
     @property
     def template(self) -> Path:

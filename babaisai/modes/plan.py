@@ -18,6 +18,7 @@ class PlanMode(Mode):
     title = "whole plan"
     measures: ClassVar = {"exact": "exact match", "valid": "valid", "minimal": "minimal"}
     follows_paper = True
+    answer = "plan"
 
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:
         plan, _ = planner(board, facts.allow_none)

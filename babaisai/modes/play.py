@@ -16,6 +16,7 @@ class PlayMode(InteractiveMode):
     name = "play"
     title = "move by move"
     giving_up = "Moves: quit"
+    answer = "moves"
 
     def example_answer(self, level: LevelRecord) -> str:
         return f"Moves: {level.moves}" if level.moves else self.giving_up

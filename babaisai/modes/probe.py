@@ -24,6 +24,7 @@ class ProbeMode(Mode):
     title = "perception probe"
     measures: ClassVar = {"right": "read right"}
     headline = "right"
+    answer = "objects"
 
     def example_answer(self, level: LevelRecord) -> str:
         return str(listing_of(board_of(level.board), level.renaming))

@@ -18,6 +18,7 @@ _carry_out = lru_cache(maxsize=4096)(carry_out)
 class ReplanMode(InteractiveMode):
     name = "replan"
     title = "step by step"
+    answer = "plan"
     endings = ("won", "quit", "stuck")  # as there is no undo
 
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:

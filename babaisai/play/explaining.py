@@ -1,7 +1,10 @@
 """Explain the game and its words, from `prompts/game_rules.toml` and `prompts/words.toml`."""
 
+from collections.abc import Mapping
+
 from babaisai.errors import unknown
 from babaisai.files import wording
+from babaisai.game import Board
 from babaisai.game.words import COMMON_NOUNS, KEYWORDS, UNSUPPORTED
 from babaisai.views import describe_sprite
 
@@ -9,6 +12,12 @@ from babaisai.views import describe_sprite
 def meaning(word: str) -> str:
     """What one of the game's own words does."""
     return " ".join(wording("words")[word].split())
+
+
+def shown_rules(board: Board, renaming: Mapping[str, str]) -> list[str]:
+    """The active rules, in the words that the board shows."""
+    sentences = (str(rule).split() for rule in board.rules)
+    return [" ".join(renaming.get(word, word) for word in words) for words in sentences]
 
 
 def explain(topic: str, nouns: frozenset[str] = frozenset()) -> str:

@@ -38,14 +38,13 @@ def log_folder(chosen: Path | None) -> Path:
 
 
 class GameLog:
-    """Holds no file open, so that any number of games can run."""
+    """Holds no file open, so that any number of games can run. It begins with the first move."""
 
     def __init__(self, folder: Path, name: str, puzzle: Puzzle) -> None:
-        level = re.sub(r"[^A-Za-z0-9_-]+", "-", puzzle.name)[:80]
-        self.path = (
-            folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{level}-{secrets.token_hex(4)}.jsonl"
-        )
-        self._append(
+        self._folder = folder
+        self._path: Path | None = None
+        self._level = re.sub(r"[^A-Za-z0-9_-]+", "-", puzzle.name)[:80]
+        header = _line(
             format=FORMAT,
             version=__version__,
             game=name,
@@ -53,22 +52,34 @@ class GameLog:
             board=str(puzzle.board),
             renaming=dict(puzzle.renaming),
         )
+        self._unwritten = [header]
 
-    def record(self, game: Game, call: str, commands: list[str], undo: int = 0) -> None:
+    def note(self, game: Game, call: str, commands: list[str], undo: int = 0) -> None:
         """`undo` stands apart from the commands because it may be more than one call can send."""
         joint = "" if MOVES.issuperset(commands) else ","
         done = {"undo": undo} if undo else {"commands": joint.join(commands)}
-        self._append(call=call, **done, turn=game.turns, won=game.won)
+        self._unwritten.append(_line(call=call, **done, turn=game.turns, won=game.won))
 
-    def _append(self, **entry: Any) -> None:
-        entry["time"] = datetime.now(UTC).isoformat(timespec="milliseconds")
+    def record(self, game: Game, call: str, commands: list[str], undo: int = 0) -> None:
+        """Note a call, and write all that was noted."""
+        if not game.actions:
+            return
+        self.note(game, call, commands, undo)
+        lines, self._unwritten = self._unwritten, []
+        if self._path is None:
+            stem = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{self._level}-{secrets.token_hex(4)}"
+            self._path = self._folder / f"{stem}.jsonl"
         try:
-            with self.path.open("a", encoding="utf-8", newline="\n") as file:
-                file.write(json.dumps(entry) + "\n")
+            with self._path.open("a", encoding="utf-8", newline="\n") as file:
+                file.write("".join(lines))
         except OSError as error:
             warnings.warn(
-                f"Games go on unlogged in {self.path.parent}: {error.strerror}.", stacklevel=1
+                f"Games go on unlogged in {self._folder}: {error.strerror}.", stacklevel=1
             )
+
+
+def _line(**entry: Any) -> str:
+    return json.dumps(entry | {"time": datetime.now(UTC).isoformat(timespec="milliseconds")}) + "\n"
 
 
 class _Header(BaseModel):

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from babaisai.errors import UserError
 from babaisai.play.catalogue import Catalogue, Puzzle
+from babaisai.play.commands import MAX_COMMANDS
+from babaisai.play.explaining import shown_rules
 from babaisai.play.game import Game
 from babaisai.play.log import GameLog
 
@@ -20,11 +22,13 @@ _LIVELY_GAMES = 64  # the others give up what makes undo quick
 class LoggedGame:
     """One player's game. Change it only through these methods, so that its log is whole."""
 
-    def __init__(self, name: str, puzzle: Puzzle, logs: Path, view: str) -> None:
+    def __init__(self, name: str, puzzle: Puzzle, logs: Path, view: str, moves: str = "") -> None:
         self.name, self.puzzle, self.view = name, puzzle, view
         self.game = Game(puzzle.board)
         self.lock = threading.Lock()
         self._log = GameLog(logs, name, puzzle)
+        for start in range(0, len(moves), MAX_COMMANDS):
+            self._log.note(self.game, "resume", self.game.execute(moves[start:][:MAX_COMMANDS]))
 
     def execute(self, commands: str | Iterable[str], call: str = "execute") -> list[str]:
         done = self.game.execute(commands)
@@ -42,10 +46,7 @@ class LoggedGame:
         return moves
 
     def rules(self) -> list[str]:
-        """The active rules, in the words that the board shows."""
-        shown = self.puzzle.renaming
-        sentences = (str(rule).split() for rule in self.game.board.rules)
-        return [" ".join(shown.get(word, word) for word in words) for words in sentences]
+        return shown_rules(self.game.board, self.puzzle.renaming)
 
     def legend(self) -> dict[str, str]:
         """What each shown word stands for, on a renamed level."""
@@ -69,11 +70,16 @@ class OpenGames:
         self._games: OrderedDict[str, LoggedGame] = OrderedDict()
         self._lock = threading.Lock()
 
-    def enter(self, name: str, level: str, seed: int | None = None, view: str = "table") -> None:
-        """Start a game in place of any other of that name."""
+    def enter(
+        self, name: str, level: str, seed: int | None = None, view: str = "table", moves: str = ""
+    ) -> None:
+        """Start a game in place of any other of that name, or go on with one from its `moves`."""
         if len(name) > MAX_NAME:
             raise UserError(f"A game's name has at most {MAX_NAME} characters. Use a shorter one.")
-        logged = LoggedGame(name, self.catalogue.open(level, seed), self._logs, view)
+        known = self._games.get(name)
+        if moves and known and (known.puzzle.name, known.game.moves) == (level, moves):
+            return
+        logged = LoggedGame(name, self.catalogue.open(level, seed), self._logs, view, moves)
         with self._lock:
             self._games[name] = logged
             self._games.move_to_end(name)

@@ -11,5 +11,6 @@ from .charts.spending import token_chart as token_chart
 from .comparison import compare as compare
 from .horizon import horizons as horizons
 from .paper import published as published
+from .people import participants as participants
 from .ranks import ranking as ranking
 from .terminal import print_report as print_report

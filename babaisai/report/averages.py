@@ -10,7 +10,7 @@ import pandas as pd
 from babaisai.modes import MODES, find_mode
 from babaisai.report.floors import floor_of
 from babaisai.report.labels import labelled
-from babaisai.report.statistics import Estimate, estimate, pass_at_k, sample
+from babaisai.report.statistics import Estimate, Sample, estimate, pass_at_k, sample
 
 ALL = "all"  # the `family` of a row that covers a whole suite
 STATUSES = {
@@ -71,7 +71,7 @@ def scores_of(marked: pd.DataFrame) -> pd.DataFrame:
     passes = {key for row in rows for key in row if key.startswith("pass@")}
     by_k = sorted(passes, key=lambda key: int(key.removeprefix("pass@")))
     return pd.DataFrame(
-        rows, columns=[*_COLUMNS, "majority", *by_k, "floor", "floor_by", "partial"]
+        rows, columns=[*_COLUMNS, "majority", *by_k, "floor", "floor_by", "partial", "people"]
     )
 
 
@@ -149,6 +149,7 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
         test=test,
         suite_number=trials["suite"].factorize()[0],
         partial=trials.get("partial", False),
+        participant=trials.get("participant", math.nan),
         scored=trials["correct"].notna() & (trials["status"] != "error"),
         cluster=trials["seed"].mask(independent, -1 - units),
         unit=unit,
@@ -168,12 +169,22 @@ def marks(trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def estimate_of(trials: pd.DataFrame, measure: str) -> Estimate:
+def people_in(trials: pd.DataFrame) -> int:
+    """How many participants of a study answered; 0 for a model."""
+    return trials["participant"].nunique()
+
+
+def sample_of(trials: pd.DataFrame, measure: str) -> Sample:
     known = trials[measure].notna().to_numpy()
-    if not known.any():
+    columns = [trials[name].to_numpy() for name in (measure, *PLACE)]
+    columns.append(trials["participant"].to_numpy(float, na_value=0))
+    return sample(*(column[known] for column in columns))
+
+
+def estimate_of(trials: pd.DataFrame, measure: str) -> Estimate:
+    if trials[measure].isna().all():
         return Estimate(math.nan, math.nan, math.nan, math.nan)
-    columns = (trials[name].to_numpy()[known] for name in (measure, *PLACE))
-    found = estimate(sample(*columns))
+    found = estimate(sample_of(trials, measure))
     return Estimate(100 * found.mean, 100 * found.std, 100 * found.low, 100 * found.high)
 
 
@@ -186,6 +197,7 @@ def _row(trials: pd.DataFrame, family: str) -> dict[str, Any]:
         **{column: trials[column].iloc[0] for column in _RUN_COLUMNS},
         "family": family,
         "partial": bool(trials["partial"].any()),
+        "people": people_in(trials),
         **vars(estimate_of(trials, "correct")),
         **{name: estimate_of(trials, name).mean for name in ("exact", "minimal", "right_call")},
         "floor": floor.score,

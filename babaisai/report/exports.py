@@ -29,7 +29,7 @@ _PUBLIC_COLUMNS = frozenset(
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
     truncated_turns overhead_input_tokens overhead_output_tokens
-    overhead_cost""".split()  # noqa: SIM905
+    overhead_cost participant seconds""".split()  # noqa: SIM905
 )
 
 
@@ -138,6 +138,7 @@ def _json(summary: Summary) -> str:
         "runs": summary.runs,
         "scores": _records(summary.scores),
         "horizons": _records(summary.horizons),
+        "participants": _records(summary.participants),
         "outcomes": _records(outcomes(summary.trials).reset_index()),
         "published": {
             "source": paper()["source"],

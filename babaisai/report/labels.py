@@ -1,7 +1,8 @@
-"""Name each run by its model and by whatever sets it apart, so that no two are ever pooled."""
+"""Name each run by its model and by whatever sets it apart, so that only a study's are pooled."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,10 @@ import pandas as pd
 from babaisai.modes import find_mode
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+POOLED = "pooled"
+_OF_AGENTS = {"mcp": "MCP", "rules": "active rules", "move_to": "move_to"}
 _PROTOCOL = ("model", "mode", "view", "shots", "study", "private")
-_OF_A_RUN = [*_PROTOCOL, "run", "folder", "model_label", "settings", "server"]
+_OF_A_RUN = [*_PROTOCOL, "run", "folder", "model_label", "settings", "server", "participant"]
 Record = dict[Any, Any]
 
 
@@ -26,7 +29,27 @@ def labelled(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def run_labels(runs: Sequence[Record], suites: Sequence[Sequence[str]]) -> list[str]:
-    """From each run's columns and suites. Runs share a label only if they differ just in suites."""
+    """From each run's columns and suites. A study's participants share a label."""
+    wholes: dict[object, tuple[Record, Sequence[str]]] = {}
+    keys = [_study(run) or index for index, run in enumerate(runs)]
+    for key, run, own in zip(keys, runs, suites, strict=True):
+        if keys.count(key) > 1:
+            study = Path(run["folder"] or "").parent
+            run = run | {"participant": POOLED, "run": study.parent.name, "folder": study}
+        wholes.setdefault(key, (run, own))
+    labels = _distinct_labels(*zip(*wholes.values(), strict=True)) if runs else []
+    return [labels[list(wholes).index(key)] for key in keys]
+
+
+def _study(run: Record) -> str | None:
+    """What is the same for all the participants of one study."""
+    if run["participant"] is None:
+        return None
+    return json.dumps([str(Path(run["folder"] or "").parent), _settings(run)])
+
+
+def _distinct_labels(runs: Sequence[Record], suites: Sequence[Sequence[str]]) -> list[str]:
+    """Runs share a label only if they differ just in suites."""
     servers = list(dict.fromkeys(filter(None, (run["server"] for run in runs))))
     settings = [
         _settings(run) | {"server": servers.index(run["server"]) + 1 if run["server"] else None}
@@ -56,6 +79,11 @@ def run_labels(runs: Sequence[Record], suites: Sequence[Sequence[str]]) -> list[
         f"{_name(run)} ({', '.join(own)})" if own else _name(run)
         for run, own in zip(runs, marks, strict=True)
     ]
+
+
+def own_label(label: str, participant: int | None) -> str:
+    """A run's label, for when it is spoken of apart from the rest of its study."""
+    return f"participant {participant}".join(label.rsplit(POOLED, 1)) if participant else label
 
 
 def by_model(trials: pd.DataFrame) -> pd.DataFrame:
@@ -91,10 +119,12 @@ def _name(run: Record) -> str:
 
 
 def _settings(run: Record) -> Record:
-    return {**json.loads(run["settings"] or "{}"), **{key: run[key] for key in _PROTOCOL}}
+    return {**json.loads(run["settings"] or "{}"), **{key: run[key] for key in _PROTOCOL}} | {
+        "participant": None
+    }
 
 
-def _controls(settings: Mapping[str, Any]) -> list[str]:
+def _controls(settings: Record) -> list[str]:
     """How a run departs from the paper's protocol. This is said even of a run on its own."""
     mode = find_mode(settings["mode"])
     marks = [] if mode.follows_paper else [mode.name]
@@ -106,4 +136,8 @@ def _controls(settings: Mapping[str, Any]) -> list[str]:
         marks.append("no study")
     if settings["private"]:
         marks.append("private")
+    recorded = _settings(settings)
+    marks += [mark for name, mark in _OF_AGENTS.items() if recorded.get(name)]
+    if who := settings["participant"]:
+        marks.append(POOLED if who == POOLED else f"participant {who}")
     return marks

@@ -32,6 +32,7 @@ class Sample:
     # With its weight, the part whose clusters are seeds and the part whose clusters are levels.
     # Where there are both, the many levels of one must not hide the few seeds of the other.
     parts: tuple[tuple[float, "Sample"], ...] = ()
+    person: Codes | None = None  # where several people answered the same levels
 
     @property
     def mean(self) -> float:
@@ -74,6 +75,7 @@ def sample(
     level: ArrayLike,
     cluster: ArrayLike | None = None,
     suite: ArrayLike | None = None,
+    person: ArrayLike | None = None,
 ) -> Sample:
     """One entry per scored trial, and at least one. `level` counts within a family and seed.
 
@@ -102,20 +104,19 @@ def sample(
         cell=cell,
         level=_codes(cell * len(seeds) + _codes(level)),
         parts=tuple(parts),
+        person=people if person is not None and (people := _codes(person)).any() else None,
     )
 
 
 def estimate(trials: Sample) -> Estimate:
     """The margins of independent parts add in squares, as in Zou and Donner's MOVER interval."""
     mean, cells = trials.mean, trials.cell_means
-    if trials.parts:
-        margins = [
-            weight * (np.array(_interval(part)) - part.mean) for weight, part in trials.parts
-        ]
-        below, above = np.hypot(*margins).tolist()
-        low, high = max(0.0, mean - below), min(1.0, mean + above)
-    else:
-        low, high = _interval(trials)
+    parts = trials.parts or [(1.0, trials)]
+    margins = [weight * (np.array(_interval(part)) - part.mean) for weight, part in parts]
+    if trials.person is not None:
+        margins.append(np.array(_interval_over_people(trials, trials.person)) - mean)
+    below, above = np.hypot.reduce(np.abs(margins)).tolist()
+    low, high = max(0.0, mean - below), min(1.0, mean + above)
     return Estimate(mean, float(cells.std(ddof=1)) if len(cells) > 1 else math.nan, low, high)
 
 
@@ -128,20 +129,38 @@ def _interval(trials: Sample) -> tuple[float, float]:
         # Near 0% or 100% the few exceptions say little about how they cluster. Half a level of
         # imagined exceptions draws the size towards the number of levels, where it ends at 0%.
         measured = (share * (1 - share) + 0.5 / levels) / (_variance(trials) + 0.5 / levels**2)
-        few_clusters = (special.ndtri(1 - ALPHA / 2) / critical_t(clusters - 1, ALPHA)) ** 2
         # At best trials are independent. Families far apart then say more than their count of
         # trials suggests, but never enough to rule out three levels going the other way.
         independent = max(float(np.square(_residuals(trials)).sum()), 2.5 / levels**2)
         most = max(len(trials.scores), share * (1 - share) / independent)
-        size = max(clusters, min(measured, most) * few_clusters)
+        size = max(clusters, min(measured, most) * allowance(clusters))
+    return _clopper_pearson(share, size)
+
+
+def _interval_over_people(trials: Sample, person: Codes) -> tuple[float, float]:
+    """For other people, on the same levels."""
+    share, people, most = trials.mean, trials.effective(person), len(trials.scores)
+    measured = (share * (1 - share) + 0.5 / most) / (_clustered(trials, person) + 0.5 / most**2)
+    return _clopper_pearson(share, max(people, min(measured, most) * allowance(people)))
+
+
+def allowance(clusters: float) -> float:
+    """What shrinks a sample's size, as a variance from few clusters is itself unsure."""
+    return float(special.ndtri(1 - ALPHA / 2) / critical_t(clusters - 1, ALPHA)) ** 2
+
+
+def _clopper_pearson(share: float, size: float) -> tuple[float, float]:
     right, wrong = share * size, (1 - share) * size
     low = float(special.betaincinv(right, wrong + 1, ALPHA / 2)) if share > 0 else 0.0
     high = float(special.betaincinv(right + 1, wrong, 1 - ALPHA / 2)) if share < 1 else 1.0
     return low, high
 
 
-def gap(differences: Sample, alpha: float = ALPHA) -> Gap:
-    """A t test over clusters, of one model's score minus another's on the same trials."""
+def gap(differences: Sample, alpha: float = ALPHA, sides: Sequence[Sample] = ()) -> Gap:
+    """A t test over clusters, of one model's score minus another's on the same trials.
+
+    `sides` are the two's own scores. One that pools people adds the variance between them.
+    """
     mean, variances, freedoms = differences.mean, [], []
     for weight, part in differences.parts or [(1.0, differences)]:
         if part.cluster.max() == 0:
@@ -149,6 +168,10 @@ def gap(differences: Sample, alpha: float = ALPHA) -> Gap:
         # A few levels that happen to agree do not prove that all would: allow for one that doesn't.
         variances.append(weight**2 * (_variance(part) + 1 / part.effective(part.level) ** 2))
         freedoms.append(part.effective(part.cluster) - 1)
+    for side in sides:
+        if side.person is not None:
+            variances.append(_clustered(side, side.person))
+            freedoms.append(side.effective(side.person) - 1)
     error = math.sqrt(sum(variances))
     freedom = error**4 / float((np.square(variances) / freedoms).sum())  # Welch and Satterthwaite's
     margin = critical_t(freedom, alpha) * error
@@ -204,10 +227,9 @@ def _residuals(trials: Sample) -> Floats:
 
 def _variance(trials: Sample) -> float:
     """The variance of the mean, by cluster; or by level, if clusters agree by luck."""
-    residuals = _residuals(trials)
+    return max(_clustered(trials, trials.cluster), _clustered(trials, trials.level))
 
-    def clustered(cluster: Codes) -> float:
-        count = trials.effective(cluster)
-        return float(np.square(np.bincount(cluster, residuals)).sum() * count / (count - 1))
 
-    return max(clustered(trials.cluster), clustered(trials.level))
+def _clustered(trials: Sample, cluster: Codes) -> float:
+    count = trials.effective(cluster)
+    return float(np.square(np.bincount(cluster, _residuals(trials))).sum() * count / (count - 1))

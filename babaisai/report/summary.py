@@ -10,6 +10,7 @@ from babaisai.report.averages import STATUSES, marks, scores_of
 from babaisai.report.horizon import horizons_of
 from babaisai.report.labels import run_labels
 from babaisai.report.layout import count
+from babaisai.report.people import participants_of
 from babaisai.report.ranks import ranking_of
 from babaisai.report.warnings import faults_of, warnings_of
 from babaisai.runs.reading import Run
@@ -24,6 +25,7 @@ class Summary:
     ranking: pd.DataFrame
     scores: pd.DataFrame  # in the order of the ranking, as `runs` are
     horizons: pd.DataFrame
+    participants: pd.DataFrame
     runs: list[dict[str, Any]]  # the counts, tokens, cost and faults of each
     warnings: list[str]
     stored: Sequence[Run] = ()  # the runs as they were read, in the order of `trials`
@@ -47,6 +49,7 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
         ranking=ranking,
         scores=rows.reset_index(drop=True),
         horizons=horizons.sort_values("horizon", ascending=False, kind="stable", ignore_index=True),
+        participants=participants_of(marked),
         runs=totals,
         warnings=warnings_of(totals, rows, trials),
         stored=runs,
@@ -58,6 +61,7 @@ def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
     totals = {
         "label": label,
         "run": run.name,
+        "participant": run_columns(run)["participant"],
         "model": run.model,
         "model_versions": sorted(trials["model_version"].dropna().unique()),
         "settings": public_settings(run),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from babaisai.report.averages import ALL
-from babaisai.report.labels import Record
+from babaisai.report.labels import Record, own_label
 from babaisai.report.layout import count
 from babaisai.runs.health import Fault
 from babaisai.runs.reading import Run
@@ -16,7 +16,7 @@ _OF_TRIALS = {
     "failed": "trials failed, and are left out of the scores. Run the same command to retry them.",
     "undecided": "trials have a plan that the checker left undecided. These do not count as valid.",
 }
-_FINISH = "Run the same `babaisai eval` command to finish"
+_FINISH = "Run the same command to finish"
 
 
 def faults_of(run: Run, counts: Record, outcomes: Sequence[str]) -> dict[str, Fault]:
@@ -34,7 +34,7 @@ def warnings_of(totals: Sequence[Record], rows: pd.DataFrame, trials: pd.DataFra
     alike: dict[str, list[tuple[str, Fault]]] = defaultdict(list)
     for run in totals:
         for fault in run["faults"].values():
-            alike[fault["words"]].append((run["label"], Fault(**fault)))
+            alike[fault["words"]].append((_name(run), Fault(**fault)))
     worded = [text for found in alike.values() for text in _worded(found)]
     return [*unfinished(totals), *worded, *_of_design(rows, trials)]
 
@@ -43,17 +43,21 @@ def unfinished(totals: Sequence[Record]) -> list[str]:
     runs = [run for run in totals if run["trials"] < run["expected"]]
     if len(runs) <= MOST_APART:
         return [
-            f"{run['label']} is only part of a run: {run['trials']:,} of "
+            f"{_name(run)} is only part of a run: {run['trials']:,} of "
             f"{count(run['expected'], 'trial')}. {_FINISH} it."
             for run in runs
         ]
     words = f"trials are missing, so each is only part of a run. {_FINISH} them."
     return _worded(
         [
-            (run["label"], Fault(run["expected"] - run["trials"], run["expected"], words))
+            (_name(run), Fault(run["expected"] - run["trials"], run["expected"], words))
             for run in runs
         ]
     )
+
+
+def _name(run: Record) -> str:
+    return own_label(run["label"], run["participant"])
 
 
 def _worded(found: list[tuple[str, Fault]]) -> list[str]:

@@ -63,6 +63,8 @@ class Health:
     def __init__(self, contents: Contents, settings: dict[str, Any]) -> None:
         self._contents = contents
         self._max_tokens = settings.get("parameters", {}).get("max_tokens")
+        self._is_person = settings["model"] == "human"
+        self._is_agent = "mcp" in settings.get("parameters", {})
         self._replies: Counter[str] = Counter()
         self._studies: Counter[str] = Counter()
         self._versions: dict[str, None] = {}
@@ -87,6 +89,7 @@ class Health:
             self._replies.update(["all", kind])
         else:
             is_empty = reply.status == "answered" and not part(stored.read().text).answer
+            is_empty &= not self._is_person  # whose notes are optional
             self._studies.update(["all", "empty" if is_empty else reply.status])
         if reply.usage:
             self._replies["shortened"] += self._is_shortened(stored)
@@ -105,6 +108,8 @@ class Health:
             number, among = self._replies[kind], self._replies["all"]
             if kind == "unread":
                 number, among = unread, read or among
+                if self._is_person or self._is_agent:  # who have no server to put right
+                    words = "held no answer that could be read. Look at some of them."
             elif kind in ("shortened", "overlong"):
                 among += studies
             is_many = number >= max(MANY * among, 3 if early else 1)

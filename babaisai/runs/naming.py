@@ -46,7 +46,10 @@ def folders_for(entrants: Sequence[Entrant], out: Path) -> list[Path]:
     unclaimed = {folder: _flat(record.settings) for folder, record in stored.items()}
     folders: dict[int, Path] = {}
     for number, entrant in enumerate(entrants):
-        if same := [folder for folder, it in unclaimed.items() if it == _flat(entrant.identity)]:
+        own = _flat(entrant.identity)
+        if "participant" in own:
+            folders[number] = participant_folder(out, own["participant"])
+        elif same := [folder for folder, it in unclaimed.items() if it == own]:
             del unclaimed[folders.setdefault(number, same[0])]
     for number, entrant in enumerate(entrants):
         if entrant.server_moved and number not in folders:
@@ -69,6 +72,11 @@ def folders_for(entrants: Sequence[Entrant], out: Path) -> list[Path]:
                 folder = out / f"{home.name}@{digest(_flat(entrant.identity))[:8]}"
             folders[number] = folder
     return [folders[number] for number in range(len(entrants))]
+
+
+def participant_folder(out: Path, number: int) -> Path:
+    """A study's runs stand together, which is what pools them."""
+    return out / "human-study" / f"participant-{number:02}"
 
 
 def _flat(identity: dict[str, Any]) -> dict[str, Any]:

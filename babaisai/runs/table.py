@@ -83,6 +83,8 @@ COLUMNS = {
     "overhead_output_tokens": "Float64",
     "overhead_cost": "Float64",
     "truncated_turns": _COUNT,
+    "participant": _COUNT,
+    "seconds": "Float64",
 }
 
 
@@ -113,6 +115,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         "settings": json.dumps(public_settings(run)),
         "server": digest(endpoint) if endpoint else None,
         "partial": len(run.trials) < run.expected,
+        "participant": run.settings.get("parameters", {}).get("participant"),
     }
 
 
@@ -201,6 +204,7 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
             score = replace(score, reason=f"{score.reason} {reason}")
     steps = level.reference.steps if level.reference else ()
     usage = total(reply.start.usage for reply in trial.stored)
+    seconds = [reply.start.seconds for reply in trial.stored if reply.start.seconds is not None]
     pair = f"{question.suite}/{question.family}/{question.seed}/{question.pair}"
     return {
         **vars(score),
@@ -225,6 +229,7 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         "truncated_turns": cut if trial.episode else None,
         **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
         "cost": run.tariff.of_replies(trial.stored),
+        "seconds": sum(seconds) if seconds else None,
         "finish_reason": last.finish_reason,
         "model_version": last.model_version,
     }

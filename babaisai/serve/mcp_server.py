@@ -2,7 +2,7 @@
 
 import base64
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Annotated, Any, Literal
 
@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent, ToolAnnotations
 from pydantic import BaseModel
+from starlette.types import ASGIApp
 
 from babaisai import __version__
 from babaisai.errors import UserError
@@ -18,13 +19,13 @@ from babaisai.files import wording
 from babaisai.play.catalogue import Listing
 from babaisai.play.explaining import explain
 from babaisai.play.open_games import LoggedGame, OpenGames
+from babaisai.serve.pages import MAX_BODY_BYTES
 from babaisai.serve.serving import LocalServer, is_loopback
 from babaisai.views import as_text, png
 
 View = Literal["table", "dense", "grid", "picture"]
 
 DEFAULT_GAME = "default"
-_MAX_REQUEST_BYTES = 200_000
 _READ_ONLY = ("list_levels", "get_game_state", "game_rules")
 
 
@@ -134,7 +135,8 @@ def _state(logged: LoggedGame, news: str = "", view: str | None = None) -> CallT
         notes.append(_say("legend", pairs=", ".join(pairs)))
     if view == "picture":
         data = base64.b64encode(png(board, renaming=renaming)).decode("ascii")
-        return _result(logged, [ImageContent(data=data, mime_type="image/png")], None, notes)
+        picture = ImageContent(data=data, mime_type="image/png")
+        return _result(logged, [picture], as_text(board, "grid", renaming), notes)
     text = as_text(board, view, renaming)
     return _result(logged, [TextContent(text=text)], text, notes)
 
@@ -169,31 +171,36 @@ def _telling_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def build_server(games: OpenGames, view: View = "table") -> MCPServer:
-    texts = wording("game_rules")
+def server_with(instructions: str, tools: Iterable[tuple[Callable[..., Any], str]]) -> MCPServer:
+    """Each tool comes with its description."""
     server = MCPServer(
-        "babaisai", instructions=texts["instructions"], version=__version__, log_level="WARNING"
+        "babaisai", instructions=instructions, version=__version__, log_level="WARNING"
     )
-    tools = _Tools(games, view)
-    for name, description in texts["tools"].items():
-        server.add_tool(
-            _telling_errors(getattr(tools, name)),
-            description=description,
-            annotations=ToolAnnotations(read_only_hint=name in _READ_ONLY, open_world_hint=False),
-        )
+    for tool, description in tools:
+        hints = ToolAnnotations(read_only_hint=tool.__name__ in _READ_ONLY, open_world_hint=False)
+        server.add_tool(_telling_errors(tool), description=description, annotations=hints)
     return server
 
 
-def http_server(server: MCPServer, host: str, port: int) -> LocalServer:
-    """Streamable HTTP at `/mcp`. Games go by name, so nothing is kept for a connection."""
-    app = server.streamable_http_app(
+def build_server(games: OpenGames, view: View = "table") -> MCPServer:
+    texts, tools = wording("game_rules"), _Tools(games, view)
+    described = [(getattr(tools, name), text) for name, text in texts["tools"].items()]
+    return server_with(texts["instructions"], described)
+
+
+def http_app(server: MCPServer) -> ASGIApp:
+    """Streamable HTTP at `/mcp`. Nothing is kept for a connection, so a restart ends none."""
+    return server.streamable_http_app(
         json_response=True,
         stateless_http=True,
-        max_request_body_size=_MAX_REQUEST_BYTES,
+        max_request_body_size=MAX_BODY_BYTES,
         # LocalServer checks Host and Origin, and is stricter: it lets no other local port in.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
-    local = LocalServer(app, port, host)
+
+
+def http_server(server: MCPServer, host: str, port: int) -> LocalServer:
+    local = LocalServer(http_app(server), port, host)
     if not is_loopback(host):
         print(f"Warning: anyone who can reach {host} can play here.", file=sys.stderr)
     return local

@@ -5,11 +5,10 @@ from typing import Any
 
 from starlette.applications import Starlette
 
-from babaisai.files import data_url
-from babaisai.game.words import COLOURS, KEYWORDS
-from babaisai.play.explaining import meaning
+from babaisai.files import data_url, wording
 from babaisai.play.open_games import LoggedGame, OpenGames
 from babaisai.serve.pages import page_app
+from babaisai.tasks.glossary import glossary
 from babaisai.views import png
 
 _MAX_SIDE_PIXELS = 1_800
@@ -19,8 +18,8 @@ def play_app(games: OpenGames) -> Starlette:
     def levels() -> dict[str, Any]:
         return {"levels": [asdict(listing) for listing in games.catalogue.listings()]}
 
-    def enter(game: str, level: str) -> dict[str, Any]:
-        games.enter(game, level)
+    def enter(game: str, level: str, moves: str = "") -> dict[str, Any]:
+        games.enter(game, level, moves=moves)
         with games.use(game) as logged:
             return _state(logged)
 
@@ -41,7 +40,6 @@ def play_app(games: OpenGames) -> Starlette:
 def _state(logged: LoggedGame) -> dict[str, Any]:
     board, renaming = logged.game.board, logged.puzzle.renaming
     tile_size = max(32, min(96, _MAX_SIDE_PIXELS // (max(board.width, board.height) + 2)))
-    words = {piece.name for piece in logged.game.start.pieces if piece.word} & KEYWORDS
     return {
         "level": logged.puzzle.name,
         "title": logged.puzzle.title,
@@ -51,9 +49,21 @@ def _state(logged: LoggedGame) -> dict[str, Any]:
         "horizontal": board.horizontal,
         "won": board.won,
         "turn": logged.game.turns,
+        "moves": logged.game.moves,
         "rules": logged.rules(),
         "warning": logged.warning(),
-        "words": sorted(
-            (renaming.get(word, word), word, meaning(word)) for word in words - {"is", *COLOURS}
-        ),
+        "words": _words(logged),
     }
+
+
+def _words(logged: LoggedGame) -> list[tuple[str, str, str]]:
+    """For all that is or was on the board: its name as shown, its usual name, and its meaning."""
+    pieces, texts = (*logged.game.start.pieces, *logged.game.board.pieces), wording("human")["play"]
+    explained = glossary(frozenset(piece.name for piece in pieces), logged.puzzle.renaming)
+    usual = logged.legend()
+    words = [(shown, usual.get(shown, shown), meaning) for shown, meaning in explained["words"]]
+    for noun, look in explained["sprites"]:
+        words.append((noun, noun, texts["noun"].format(noun=noun, look=look)))
+    if logged.game.board.blocks:
+        words.append(("grey cell", "grey cell", texts["block"]))
+    return words

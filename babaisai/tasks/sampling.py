@@ -5,13 +5,15 @@ Asking for more only adds to the end, so a larger run or another control has the
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count, cycle, islice
 from pathlib import Path
 
 from babaisai.errors import UserError
-from babaisai.files import PathLike
-from babaisai.game import load_levels
+from babaisai.files import PathLike, shipped
+from babaisai.game import load_board, load_levels
 from babaisai.levels import Level, draw
+from babaisai.plans import solve
 from babaisai.tasks.records import LevelRecord, digest
 from babaisai.tasks.suites import NumberedLevel, Suite
 
@@ -52,6 +54,21 @@ def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[
                 for level in levels:
                     found[family].append(NumberedLevel(level, len(found[family]), pair))
     return [level for levels in found.values() for level in levels]
+
+
+def practice_level(horizontal: bool) -> LevelRecord:
+    board = replace(load_board(shipped("envs", "practice.txt")), horizontal=horizontal)
+    solution = solve(board)
+    return LevelRecord(
+        family="practice",
+        version=1,
+        fingerprint=digest(str(board)),
+        board=str(board),
+        plan=str(solution.plan),
+        moves=solution.moves,
+        minimal=True,
+        unique=True,
+    )
 
 
 def suite_of_files(folder: PathLike, prepare: Callable[[LevelRecord], LevelRecord]) -> Suite:

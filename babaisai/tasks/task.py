@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ from babaisai.tasks.records import (
     lesson_id,
     question_id,
 )
-from babaisai.tasks.sampling import example_levels, levels_to_test
+from babaisai.tasks.sampling import example_levels, levels_to_test, practice_level
 from babaisai.tasks.settings import TaskSettings
 from babaisai.tasks.suites import NumberedLevel, Size, Suite
 from babaisai.tasks.wording import Wording
@@ -49,12 +50,20 @@ class Task:
     def lesson(self, suite: Suite, seed: int, levels: int | None = None) -> Lesson:
         levels = levels or self.size(suite).levels
         if (suite.name, seed, levels) not in self._lessons:
-            self._lessons[suite.name, seed, levels] = self._build(suite, seed, levels)
+            tests = levels_to_test(suite, seed, levels, self.settings.salt)
+            self._lessons[suite.name, seed, levels] = self._build(suite, seed, tests)
         return self._lessons[suite.name, seed, levels]
 
     def sample(self, suite: Suite) -> Lesson:
         """The first level of each family in seed 0, which shows what the rest are like."""
         return self.lesson(suite, 0, 1)
+
+    def practice(self) -> Lesson:
+        """The first suite's instructions, no examples, and one board that is never tested."""
+        suite, settings = self.suites[0], copy(self.settings)
+        settings.shots, settings.study = 0, False
+        level = practice_level(self.sample(suite).questions[0].facts.horizontal)
+        return replace(self, settings=settings)._build(suite, 0, [NumberedLevel(level, 0, None)])
 
     @cached_property
     def boards(self) -> dict[str, Counter[str]]:
@@ -86,9 +95,8 @@ class Task:
     def _sizes(self) -> dict[str, Size]:
         return {suite.name: self.size(suite) for suite in self.suites}
 
-    def _build(self, suite: Suite, seed: int, levels: int) -> Lesson:
+    def _build(self, suite: Suite, seed: int, tests: list[NumberedLevel]) -> Lesson:
         settings = self.settings
-        tests = levels_to_test(suite, seed, levels, settings.salt)
         examples = example_levels(suite, seed, settings.shots, settings.salt)
         boards = [board_of(example.board) for example in examples]
         explained = standing_names(suite.explain_all) | names_on(boards)

@@ -70,7 +70,7 @@ class Line:
     """One run's part of the display."""
 
     def __init__(self, display: Display, name: str, total: int) -> None:
-        self.display, self.name, self._total = display, printable(name), total
+        self.display, self.name, self.total = display, printable(name), total
         self.done = self._failed = self._retries = 0
         self.cost = 0.0
         self.has_crashed = False  # whether the model's own code has raised
@@ -80,7 +80,7 @@ class Line:
 
     def open(self) -> None:
         self._bar = self.display.bars.add_task(
-            self.name, total=self._total, completed=self.done, notes=""
+            self.name, total=self.total, completed=self.done, notes=""
         )
 
     def close(self) -> None:
@@ -129,5 +129,5 @@ class Line:
     def _log(self) -> None:
         self._logged = time.monotonic()
         if not self.display.attended:
-            count = f"{self.name}: {self.done:,}/{self._total:,} trials"
+            count = f"{self.name}: {self.done:,}/{self.total:,} trials"
             self.display.remark(", ".join([count, *self._notes()]))

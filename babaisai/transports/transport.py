@@ -1,10 +1,11 @@
 """Requests in, replies out. A transport knows neither what is asked nor where it is stored."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from babaisai.models import FatalError, Message, Provider, Reply
+from babaisai.modes.mode import Episode
 from babaisai.tasks.lessons import Facts
 from babaisai.transports.budget import Budget, RequestMeter
 from babaisai.transports.progress import Line
@@ -16,6 +17,8 @@ class Request:
     messages: tuple[Message, ...]
     facts: Facts | None = None  # of the board that it poses
     meter: RequestMeter | None = None  # to be told of each attempt, if the request costs money
+    # That it is a turn of, for a server that shows how it ended.
+    episode: Episode | None = field(default=None, compare=False)
 
     @property
     def is_study(self) -> bool:
@@ -36,6 +39,8 @@ class Transport:
     provider: Provider | None = None
     concurrency: int | None = None  # requests in flight; None takes all that there are, in rounds
     free = False
+    is_served = False  # whether someone comes for the requests, and must be told if none is left
+    order = ""  # unless empty, what shuffles the trials into an order of this run's own
     has_answered = False  # whether the run holds a reply, which shows that its settings work
 
     def run(self, pending: Source, deliver: Deliver) -> None:

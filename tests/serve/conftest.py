@@ -43,13 +43,24 @@ def chromium():
 
 
 @pytest.fixture
-def page(chromium):
-    """A tab in which a script error, or a request to any other host, fails the test."""
-    faults = []
-    tab = chromium.new_page(viewport={"width": 1280, "height": 800})
-    tab.set_default_timeout(120_000)
-    tab.on("pageerror", lambda error: faults.append(error))
-    tab.on("request", lambda r: re.match("data:|http://127.0.0.1:", r.url) or faults.append(r))
-    yield tab
-    tab.close()
+def new_page(chromium):
+    """Opens tabs, in which a script error or a request to any other host fails the test."""
+    faults, tabs = [], []
+
+    def open_tab(width=1280, height=800):
+        phone = dict.fromkeys(("has_touch", "is_mobile"), min(width, height) < 500)
+        tabs.append(tab := chromium.new_page(viewport={"width": width, "height": height}, **phone))
+        tab.set_default_timeout(120_000)
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("request", lambda r: re.match("data:|http://127.0.0.1:", r.url) or faults.append(r))
+        return tab
+
+    yield open_tab
+    for tab in tabs:
+        tab.close()
     assert not faults
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

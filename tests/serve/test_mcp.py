@@ -11,7 +11,6 @@ from pathlib import Path
 
 import anyio
 import pytest
-from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from babaisai.files import shipped
@@ -19,26 +18,7 @@ from babaisai.game import load_board, load_levels, parse_board
 from babaisai.levels import generate
 from babaisai.play.log import replay
 from babaisai.views import as_text, read_picture, read_text_view
-
-
-class Player:
-    """Calls tools from ordinary test code."""
-
-    def __init__(self, portal, client, logs=None):
-        self.portal, self.client, self.logs = portal, client, logs
-
-    def result(self, tool, **arguments):
-        return self.portal.call(self.client.call_tool, tool, arguments)
-
-    def __call__(self, tool, **arguments):
-        result = self.result(tool, **arguments)
-        assert not result.is_error, result.content
-        return result.structured_content
-
-    def refusal(self, tool, **arguments):
-        result = self.result(tool, **arguments)
-        assert result.is_error
-        return result.content[0].text
+from tests.serve.clients import connected
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +38,8 @@ def connect(serving, tmp_path_factory):
 
 
 def playing(client, folder):
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Player(portal, client, folder / "runs" / "games")
+    with connected(client, folder / "runs" / "games") as player:
+        yield player
 
 
 @pytest.fixture(scope="module", params=["stdio", "http"])
@@ -73,7 +53,7 @@ def ruins_player(request, connect, reference_data):
 
 
 def test_baba_is_evals_tools_keep_their_arguments(player):
-    tools = player.portal.call(player.client.list_tools).tools
+    tools = player.tools()
     assert {tool.name: tool.input_schema.get("required", []) for tool in tools} == {
         "enter_level": ["level"],
         "get_game_state": [],
@@ -113,6 +93,8 @@ def test_the_state_comes_in_every_view(player, level_folder):
     picture = player.result("enter_level", level="yard", view="picture").content[0]
     assert read_picture(base64.b64decode(picture.data)) == board
     assert player.result("execute_commands", commands="r").content[0].mime_type == "image/png"
+    # Some clients show a model nothing but the structured content.
+    assert read_text_view(player("get_game_state")["board"]) == board.play("r")
 
 
 def test_a_ladder_level_is_won_with_its_moves(player):

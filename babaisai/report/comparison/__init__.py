@@ -9,7 +9,15 @@ import pandas as pd
 
 from babaisai.bench.power import ALPHA
 from babaisai.errors import UserError, unknown
-from babaisai.report.averages import ALL, PLACE, headlines, marks, measure_name
+from babaisai.report.averages import (
+    ALL,
+    PLACE,
+    headlines,
+    marks,
+    measure_name,
+    people_in,
+    sample_of,
+)
 from babaisai.report.floors import floor_of
 from babaisai.report.horizon import blind_horizon, curve_of, ladders, show
 from babaisai.report.horizon.fitting import ratio
@@ -17,7 +25,8 @@ from babaisai.report.labels import labelled
 from babaisai.report.statistics import Gap, gap, holm, holm_levels, sample
 
 _SCORES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
-_TRIAL = ["suite", "family", "seed", "level", "generation", "fingerprint"]
+_LEVEL = ["suite", "family", "seed", "level", "fingerprint"]
+_TRIAL = [*_LEVEL, "generation"]
 _OF_SECOND = ["score", "cluster", "headline", "outcome"]
 _COLUMNS = (
     *("first", "second", "suite", "family", "score", "first_mean", "second_mean", "gap", "low"),
@@ -87,7 +96,10 @@ def _matches(first: pd.DataFrame, second: pd.DataFrame) -> list[tuple[pd.DataFra
 
 
 def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[Tested]:
-    one, other = (side.assign(score=side[measure]) for side in (first, second))
+    first, second = one, other = [side.assign(score=side[measure]) for side in (first, second)]
+    pooled = [side for side in (first, second) if people_in(side) > 1]
+    if pooled:  # no person answers to one generation of a model, so their means are paired
+        one, other = _by_level(first), _by_level(second)
     both = one.merge(other[[*_TRIAL, *_OF_SECOND]], on=_TRIAL, suffixes=("", "_second"))
     # Levels are independent only if they are so in both runs.
     both["cluster"] = both["cluster"].where(both["cluster_second"] < 0, both["seed"])
@@ -114,10 +126,15 @@ def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[T
             "floor": floor,
         }
         differences = sample(trials["score"] - trials["score_second"], *where)
-        yield labels | row | _evidence(trials), partial(gap, differences), trials["test"].nunique()
+        people = [sample_of(_on_levels_of(trials, side), "score") for side in pooled]
+        gap_at = partial(gap, differences, sides=people)
+        yield labels | row | _evidence(trials), gap_at, trials["test"].nunique()
     if measure in ("correct", "valid"):
         for _, trials in ladders(shared):
-            curves = curve_of(trials), curve_of(trials.assign(score=trials["score_second"]))
+            own = [trials, trials.assign(score=trials["score_second"])]
+            if pooled:
+                own = [_on_levels_of(trials, side) for side in (first, second)]
+            curves = curve_of(own[0]), curve_of(own[1])
             horizons = [*(curve.horizon for curve in curves), blind_horizon(trials)]
             row = {"suite": "ladder", "family": HORIZON, "score": HORIZON}
             row |= dict(zip(("first_mean", "second_mean", "floor"), horizons, strict=True))
@@ -127,6 +144,15 @@ def _rows(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[T
                 partial(ratio, *curves),
                 trials["test"].nunique(),
             )
+
+
+def _by_level(side: pd.DataFrame) -> pd.DataFrame:
+    means = side.groupby(_LEVEL)["score"].transform("mean")
+    return side.assign(score=means, generation=0).drop_duplicates(_LEVEL)
+
+
+def _on_levels_of(trials: pd.DataFrame, side: pd.DataFrame) -> pd.DataFrame:
+    return side.merge(trials[_LEVEL]).dropna(subset="score")
 
 
 def _evidence(trials: pd.DataFrame) -> dict[str, Any]:

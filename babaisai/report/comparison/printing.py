@@ -10,6 +10,7 @@ from babaisai.errors import UserError
 from babaisai.files import PathLike
 from babaisai.report.averages import ALL
 from babaisai.report.comparison import HORIZON, compare
+from babaisai.report.labels import own_label
 from babaisai.report.layout import Row, Table, count
 from babaisai.report.summary import summarise
 from babaisai.report.warnings import unfinished
@@ -28,6 +29,9 @@ def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table
         frames.append(summary.trials[places.isin(mine)])
         if frames[-1].empty:
             raise UserError(f"The run in {folder} has no trials yet. Finish it, then compare.")
+        if (own_trials := frames[-1])["participant"].nunique() == 1:  # the other may be a fellow
+            one = own_trials.iloc[0]
+            frames[-1] = own_trials.assign(label=own_label(one["label"], one["participant"]))
     result = compare(frames[0], frames[1], score)
     partial = unfinished(summary.runs)
     blocks: list[Table | str] = [*partial]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from babaisai.report.averages import marks
+from babaisai.report.averages import marks, people_in
 from babaisai.report.floors import floor_of
 from babaisai.report.horizon.fitting import Curve, fit
 from babaisai.report.labels import labelled
@@ -40,7 +40,16 @@ def ladders(marked: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def curve_of(trials: pd.DataFrame) -> Curve:
-    """A level counts once, however many generations it has."""
+    """Over people, the jackknife adds how much the horizon depends on who took part."""
+    curve = _fit(trials)
+    if people_in(trials) < 2:
+        return curve
+    people = trials["participant"]
+    return curve.widened([_fit(trials[people != each]) for each in people.unique()])
+
+
+def _fit(trials: pd.DataFrame) -> Curve:
+    """A level counts once, however many generations or people it has."""
     levels = trials.groupby(["family", "seed", "level"])[["depth", "score"]].mean().astype(float)
     return fit(levels["depth"], levels["score"])
 
@@ -52,7 +61,7 @@ def floors_by_depth(trials: pd.DataFrame) -> pd.Series:
 
 def blind_horizon(trials: pd.DataFrame) -> float:
     """Of a player who scores the floor on every rung."""
-    return curve_of(trials.assign(score=trials["depth"].map(floors_by_depth(trials) / 100))).horizon
+    return _fit(trials.assign(score=trials["depth"].map(floors_by_depth(trials) / 100))).horizon
 
 
 def show(horizon: float, depths: pd.Series) -> str:

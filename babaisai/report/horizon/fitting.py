@@ -5,14 +5,15 @@ profile likelihood of the horizon, which also holds where a model wins every lev
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from babaisai.bench.power import ALPHA
-from babaisai.report.statistics import Codes, Floats, Gap
+from babaisai.report.statistics import Codes, Floats, Gap, allowance
 
 _STEP = 0.01
 _GRID = np.arange(-200, 801) * _STEP  # log2 of the horizons that are tried: a quarter to 256 steps
@@ -38,6 +39,13 @@ class Curve:
     def ends(self, alpha: float) -> tuple[float, float]:
         inside = _inside(self.profile, alpha)
         return _steps(inside[0] - 1), _steps(inside[-1] + 1)
+
+    def widened(self, each_left_out: Sequence["Curve"]) -> "Curve":
+        """With a normal error added to the horizon, whose variance is the jackknife's."""
+        count, bests = len(each_left_out), [curve.best for curve in each_left_out]
+        variance = (count - 1) * np.var(_GRID[bests]) / allowance(count) + _STEP**4
+        errors = np.square(_GRID[:, None] - _GRID) / (2 * variance)
+        return replace(self, profile=(self.profile - errors).max(axis=1))
 
     def at(self, steps: ArrayLike) -> Floats:
         """The share of plans that the curve takes to be valid."""

@@ -11,6 +11,7 @@ from babaisai.modes import find_mode
 from babaisai.report import tables
 from babaisai.report.charts import all_charts, chart_name
 from babaisai.report.charts.drawing import Chart
+from babaisai.report.labels import own_label
 from babaisai.report.layout import count
 from babaisai.report.page.browser import browser_data
 from babaisai.report.paper import paper
@@ -56,7 +57,9 @@ def page(summary: Summary) -> str:
         horizons=tables.horizon_tables(summary.horizons),
         details=details,
         runs=tables.run_tables(summary),
-        settings=[(run["label"], _settings(run)) for run in summary.runs],
+        settings=[
+            (own_label(run["label"], run["participant"]), _settings(run)) for run in summary.runs
+        ],
         private=int(trials["private"].sum()),
         browser=browser_data(trials, summary.stored),
     )

@@ -23,7 +23,7 @@ from babaisai.tasks.records import digest
 _PLACE = ("suite", "family", "seed", "level", "generation")
 _COPIED = (
     *("label", *_PLACE, "pair", "outcome", "correct", "mode", "view", "plan", "reference"),
-    *("reason", "misstep", "renaming", "moves_made"),
+    *("reason", "misstep", "renaming", "moves_made", "participant"),
 )
 _MOVES = {
     "animation": "moves",

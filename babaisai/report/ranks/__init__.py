@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from babaisai.bench.power import ALPHA
-from babaisai.report.averages import estimate_of, headlines, marks
+from babaisai.report.averages import estimate_of, headlines, marks, people_in
 from babaisai.report.comparison import MOST_CORRECTION, compare_marked
 from babaisai.report.floors import floor_of
 from babaisai.report.horizon import horizons_of
@@ -23,7 +23,7 @@ _COLUMNS = (
     *_HORIZON.values(),
     *_SPENT,
     *("output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
-    *("trials", "levels", "levels_left_out", "failed", "partial"),
+    *("trials", "levels", "levels_left_out", "failed", "partial", "people"),
 )
 
 
@@ -83,6 +83,7 @@ def _whole_run(trials: pd.DataFrame) -> dict[str, Any]:
         **{name: trials[name].sum(skipna=False) for name in _SPENT},
         "failed": int((trials["status"] == "error").sum()),
         "partial": bool(trials["partial"].any()),
+        "people": people_in(trials),
     }
 
 
@@ -121,11 +122,13 @@ def _told_apart(shared: pd.DataFrame, runs: dict[str, pd.DataFrame]) -> set[froz
     suite, test, seed, unit = (table.index.get_level_values(name).to_numpy() for name in trial[:4])
     scores = {label: table["correct", label].to_numpy() for label in runs}
     clusters = {label: table["cluster", label].to_numpy() for label in runs}
-    plain = {}
+    plain, pooled = {}, {label for label, own in runs.items() if people_in(own) > 1}
     for one, other in combinations(runs, 2):
         difference = scores[one] - scores[other]
         cluster = np.where(clusters[other] < 0, clusters[one], seed)
-        if (both := ~np.isnan(difference)).any():
+        if pooled & {one, other}:
+            plain[one, other] = compare_marked([(runs[one], runs[other])], "correct")[0]["p"]
+        elif (both := ~np.isnan(difference)).any():
             columns = (column[both] for column in (difference, test, seed, unit, cluster, suite))
             plain[one, other] = gap(sample(*columns)).p
     apart = set()

@@ -75,6 +75,8 @@ def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
     if most := group["levels_left_out"].max():
         among = "" if ranked.all() else f", with all of {listed(totals['suite'][~ranked])}"
         yield f"Levels that some run lacks are left out, at most {most:,} for each run{among}."
+    for run in group[group["people"] > 1].to_dict("records"):
+        yield f"{run['label']} is {run['people']} people; its interval is over people and levels."
     if group["partial"].any():
         yield "A partial run is unfinished, so the scores and ranks may yet change."
     for suite, paper in published_beside(totals[ranked]).groupby("suite"):

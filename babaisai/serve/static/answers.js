@@ -1,95 +1,107 @@
-// The kinds of answer that a person can click together. Each turns the words clicked so far into
-// a reply, and says which words may come next.
+// The kinds of answer. The reply's text is all their state, so typing and clicking can be mixed.
+// From the text, each says which groups of words may come `next`, and how to `add` one.
 
-const VERBS = ["break", "make", "goto"];
+const wordsIn = (text) => text.toLowerCase().match(/[\w-]+/g) ?? [];
+const trimmed = (text) => text.replace(/[\s,]+$/, "");
 
-// Splits words into items, given when an item is whole.
-function items(words, isWhole) {
-  const whole = [];
-  let open = [];
-  for (const word of words) {
-    open.push(word);
-    if (isWhole(open)) {
-      whole.push(open);
-      open = [];
-    }
+// An item after those of a list, which may be empty but for its heading.
+function listed(text, heading, item) {
+  const list = trimmed(text) || heading;
+  return `${list}${list.endsWith(":") ? "" : ","} ${item}`;
+}
+
+// For the words so far of a rule or an object: what may follow, and how a word is written there.
+function phrase(words, isRule, { colours }) {
+  const hasNoun = words.some((word) => !colours.includes(word));
+  const ends = (word) => (isRule ? hasNoun : !colours.includes(word));
+  const joint = isRule && hasNoun && !words.includes("is") ? ["is"] : [];
+  return {
+    isWhole: isRule ? words.slice(0, -1).includes("is") : hasNoun,
+    next: isRule && hasNoun ? ["properties", "nouns"] : words.length ? ["nouns"] : ["colours", "nouns"],
+    ends,
+    written: (word) => [...words, ...joint, word].join(" "),
+  };
+}
+
+function plan(text, vocabulary) {
+  const open = /(break|make|goto)\s*\[([^[\]]*)$/i.exec(text);
+  if (open) {
+    const step = phrase(wordsIn(open[2]), open[1].toLowerCase() !== "goto", vocabulary);
+    const start = text.slice(0, text.length - open[2].length);
+    // A step that was typed may lack only its bracket.
+    if (step.isWhole) return plan(`${trimmed(text)}]`, vocabulary);
+    return { isOpen: true, next: step.next, add: (word) => start + step.written(word) + (step.ends(word) ? "]" : "") };
   }
-  return { whole, open };
+  const next = /\bnone\W*$/i.test(text) ? [] : text.includes("[") ? ["steps"] : ["steps", "unwinnable"];
+  return { next, add: (word) => listed(text, "Plan:", word === "none" ? word : `${word}[`) };
 }
 
-// The words of a rule, with its IS, or of an object. `rule` says which is wanted.
-function phrase(words, { colours }, rule) {
-  const subject = colours.includes(words[0]) ? 2 : 1;
-  const named = words.length >= subject;
-  return {
-    text: (rule && named ? words.toSpliced(subject, 0, "is") : words).join(" "),
-    whole: words.length === subject + Number(rule),
-    next: named ? ["properties", "nouns"] : words.length ? ["nouns"] : ["colours", "nouns"],
-  };
+function moves(text) {
+  return { next: ["moves", "commands"], add: (word) => listed(text, "Moves:", word) };
 }
 
-function plan(words, vocabulary) {
-  if (words[0] === "none") return { text: "Plan: none", ready: true, next: [] };
-  const read = ([verb, ...rest]) => phrase(rest, vocabulary, verb !== "goto");
-  const { whole, open } = items(words, (step) => read(step).whole);
-  const steps = whole.map((step) => `${step[0]}[${read(step).text}]`);
-  if (open.length) steps.push(`${open[0]}[${read(open).text}`);
-  return {
-    text: words.length ? `Plan: ${steps.join(", ")}` : "",
-    ready: whole.length > 0 && !open.length,
-    next: open.length ? read(open).next : words.length ? ["steps"] : ["steps", "unwinnable"],
-  };
+// An item that is being put together ends in "…".
+function objects(text, vocabulary) {
+  const open = /([^:,\n]*)…/.exec(text);
+  if (open) {
+    const item = phrase(wordsIn(open[1]), /rules:/i.test(text.slice(0, open.index)), vocabulary);
+    const add = (word) => text.replace(open[0], ` ${item.written(word)}${item.ends(word) ? "" : " …"}`);
+    return { isOpen: true, next: item.next, add };
+  }
+  function add(word) {
+    const heading = word === "rule" ? "Rules:" : "Objects:";
+    let whole = /objects:/i.test(text) ? text : `Objects: none\n${text}`;
+    if (!/rules:/i.test(whole)) whole = `${trimmed(whole)}\nRules: none`;
+    const line = new RegExp(`${heading}.*`, "i");
+    return whole.replace(line, (list) => listed(list.replace(/:\s*none\s*$/i, ":"), heading, "…"));
+  }
+  return { next: ["add"], add };
 }
 
-function objects(words, vocabulary) {
-  const read = ([kind, ...rest]) => phrase(rest, vocabulary, kind === "rule");
-  const { whole, open } = items(words, (item) => read(item).whole);
-  const line = (kind) =>
-    [...whole, open].filter((item) => item[0] === kind).map((item) => read(item).text).join(", ");
-  return {
-    text: words.length ? `Objects: ${line("object") || "none"}\nRules: ${line("rule") || "none"}` : "",
-    ready: whole.length > 0 && !open.length,
-    next: open.length ? read(open).next : ["add"],
-  };
+const typed = () => ({ next: [] });
+
+// The text without its last word, and without what only that word needed.
+export function takeBack(text, kind) {
+  if (kind === "objects") {
+    // The item that is open, or else the last one.
+    const item = text.includes("…") ? /(?<=:)[^:,\n]*…|,[^:,\n]*…/ : /(,|(?<=:))[^:,\n]*(?<!none)(?=\s*(\nRules: none)?\s*$)/i;
+    const left = text.replace(item, "").replace(/:[ ]*$/gm, ": none");
+    return wordsIn(left).join(" ") === "objects none rules none" ? "" : left;
+  }
+  const left = text.replace(/[\w-]+[^\w-]*$/, "").replace(/(\bis)?[\s,]*$/i, "").trimEnd();
+  return /^\w+:$/.test(left) ? "" : left;
 }
 
-function moves(words) {
-  return {
-    text: words.length ? `Moves: ${words.join(", ")}` : "",
-    ready: words.length > 0,
-    next: ["moves", "commands"],
-  };
-}
+const COLOUR = "Give goto a colour only if the winning rule has one, and write a rule just as its tiles read.";
 
 export const KINDS = {
   plan: {
-    label: "Plan",
-    hint: "Click a step, then its words. A colour is optional.",
+    hint: `Click a step and then its words, or type. ${COLOUR}`,
+    stepwiseHint: `Click one step and then its words, or type. ${COLOUR}`,
     groups: ["steps", "colours", "nouns", "properties", "unwinnable"],
-    build: plan,
+    read: plan,
   },
   moves: {
-    label: "Moves",
-    hint: "Click the moves, or press the arrow keys.",
+    hint: "Click the moves, press the arrow keys, or type. They are played when you submit.",
     groups: ["moves", "commands"],
-    build: moves,
+    read: moves,
   },
   objects: {
-    label: "Objects and rules",
-    hint: "Click object or rule, then its words.",
+    hint: "Click object, then its colour and noun; or rule, then its words. An orange object has no colour.",
     groups: ["add", "colours", "nouns", "properties"],
-    build: objects,
+    read: objects,
   },
   notes: {
-    label: "Notes",
-    hint: "Read the instructions and the examples. Notes are optional, and you will see them again.",
+    hint: "Read the instructions and the examples. Notes are optional, and you will see them again. " +
+      "They are stored, so leave out anything that identifies you.",
     groups: [],
-    build: () => ({ text: "", ready: true, next: [] }),
+    read: typed,
   },
+  text: { hint: "Type your reply.", groups: [], read: typed },
 };
 
 export const FIXED_WORDS = {
-  steps: VERBS,
+  steps: ["break", "make", "goto"],
   add: ["object", "rule"],
   moves: ["left", "up", "down", "right"],
   commands: ["idle", "undo", "restart", "quit"],

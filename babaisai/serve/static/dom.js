@@ -13,6 +13,21 @@ export function say(text, tone = "") {
   $("status").className = tone;
 }
 
+// One value in a browser's storage, which may be switched off or full.
+export function store(storage, key) {
+  function attempt(action) {
+    try {
+      return action();
+    } catch {
+      return null;
+    }
+  }
+  return {
+    get: () => attempt(() => JSON.parse(storage().getItem(key))),
+    set: (value) => attempt(() => storage().setItem(key, JSON.stringify(value))),
+  };
+}
+
 export const OFFLINE = "The server does not answer. Is the command still running?";
 
 export async function call(path, body = {}) {

@@ -1,130 +1,144 @@
 // The page of `eval --model human`: show a model's messages, and send back the person's reply.
 
-import { FIXED_WORDS, KINDS } from "./answers.js";
-import { $, call, element, say } from "./dom.js";
+import { FIXED_WORDS, KINDS, takeBack } from "./answers.js";
+import { $, OFFLINE, call, element, say, store } from "./dom.js";
+import { message } from "./messages.js";
 
+// What has not been sent yet. It outlives the tab and the server.
+const saved = store(() => localStorage, `draft ${location.pathname}`);
+let draft = {};
 let question = null;
-let kind = "plan";
-let clicked = [];
+let cleared = "";
+let isSending = false;
+let lastTick = performance.now();
 
-function message({ role, parts }) {
-  const part = ({ text, picture }) =>
-    picture
-      ? element("img", { src: picture, alt: "A board", onload: enlarge })
-      : element("div", { className: "text" }, ...paragraphs(text));
-  const mine = role === "assistant";
-  return element(
-    "section",
-    { className: mine ? "message mine" : "message" },
-    mine ? element("h2", {}, "You") : "",
-    ...parts.map(part),
-  );
+// A button that is truly disabled would drop the keyboard's focus.
+function enable(button, isEnabled) {
+  button.ariaDisabled = String(!isEnabled);
+  button.tabIndex = isEnabled ? 0 : -1;
 }
 
-// The pixels stay those that a model gets.
-function enlarge({ target }) {
-  target.style.width = `${target.naturalWidth * 1.5}px`;
-}
+const ifEnabled = (action) => (event) => event.currentTarget.ariaDisabled === "true" || action(event);
+const reading = () => KINDS[question.kind].read($("reply").value, question);
 
-// Boards given as text keep their words, but have their columns lined up.
-function paragraphs(text) {
-  const piece = /^(\.|#|([A-Z\d_-]+|[a-z\d_-]+)(:[a-z]+)?(@[udlr])?)$/;
-  const isRow = (line) => line.includes(" ") && line.split(/[ +]/).every((token) => piece.test(token));
-  const nodes = [];
-  for (const line of text.trim().split("\n")) {
-    if (!isRow(line)) {
-      nodes.push(element("p", {}, line));
-      continue;
-    }
-    if (nodes.at(-1)?.tagName !== "TABLE") nodes.push(element("table"));
-    nodes.at(-1).append(element("tr", {}, ...line.split(" ").map((cell) => element("td", {}, cell))));
-  }
-  return nodes;
-}
-
-function pose(latest) {
-  question = latest;
-  const earlier = latest.messages.slice(0, -1);
-  const last = latest.messages.at(-1);
-  const opening = earlier.every(({ role }) => role === "system");
-  $("earlier").hidden = opening;
-  $("history").replaceChildren(...(opening ? [] : earlier.map(message)));
-  $("question").replaceChildren(...(opening ? latest.messages : [last]).map(message));
-  $("earlier").open = false;
-  $("answer").hidden = false;
-  document.body.dataset.question = latest.id;
+function show(state) {
   say("");
-  scrollTo(0, 0);
-  choose(latest.kind);
-}
-
-function choose(chosen) {
-  kind = chosen;
-  const tab = ([name, { label }]) =>
-    element("button", { ariaPressed: String(name === kind), onclick: () => choose(name) }, label);
-  $("kinds").replaceChildren(...Object.entries(KINDS).map(tab));
-  $("hint").textContent = KINDS[kind].hint;
-  const words = { ...FIXED_WORDS, ...question };
-  const button = (word) => element("button", { onclick: () => update([...clicked, word]) }, word);
-  $("choices").replaceChildren(
-    ...KINDS[kind].groups
-      .filter((name) => words[name].length)
-      .map((name) => element("fieldset", { name }, element("legend", {}, name), ...words[name].map(button))),
-  );
-  $("submit").textContent = kind === "notes" ? "Continue" : "Submit";
-  $("back").hidden = $("clear").hidden = kind === "notes";
-  update([]);
-}
-
-function update(words) {
-  clicked = words;
-  const { text, ready, next } = KINDS[kind].build(words, question);
-  $("reply").value = text;
-  $("submit").disabled = !ready;
-  $("back").disabled = !words.length;
-  for (const group of $("choices").children) group.disabled = !next.includes(group.name);
-}
-
-function withdraw() {
+  $("progress").textContent = state.practice
+    ? "Practice: this board does not count"
+    : `Done: ${state.answered}${state.total ? ` of ${state.total}` : ""}`;
+  $("news").textContent = state.news ?? "";
+  if (state.messages) return pose(state);
+  if (state.id) return;
   question = null;
   delete document.body.dataset.question;
   $("answer").hidden = $("earlier").hidden = true;
   $("question").replaceChildren();
+  if (state.finished) return say("The run has ended, and your answers are stored. Thank you.", "good");
+  say("Waiting for the next question…");
+  setTimeout(refresh, 200);
 }
 
-$("back").onclick = () => update(clicked.slice(0, -1));
-$("clear").onclick = () => update([]);
-$("reply").oninput = () => ($("submit").disabled = kind !== "notes" && !$("reply").value.trim());
-$("submit").onclick = async (event) => {
-  if (event.detail > 1) return; // the second click of a double one would fall on the next question
-  $("submit").disabled = true;
-  try {
-    await call("answer", { id: question.id, text: $("reply").value });
-  } catch (error) {
-    say(error.message, "bad");
-    $("submit").disabled = false;
+function pose(latest) {
+  question = latest;
+  const shown = latest.new_instructions ? latest.messages : latest.messages.slice(-1);
+  const earlier = latest.messages.slice(0, -shown.length);
+  $("earlier").hidden = !earlier.length;
+  $("earlier").open = false;
+  $("history").replaceChildren(...earlier.map(message));
+  $("question").replaceChildren(...shown.map(message));
+  $("answer").hidden = false;
+  document.body.dataset.question = latest.id;
+  scrollTo(0, 0);
+
+  const { hint, stepwiseHint, groups } = KINDS[latest.kind];
+  $("hint").textContent = (latest.stepwise && stepwiseHint) || hint;
+  const words = { ...FIXED_WORDS, ...latest };
+  const button = (word) => element("button", { onclick: ifEnabled(() => write(reading().add(word))) }, word);
+  const group = (name) => element("fieldset", { name }, element("legend", {}, name), ...words[name].map(button));
+  const hadFocus = $("choices").contains(document.activeElement);
+  $("choices").replaceChildren(...groups.filter((name) => words[name].length).map(group));
+  $("submit").textContent = latest.kind === "notes" ? "Continue" : "Submit";
+  $("back").hidden = $("clear").hidden = !groups.length;
+
+  draft = saved.get()?.id === latest.id ? saved.get() : { id: latest.id, text: "", seconds: 0 };
+  cleared = "";
+  lastTick = performance.now();
+  write(draft.text);
+  if (hadFocus) $("choices").querySelector("[tabindex='0']")?.focus({ preventScroll: true });
+}
+
+function write(text) {
+  if (text !== $("reply").value) {
+    $("reply").value = text;
+    $("reply").scrollTop = $("reply").scrollHeight;
   }
-};
+  draft.text = text;
+  saved.set(draft);
+  const { next, isOpen } = reading();
+  for (const group of $("choices").children) {
+    for (const button of group.elements) enable(button, next.includes(group.name));
+  }
+  enable($("submit"), question.kind === "notes" || (text.trim() !== "" && !isOpen));
+  enable($("back"), text !== "");
+  enable($("clear"), text !== "" || cleared !== "");
+  $("clear").textContent = cleared && !text ? "Restore" : "Clear";
+}
+
+// Only the time in view counts. A long gap between ticks means that the machine slept.
+function tick() {
+  const seconds = (performance.now() - lastTick) / 1000;
+  lastTick = performance.now();
+  if (!question || document.hidden || seconds > 5) return;
+  draft.seconds += seconds;
+}
+
+async function refresh() {
+  try {
+    show(await call("question", { showing: question?.id }));
+  } catch (error) {
+    say(`${error.message} Nothing is lost, and this page will go on when it is back.`, "bad");
+    setTimeout(refresh, 1000);
+  }
+}
+
+async function submit() {
+  if (isSending || $("submit").ariaDisabled === "true") return;
+  isSending = true;
+  tick();
+  const { id, text, seconds } = draft;
+  try {
+    show(await call("answer", { id, text, seconds: Math.round(seconds * 10) / 10 }));
+    if (!question) saved.set(null);
+  } catch (error) {
+    await refresh(); // it may have been stored just before the server stopped, or from another tab
+    if (question?.id === id && error.message !== OFFLINE) say(error.message, "bad");
+  }
+  isSending = false;
+}
+
+$("reply").oninput = () => write($("reply").value);
+$("back").onclick = ifEnabled(() => write(takeBack(draft.text, question.kind)));
+$("clear").onclick = ifEnabled(() => {
+  const restored = draft.text ? "" : cleared;
+  cleared = draft.text;
+  write(restored);
+});
+// The second click of a double one would fall on the next question.
+$("submit").onclick = (event) => event.detail > 1 || submit();
 
 addEventListener("keydown", (event) => {
-  if (!question || kind !== "moves" || event.target.matches("textarea")) return;
-  if (!event.key.startsWith("Arrow")) return;
-  event.preventDefault();
-  update([...clicked, event.key.slice("Arrow".length).toLowerCase()]);
-});
-
-try {
-  for (;;) {
-    const latest = await call("question", { showing: question?.id });
-    $("answered").textContent = latest.answered;
-    if (latest.messages) pose(latest);
-    if (latest.id) continue;
-    withdraw();
-    if (latest.finished) break;
-    say("Waiting for the next question…");
+  if (!question) return;
+  if (event.key === "Enter" && event.repeat && !event.target.matches("textarea")) return event.preventDefault();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    return event.repeat || submit();
   }
-  say("The run has ended, and your answers are stored. See the terminal for the rest.", "good");
-} catch (error) {
-  withdraw();
-  say(`${error.message} Your answers so far are stored: run it again to go on.`, "bad");
-}
+  if (question.kind !== "moves" || !event.key.startsWith("Arrow") || event.target.matches("textarea")) return;
+  if (event.altKey || event.metaKey) return;
+  event.preventDefault();
+  write(reading().add(event.key.slice("Arrow".length).toLowerCase()));
+});
+addEventListener("pagehide", () => question && saved.set(draft));
+
+setInterval(tick, 250);
+refresh();

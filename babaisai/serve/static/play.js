@@ -1,6 +1,6 @@
-// The page of `babaisai play`. The server holds the game; this sends keys and shows the result.
+// The page of `babaisai play`. The server plays the game; this sends keys and shows the result.
 
-import { $, call, element, say } from "./dom.js";
+import { $, OFFLINE, call, element, say, store } from "./dom.js";
 
 const GROUPS = { file: "Your levels", tutorial: "Tutorial", family: "Families" };
 const KEYS = {
@@ -9,7 +9,11 @@ const KEYS = {
   " ": "w", z: "undo", u: "undo", backspace: "undo", r: "restart",
 };
 
-const game = `page-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
+// The tab keeps its level and moves, from which a reload or a new server goes on.
+const saved = store(() => sessionStorage, "game");
+// A duplicated tab has a copy of them, but must have a game of its own.
+const isReloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+const game = (isReloaded && saved.get()?.game) || `page-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
 let levels = [];
 let state = null;
 let calls = Promise.resolve();
@@ -19,15 +23,36 @@ let pending = 0;
 function send(path, body) {
   pending += 1;
   calls = calls
-    .then(() => call(path, { game, ...body }))
+    .then(() => callOrResume(path, { game, ...body }))
     .then(show, (error) => say(error.message, "bad"))
     .finally(() => (pending -= 1));
+  return calls;
 }
 
-function enter(level) {
-  say("Loading…");
-  send("enter", { level });
+async function callOrResume(path, body) {
+  try {
+    return await call(path, body);
+  } catch (error) {
+    if (!state || path === "enter" || error.message === OFFLINE) throw error;
+    await call("enter", { game, level: state.level, moves: state.moves });
+    return call(path, body);
+  }
 }
+
+function enter(level, moves = "") {
+  say("Loading…");
+  return send("enter", { level, moves });
+}
+
+// The list may be far from the board, and the keys that play must not act on it.
+function pick(level) {
+  enter(level).then(() => {
+    $("board").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  });
+}
+
+const seed = () => (current()?.group === "family" ? state.level.split(":").pop() : "0");
 
 const current = () =>
   levels.find((level) => level.name === state?.level) ??
@@ -37,7 +62,7 @@ const seeded = (level, seed) => (level.group === "family" ? `${level.name}:${see
 function next() {
   const level = current();
   if (!level) return;
-  if (level.group === "family") return enter(seeded(level, Number($("seed").value) + 1));
+  if (level.group === "family") return enter(seeded(level, BigInt(seed()) + 1n));
   enter(seeded(levels.slice(levels.indexOf(level) + 1).find((each) => !each.problem), 0));
 }
 
@@ -45,11 +70,18 @@ function show(latest) {
   const entered = latest.level !== state?.level;
   const before = entered ? latest.rules : state.rules;
   state = latest;
+  saved.set({ game, level: state.level, moves: state.moves });
   $("board").src = state.picture;
   $("board").className = state.won ? "won" : "";
   $("turn").textContent = state.turn;
   $("rules").replaceChildren(
     ...state.rules.map((rule) => element("li", { className: before.includes(rule) ? "" : "new" }, rule)),
+  );
+  $("words").replaceChildren(
+    ...state.words.flatMap(([shown, usual, meaning]) => [
+      element("dt", {}, shown === usual ? shown : `${shown} = ${usual}`),
+      element("dd", {}, meaning),
+    ]),
   );
   if (state.won) say(`You win! ${state.turn} ${state.turn === 1 ? "turn" : "turns"}.`, "good");
   else say(state.warning ?? "", "bad");
@@ -60,14 +92,8 @@ function showLevel() {
   const family = current()?.group === "family";
   $("title").textContent = family ? current().name : state.title;
   $("seed-field").hidden = !family;
-  if (family) $("seed").value = state.level.split(":").pop();
+  $("seed").value = seed();
   $("reading").textContent = `Rules read left to right${state.horizontal ? " only" : " and downwards"}.`;
-  $("words").replaceChildren(
-    ...state.words.flatMap(([shown, usual, meaning]) => [
-      element("dt", {}, shown === usual ? shown : `${shown} = ${usual}`),
-      element("dd", {}, meaning),
-    ]),
-  );
   $("board").style.setProperty("--ratio", (state.width + 2) / (state.height + 2));
   $("board").style.setProperty("--columns", state.width + 2);
   history.replaceState(null, "", `#${encodeURIComponent(state.level).replaceAll("%3A", ":")}`);
@@ -89,7 +115,7 @@ function showList() {
         title: level.name,
         disabled: Boolean(level.problem),
         ariaCurrent: String(level === chosen),
-        onclick: () => enter(seeded(level, $("seed").value || 0)),
+        onclick: () => pick(seeded(level, seed())),
       },
       level.title || level.name,
       level.problem ? element("small", {}, level.problem) : "",
@@ -102,14 +128,19 @@ function showList() {
   );
 }
 
-function enterFromAddress() {
+async function enterFromAddress() {
   let name = location.hash.slice(1);
   try {
     name = decodeURIComponent(name);
   } catch {
     // A stray % is part of the name.
   }
-  enter(name || levels.find((level) => !level.problem).name);
+  const first = levels.find((level) => !level.problem).name;
+  await enter(name || first, !state && saved.get()?.level === name ? saved.get().moves : "");
+  if (state) return;
+  const fault = $("status").textContent;
+  await enter(first);
+  say(fault, "bad");
 }
 
 addEventListener("keydown", (event) => {
@@ -130,14 +161,18 @@ addEventListener("click", (event) => {
 });
 
 $("board").onclick = (event) => {
+  if (state.won) return;
   const side = $("board").clientWidth / (state.width + 2);
   send("walk", { x: Math.floor(event.offsetX / side) - 1, y: Math.floor(event.offsetY / side) - 1 });
 };
 $("next").onclick = next;
 $("filter").oninput = showList;
 $("seed").onchange = () => {
-  enter(seeded(current(), $("seed").value || 0));
+  const wanted = $("seed").value;
+  if (/^\d{1,18}$/.test(wanted)) return pick(seeded(current(), wanted));
+  $("seed").value = seed();
   $("seed").blur();
+  say("A seed is a whole number from 0 up.", "bad");
 };
 addEventListener("hashchange", enterFromAddress);
 

@@ -8,7 +8,8 @@ const trials = data.trials.map((row) => {
 });
 
 const meaningOf = (outcome) => data.outcomes[outcome] ?? outcome;
-const placeOf = (trial) => `seed ${trial.seed}, level ${trial.level}, generation ${trial.generation}`;
+const placeOf = (trial) => `seed ${trial.seed}, level ${trial.level}, generation ${trial.generation}` +
+  (trial.participant ? `, participant ${trial.participant}` : "");
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 // Children are nodes or strings. Those that are neither, such as a false condition, are left out.

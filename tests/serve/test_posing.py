@@ -1,16 +1,16 @@
-"""The trial page learns what to offer from the prompt alone, so the two must stay in step."""
+"""The trial page learns its words from the prompt alone, so the two must stay in step."""
 
 import pytest
 
 import babaisai
-from babaisai.serve.human import pose
+from babaisai.serve.posing import pose
 
 
 def questions(tmp_path, **options):
     posed = []
 
     def listener(messages):
-        posed.append(pose(messages))
+        posed.append(pose(messages, "plan", None))
         return "no answer"
 
     settings = {"suite": "composition", "seeds": 1, "generations": 1} | options
@@ -19,19 +19,11 @@ def questions(tmp_path, **options):
 
 
 @pytest.mark.parametrize(
-    ("options", "kinds"),
-    [
-        ({}, ["notes", "plan"]),
-        ({"view": "text"}, ["notes", "plan"]),
-        ({"shots": 0}, ["plan"]),
-        ({"mode": "probe"}, ["objects"]),
-        ({"mode": "play", "max_turns": 2}, ["moves", "moves"]),
-        ({"mode": "replan", "max_turns": 2}, ["plan", "plan"]),
-    ],
+    "options",
+    [{}, {"view": "text"}, {"shots": 0}, {"mode": "probe"}, {"mode": "play"}, {"mode": "replan"}],
 )
-def test_each_mode_gets_its_kind_of_answer(tmp_path, options, kinds):
-    posed = questions(tmp_path, **options)
-    assert [question["kind"] for question in posed] == kinds
+def test_each_mode_gets_the_words_of_its_prompt(tmp_path, options):
+    posed = questions(tmp_path, max_turns=2, **options)
     assert set(posed[-1]["properties"]) == {"you", "win", "stop"}
     assert {"baba", "wall"} < set(posed[-1]["nouns"]) <= {"baba", "wall", "ball", "key", "door"}
     assert bool(posed[-1]["unwinnable"]) == (options.get("mode") == "replan")

@@ -1,0 +1,168 @@
+"""The `mcp` command: a server for free play, or one that scores an agent."""
+
+import json
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal, cast
+
+import typer
+
+from babaisai.cli.evaluate import is_given
+from babaisai.cli.levels import Salt
+from babaisai.cli.play import Logs
+from babaisai.errors import UserError
+
+app = typer.Typer()
+
+Transport = Literal["stdio", "http", "streamable-http"]  # the last is the protocol's name for HTTP
+View = Literal["table", "dense", "grid", "picture", "text", "image", "both"]
+Address = tuple[str, int] | None  # None for stdio
+
+_FREE_VIEWS = {"text": "grid", "image": "picture", "both": "picture"}
+_SCORED_VIEWS = {"grid": "text", "picture": "both"}
+_SCORED = ("suite", "name", "out", "seeds", "level_count", "max_turns", "rules", "move_to", "token")
+
+
+def _scored(help: str, metavar: str, **limits: Any) -> Any:
+    return typer.Option(metavar=metavar, help=f"Scored: {help}", **limits)
+
+
+@app.command()
+def mcp(
+    context: typer.Context,
+    suite: Annotated[
+        list[str] | None, _scored("a suite, a family or a run folder. May be repeated.", "NAME")
+    ] = None,
+    name: Annotated[str | None, _scored("the agent's name in reports.", "LABEL")] = None,
+    out: Annotated[Path | None, _scored("gets a folder for the agent's run.", "DIR")] = None,
+    seeds: Annotated[int | None, _scored("as in eval.", "N")] = None,
+    level_count: Annotated[
+        int | None, _scored("levels for each family and seed.", "N", min=1, max=10_000)
+    ] = None,
+    max_turns: Annotated[int, _scored("calls that may act on a level.", "N")] = 30,
+    rules: Annotated[bool, typer.Option("--rules", help="Scored: show the active rules.")] = False,
+    move_to: Annotated[bool, typer.Option("--move-to", help="Scored: offer that tool.")] = False,
+    token: Annotated[
+        bool, typer.Option("--token", help="Scored: need a token even on 127.0.0.1.")
+    ] = False,
+    levels: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Level files to offer, or to be scored on.")
+    ] = None,
+    logs: Logs = None,
+    salt: Salt = "",
+    view: Annotated[
+        View | None, typer.Option(help="How boards are shown.  [default: table, or text if scored]")
+    ] = None,
+    transport: Annotated[
+        Transport | None, typer.Option(help="[default: stdio, or HTTP if a port or host is given]")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="For HTTP.  [default: 8765]")
+    ] = None,
+    host: Annotated[str | None, typer.Option(help="For HTTP.  [default: 127.0.0.1]")] = None,
+    print_config: Annotated[
+        bool, typer.Option("--print-config", help="Print a configuration for an MCP client.")
+    ] = False,
+) -> None:
+    """Let an agent play over the Model Context Protocol. With --name and --out, score it."""
+    addressed = port is not None or host is not None or token
+    if transport == "stdio" and addressed:
+        raise UserError(
+            "--port, --host and --token are for HTTP. Leave them out, or use --transport http."
+        )
+    address: Address = None
+    if addressed or transport not in (None, "stdio"):
+        address = host or "127.0.0.1", 8765 if port is None else port
+    if print_config and address:
+        raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
+    if not any(is_given(context, flag) for flag in _SCORED):
+        if print_config:
+            return _print_config(context, {"logs": logs or "runs/games"}, salt)
+        return _serve_freely(levels, logs, salt, _FREE_VIEWS.get(str(view), view), address)
+
+    from babaisai.bench.evaluation import run_experiment
+    from babaisai.bench.experiment import Experiment
+    from babaisai.files import shipped
+    from babaisai.modes.play import PlayMode
+    from babaisai.serve.agent import Agent
+    from babaisai.serve.scored_server import serve_agent
+
+    if not (name and name.strip() and out and (suite or levels)):
+        raise UserError("A scored run needs --name LABEL, --out DIR, and --suite or --levels DIR.")
+    _check_scored(bool(suite and levels), logs, view)
+    serve = partial(serve_agent, calls=max_turns, out=out, address=address, with_token=token)
+    experiment = Experiment.from_flags(
+        Agent(name, rules, move_to, serve),
+        mode=PlayMode.name,
+        prompt=shipped("prompts", "mcp.jinja"),
+        view=_SCORED_VIEWS.get(str(view), view or "text"),
+        suite=suite or None,
+        levels_from=levels,
+        seeds=seeds,
+        levels=level_count,
+        generations=1,
+        max_turns=max_turns,
+        salt=salt,
+        out=out,
+    )
+    if print_config:
+        experiment.task  # noqa: B018  (a client would hide a fault in the suite)
+        return _print_config(context, {}, salt)
+    runs, _ = run_experiment(experiment)
+    if address:  # on stdio, the output belongs to the protocol
+        from babaisai.report.terminal import print_report
+
+        print_report(runs[0].folder)
+
+
+def _check_scored(has_both: bool, logs: Path | None, view: View | None) -> None:
+    if has_both:
+        raise UserError(
+            "--levels DIR takes the place of --suite. For a number of levels, give --level-count."
+        )
+    if logs:
+        raise UserError("A scored run keeps its calls in --out. Leave out --logs.")
+    if view in ("table", "dense"):
+        raise UserError("A scored run shows boards as eval does. Give --view text, image or both.")
+
+
+def _serve_freely(
+    levels: Path | None, logs: Path | None, salt: str, view: str | None, address: Address
+) -> None:
+    from babaisai.play.catalogue import Catalogue
+    from babaisai.play.log import log_folder
+    from babaisai.play.open_games import OpenGames
+    from babaisai.serve import mcp_server
+
+    catalogue, folder = Catalogue(levels, salt), log_folder(logs)
+    server = mcp_server.build_server(
+        OpenGames(catalogue, folder), cast(mcp_server.View, view or "table")
+    )
+    if address:
+        local = mcp_server.http_server(server, *address)
+        print(f"MCP at {local.url}/mcp\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
+        local.run()
+    else:
+        print(f"MCP on stdio. Games are logged in {folder}.", file=sys.stderr)
+        server.run()
+
+
+def _print_config(context: typer.Context, usual: dict[str, Any], salt: str) -> None:
+    """With full paths, as a client starts the server in its own folder and with its own PATH."""
+    from babaisai.tasks.suites import is_shipped
+
+    given = {flag: value for flag, value in context.params.items() if is_given(context, flag)}
+    arguments = ["-m", "babaisai", "mcp"]
+    for flag, value in (usual | given).items():
+        if flag in ("salt", "print_config"):
+            continue
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if flag in ("out", "levels", "logs") or (flag == "suite" and not is_shipped(each)):
+                each = Path(each).expanduser().absolute()
+            arguments += [f"--{flag.replace('_', '-')}", *([] if each is True else [str(each)])]
+    server: dict[str, object] = {"command": sys.executable, "args": arguments}
+    if salt:  # a client does not pass its own environment on
+        server["env"] = {"BABAISAI_SALT": salt}
+        print("This holds your salt. Keep it where the model cannot read it.", file=sys.stderr)
+    print(json.dumps({"mcpServers": {"babaisai": server}}, indent=2))

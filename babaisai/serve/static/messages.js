@@ -1,0 +1,40 @@
+// A model's messages, as a person sees them.
+
+import { element } from "./dom.js";
+
+export function message({ role, parts }) {
+  const part = ({ text, picture }) =>
+    picture
+      ? element("img", { src: picture, alt: "A board", onload: enlarge })
+      : element("div", { className: "text" }, ...paragraphs(text));
+  const mine = role === "assistant";
+  return element(
+    "section",
+    { className: mine ? "message mine" : "message" },
+    mine ? element("h2", {}, "You") : "",
+    ...parts.map(part),
+  );
+}
+
+// The pixels stay those that a model gets.
+function enlarge({ target }) {
+  target.style.setProperty("--width", `${target.naturalWidth * 1.5}px`);
+  target.style.setProperty("--ratio", target.naturalWidth / target.naturalHeight);
+}
+
+// Boards given as text keep their words, but have their columns lined up.
+function paragraphs(text) {
+  const piece = /^(\.|#|([A-Z\d_-]+|[a-z\d_-]+)(:[a-z]+)?(@[udlr])?)$/;
+  const isRow = (line) => line.includes(" ") && line.split(/[ +]/).every((token) => piece.test(token));
+  const nodes = [];
+  for (const line of text.trim().split("\n")) {
+    if (line === "```") continue;
+    if (!isRow(line)) {
+      nodes.push(element("p", {}, line));
+      continue;
+    }
+    if (nodes.at(-1)?.tagName !== "TABLE") nodes.push(element("table"));
+    nodes.at(-1).append(element("tr", {}, ...line.split(" ").map((cell) => element("td", {}, cell))));
+  }
+  return nodes;
+}
