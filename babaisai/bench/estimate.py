@@ -37,15 +37,16 @@ def print_estimates(experiment: Experiment, runs: list[OpenRun], display: Displa
         print(printable("\n".join([*headings, *each, text])))
     if len(runs) > 1 and any(cost != (0, 0) for cost in costs):
         print(f"\n{_in_all(experiment, runs, costs)}")
+    task = max((run.experiment.task for run in runs), key=lambda task: task.trials)
     designs: dict[tuple[int, int, bool], list[Suite]] = {}
-    for suite in experiment.task.suites:
-        seeds, levels, _ = experiment.task.size(suite)
-        independent = experiment.task.has_independent_levels(suite)
+    for suite in task.suites:
+        seeds, levels, _ = task.size(suite)
+        independent = task.has_independent_levels(suite)
         designs.setdefault((seeds, levels, independent), []).append(suite)
     print()
     for suites in designs.values():
         names = f"For {', '.join(suite.name for suite in suites)} alone: " * (len(designs) > 1)
-        print(printable(names + describe_size(experiment.task, suites)))
+        print(printable(names + describe_size(task, suites)))
     print("This was a dry run: nothing was sent or written.")
 
 

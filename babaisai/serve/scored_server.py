@@ -86,6 +86,7 @@ def serve_agent(
         token = token_for(f"agent-{digest(agent.name)}", out)
         app, path = BehindTokens({token: app}), f"{token}/mcp"
     local = LocalServer(app, port, host)
+    agent.request()  # which draws the first levels, so that no client times out on them
     print(f"MCP at {local.url}/{path}\nThe run is stored in {out}. Ctrl-C stops.", flush=True)
     local.run()
 

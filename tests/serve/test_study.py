@@ -144,3 +144,9 @@ def test_practice_comes_first_and_once_with_feedback_and_is_not_stored(out, mode
 def test_bad_settings_name_their_fix(out, model, settings, fix):
     with pytest.raises(UserError, match=fix):
         evaluate(model, out=out, **settings)
+
+
+def test_a_dry_run_counts_each_level_once_for_a_person(out, capsys):
+    evaluate("human", "figure6", participants=2, out=out, dry_run=True)
+    printed = capsys.readouterr().out
+    assert "for 15 trials" in printed and "75" not in printed and not out.exists()
