@@ -140,7 +140,8 @@ def _interval(trials: Sample) -> tuple[float, float]:
 def _interval_over_people(trials: Sample, person: Codes) -> tuple[float, float]:
     """For other people, on the same levels."""
     share, people, most = trials.mean, trials.effective(person), len(trials.scores)
-    measured = (share * (1 - share) + 0.5 / most) / (_clustered(trials, person) + 0.5 / most**2)
+    # A tenth of a person of imagined exceptions allows for the rare one who fails far more often.
+    measured = (share * (1 - share) + 0.1 / people) / (_clustered(trials, person) + 0.1 / people**2)
     return _clopper_pearson(share, max(people, min(measured, most) * allowance(people)))
 
 

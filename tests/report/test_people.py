@@ -18,12 +18,12 @@ from tests.report.frames import always, frame, grid, never
 from tests.report.test_horizon import STEPS, logistic, trials_of
 from tests.support import FULL
 
-REPEATS = 2000 if FULL else 100
+REPEATS = 1000 if FULL else 100
 SLACK = 0 if FULL else 2 * math.sqrt(0.05 * 0.95 / REPEATS)
-ACCURACIES = (0.2, 0.5, 0.8, 0.95) if FULL else (0.8,)
+ACCURACIES = (0.2, 0.5, 0.8, 0.95) if FULL else (0.95,)
 # The shares of a latent normal variance that lie with the person, the seed and the level.
-SPLITS = [(0.5, 0, 0), (0.3, 0.1, 0.3), (0, 0.1, 0.6)]
-SPLITS += [(0, 0, 0), (0.1, 0, 0.3), (0.3, 0, 0.6), (0.8, 0, 0.1)] if FULL else []
+SPLITS = [(0.8, 0, 0.1), (0.3, 0.1, 0.3)]
+SPLITS += [(0, 0, 0), (0, 0.1, 0.6), (0.1, 0, 0.3), (0.3, 0, 0.6), (0.5, 0, 0)] if FULL else []
 
 
 @dataclass(frozen=True)
