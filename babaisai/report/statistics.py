@@ -17,6 +17,9 @@ from babaisai.bench.power import ALPHA, critical_t
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 
+# Of a person, imagined to go the other way: a study may miss the few who are unlike the rest.
+_UNSEEN = 0.1
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -140,8 +143,7 @@ def _interval(trials: Sample) -> tuple[float, float]:
 def _interval_over_people(trials: Sample, person: Codes) -> tuple[float, float]:
     """For other people, on the same levels."""
     share, people, most = trials.mean, trials.effective(person), len(trials.scores)
-    # A tenth of a person of imagined exceptions allows for the rare one who fails far more often.
-    measured = (share * (1 - share) + 0.1 / people) / (_clustered(trials, person) + 0.1 / people**2)
+    measured = (share * (1 - share) + _UNSEEN / people) / _variance_over_people(trials, person)
     return _clopper_pearson(share, max(people, min(measured, most) * allowance(people)))
 
 
@@ -171,7 +173,7 @@ def gap(differences: Sample, alpha: float = ALPHA, sides: Sequence[Sample] = ())
         freedoms.append(part.effective(part.cluster) - 1)
     for side in sides:
         if side.person is not None:
-            variances.append(_clustered(side, side.person))
+            variances.append(_variance_over_people(side, side.person))
             freedoms.append(side.effective(side.person) - 1)
     error = math.sqrt(sum(variances))
     freedom = error**4 / float((np.square(variances) / freedoms).sum())  # Welch and Satterthwaite's
@@ -229,6 +231,10 @@ def _residuals(trials: Sample) -> Floats:
 def _variance(trials: Sample) -> float:
     """The variance of the mean, by cluster; or by level, if clusters agree by luck."""
     return max(_clustered(trials, trials.cluster), _clustered(trials, trials.level))
+
+
+def _variance_over_people(trials: Sample, person: Codes) -> float:
+    return _clustered(trials, person) + _UNSEEN / trials.effective(person) ** 2
 
 
 def _clustered(trials: Sample, cluster: Codes) -> float:

@@ -20,10 +20,11 @@ from tests.support import FULL
 
 REPEATS = 1000 if FULL else 100
 SLACK = 0 if FULL else 2 * math.sqrt(0.05 * 0.95 / REPEATS)
-ACCURACIES = (0.2, 0.5, 0.8, 0.95) if FULL else (0.95,)
+ACCURACIES = (0.2, 0.5, 0.8, 0.95) if FULL else (0.8, 0.95)
 # The shares of a latent normal variance that lie with the person, the seed and the level.
-SPLITS = [(0.8, 0, 0.1), (0.3, 0.1, 0.3)]
-SPLITS += [(0, 0, 0), (0, 0.1, 0.6), (0.1, 0, 0.3), (0.3, 0, 0.6), (0.5, 0, 0)] if FULL else []
+SPLITS = [(0.8, 0, 0.1)]
+if FULL:
+    SPLITS += [(0, 0, 0), (0, 0.1, 0.6), (0.1, 0, 0.3), (0.3, 0, 0.6), (0.3, 0.1, 0.3), (0.5, 0, 0)]
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ def runs_of(scores, study="out"):
     ]
 
 
-STUDIES = [Study(20, 3, 5), Study(20, 1, 20, 5)]
-STUDIES += [Study(20, 14, 5), Study(3, 14, 5), Study(3, 1, 20, 5)] if FULL else []
+STUDIES = [Study(20, 1, 20, 5), Study(3, 14, 5)]
+STUDIES += [Study(20, 3, 5), Study(20, 14, 5), Study(3, 1, 20, 5)] if FULL else []
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=str)
@@ -95,7 +96,7 @@ def test_the_interval_covers_the_mean_of_all_people_on_all_levels(study):
 
 def test_it_does_so_when_people_stop_early():
     rng, study, coverages = np.random.default_rng(1), Study(20, 3, 10), []
-    for accuracy, split in itertools.product(ACCURACIES, SPLITS[: None if FULL else 1]):
+    for accuracy, split in itertools.product(ACCURACIES, SPLITS):
         covered = 0
         for _ in range(REPEATS):
             scores = study.answers(rng, accuracy, split, study.hardness(rng, split))
@@ -123,7 +124,7 @@ def test_the_horizons_interval_allows_for_who_took_part():
 
 def test_the_report_gives_that_interval_and_lists_each_person():
     rng, study = np.random.default_rng(3), Study(20, 2, 5)
-    scores = study.answers(rng, 0.7, SPLITS[1], study.hardness(rng, SPLITS[1]))
+    scores = study.answers(rng, 0.7, SPLITS[0], study.hardness(rng, SPLITS[0]))
     trials, expected = frame(runs_of(scores)), estimate(pooled(scores))
     for table, name in ((report.ranking(trials), "score"), (report.scores(trials), "mean")):
         row = table.iloc[0]
