@@ -10,6 +10,7 @@ from babaisai.report.exports import write_report
 from babaisai.transports import live
 from tests.models.loopback import Fault, Loopback
 from tests.running import PROVIDERS, is_study, run, stored
+from tests.support import FULL
 
 SMALL = ("--suite=composition", "--seeds=1", "--shots=0", "--generations=1")
 SECRET = "a-made-up-secret-0123456789"
@@ -23,7 +24,7 @@ def exports(folder, to):
     return "".join(path.read_text(encoding="utf-8") for path in to.iterdir())
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", PROVIDERS if FULL else ["openai"])
 def test_a_model_that_cannot_be_asked_holds_up_no_other(server, cli, provider):
     server.reply = lambda request: Fault("model") if request.model == "bad" else "Plan: none"
     done = cli("eval", *SMALL, *(f"--model={provider}/{name}" for name in ("a", "bad", "z")))

@@ -35,7 +35,8 @@ def serving():
 @pytest.fixture(scope="module")
 def chromium():
     api = pytest.importorskip("playwright.sync_api")
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = "chromium-headless-shell", "chromium", "chromium-browser"  # the quickest first
+    executable = next(filter(None, map(shutil.which, names)), None)
     if not executable:
         pytest.skip("Chromium is not on PATH")
     with api.sync_playwright() as playwright:

@@ -40,8 +40,8 @@ MANUAL = (ROOT / "docs" / "agents.md").read_text(encoding="utf-8")
 SALT = "a made-up salt"
 # Each with its number of levels.
 BALROG, RUNG = ({"suite": "balrog", "seeds": 1}, 40), ({"suite": "ladder-3", "salt": SALT}, 30)
-KILLS = [("stdio", *RUNG), ("http", *BALROG)]
-KILLS += [("stdio", *BALROG), ("http", *RUNG)] if FULL else []
+KILLS = [("http", *BALROG)]
+KILLS += [("stdio", *BALROG), ("stdio", *RUNG), ("http", *RUNG)] if FULL else []
 
 
 def flags(**options):

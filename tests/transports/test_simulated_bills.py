@@ -49,7 +49,7 @@ class Simulation:
         return Answer("Plan: none", reasoning=output - 3, prompt_tokens=sent, finish=failure or "")
 
 
-@pytest.mark.parametrize("seed", range(200 if FULL else 6))
+@pytest.mark.parametrize("seed", range(200 if FULL else 3))
 def test_the_servers_bill_stays_under_the_limit(server, out, launcher, seed):
     simulation, provider = Simulation(seed), PROVIDERS[seed % 3]
     server.reply, server.delay = simulation.reply, lambda request: simulation.delay
