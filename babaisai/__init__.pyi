@@ -10,11 +10,14 @@ from .models import Message as Message
 from .models import Model as Model
 from .models import Picture as Picture
 from .models import Reply as Reply
+from .models import to_chat as to_chat
 from .plans import Plan as Plan
 from .plans import check as check
 from .plans import parse_plan as parse_plan
 from .plans import solve as solve
 from .runs.table import load_results as load_results
+from .training.environment import PlayEnvironment as PlayEnvironment
+from .training.rewards import reward as reward
 from .views import render as render
 
 __version__: str

@@ -2,6 +2,7 @@
 
 from babaisai.models.calling import Caller, Retry
 from babaisai.models.catalogue import PROVIDERS, estimate_tokens, load_model
+from babaisai.models.chat import to_chat
 from babaisai.models.failures import FatalError
 from babaisai.models.messages import Message, Model, Picture, Reply, Usage
 from babaisai.models.own import as_model
@@ -29,4 +30,5 @@ __all__ = [
     "find_price",
     "gateway_price",
     "load_model",
+    "to_chat",
 ]

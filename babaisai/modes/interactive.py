@@ -11,7 +11,7 @@ from babaisai.modes.mode import UNANSWERED, Episode, EpisodeResult, Mode, Score
 from babaisai.play import Game
 from babaisai.tasks.lessons import Question
 from babaisai.tasks.prompts import split
-from babaisai.tasks.records import LevelRecord
+from babaisai.tasks.records import LevelRecord, board_of
 
 MAX_KEPT_CHARS = 8_000  # of an earlier answer, from its end, when it is sent back
 
@@ -53,6 +53,21 @@ class InteractiveMode(Mode):
         if turn.event == "done" and not game.board.having("you"):
             return replace(turn, event="stuck")
         return turn
+
+    def result(self, game: Game, events: list[str]) -> EpisodeResult:
+        """Of an episode that ends here."""
+        return EpisodeResult(
+            won=game.won,
+            ending=events[-1] if events[-1] in self.endings else "turns",
+            moves=game.moves,
+            moves_made=game.actions,
+            events=tuple(events),
+        )
+
+    def reward(self, level: LevelRecord, reply: Reply) -> float:
+        game = Game(board_of(level.board))
+        result = self.result(game, [self.take_turn(game, level, reply).event])
+        return float(bool(self.score(level, reply, self.headline, result).correct))
 
     def score(
         self, level: LevelRecord, reply: Reply, headline: str, result: EpisodeResult | None = None
@@ -101,13 +116,7 @@ class GameEpisode(Episode):
         left = wording.settings.max_turns - self.turns
         if event in self._mode.endings or left <= 0:
             self.done = True
-            self.result = EpisodeResult(
-                won=self.game.won,
-                ending=event if event in self._mode.endings else "turns",
-                moves=self.game.moves,
-                moves_made=self.game.actions,
-                events=tuple(self._events),
-            )
+            self.result = self._mode.result(self.game, self._events)
         else:
             news = wording.block_with_board("turn", self.board, event=event, turns_left=left)
             said = wording.earlier_reply(reply.text, MAX_KEPT_CHARS)

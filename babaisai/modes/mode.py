@@ -80,6 +80,7 @@ class Mode(ABC):
     shots: ClassVar[int] = 10
     interactive: ClassVar[bool] = False  # whether a trial has several turns, and so a result
     follows_paper: ClassVar[bool] = False  # with a study turn, and published scores to compare
+    answered_at_once: ClassVar[bool] = True  # whether `example_answer` alone solves a level
     giving_up: ClassVar[str] = "Plan: none"
     answer: ClassVar[str] = "text"  # which of the trial page's kinds of answer a person gives
 
@@ -100,6 +101,10 @@ class Mode(ABC):
         self, level: LevelRecord, reply: Reply, headline: str, result: EpisodeResult | None = None
     ) -> Score:
         """Score a trial's last reply. This sends nothing, and no text may make it raise."""
+
+    def reward(self, level: LevelRecord, reply: Reply) -> float:
+        """From 0 to 1: what a trainer pays for a trial that has only this reply."""
+        return float(bool(self.score(level, reply, "valid").correct))
 
     def can_read(self, reply: str) -> bool:
         """Whether a reply holds an answer at all. A run asks this early, to warn its user."""

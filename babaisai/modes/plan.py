@@ -44,6 +44,12 @@ class PlanMode(Mode):
             score = _wrong("unparsed", "No plan could be read from the reply.")
         return replace(score, exact=score.outcome == "exact" if level.unique else None)
 
+    def reward(self, level: LevelRecord, reply: Reply) -> float:
+        score = self.score(level, reply, "valid")
+        if not score.valid:
+            return 0.0
+        return 0.5 if score.minimal is False else 1.0
+
 
 def _judge(plan: Plan, level: LevelRecord, headline: str) -> Score:
     right = Score("exact", True, verdict="valid", valid=True, minimal=level.minimal or None)

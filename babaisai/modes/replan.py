@@ -19,6 +19,7 @@ class ReplanMode(InteractiveMode):
     name = "replan"
     title = "step by step"
     answer = "plan"
+    answered_at_once = False
     endings = ("won", "quit", "stuck")  # as there is no undo
 
     def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:

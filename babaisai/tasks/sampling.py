@@ -123,7 +123,7 @@ def _fresh(
     repeats = 0
     for index in count():
         draws = [draw(name, seed, index, split=split, salt=salt, cast=cast) for name in families]
-        records = [tuple(map(_record, levels)) for levels in draws]
+        records = [tuple(map(level_record, levels)) for levels in draws]
         boards = {level.board for levels in records for level in levels}
         if boards & seen and repeats < _MOST_REPEATS:
             repeats += 1
@@ -135,6 +135,6 @@ def _fresh(
         yield records
 
 
-def _record(level: Level) -> LevelRecord:
+def level_record(level: Level) -> LevelRecord:
     texts = {"board": str(level.board), "plan": str(level.plan), "fingerprint": level.fingerprint}
     return LevelRecord.model_validate(vars(level) | texts)

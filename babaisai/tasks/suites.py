@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -209,12 +210,17 @@ def _distinct(found: Iterable[Suite]) -> tuple[Suite, ...]:
     return tuple(by_name.values())
 
 
+@cache
+def _main_suites() -> tuple[Suite, ...]:
+    groups = "paper", "shuffled", "frontier", "ladder"
+    return tuple(suite for group in groups for suite in _Loader().load(group, Path()))
+
+
 def _of_one_family(name: str) -> Suite:
     """A family as the first suite that tests it would pose it, or else with its own examples."""
-    for group in ("paper", "shuffled", "frontier", "ladder"):
-        for suite in _Loader().load(group, Path()):
-            if name in suite.tests:
-                return replace(suite, name=name, tests=(name,))
+    for suite in _main_suites():
+        if name in suite.tests:
+            return replace(suite, name=name, tests=(name,))
     family = load_family(name)
     suite = Suite(family.name, family.description, (name,), (name,))
     if isinstance(family.source, Layout):

@@ -63,7 +63,11 @@ class Task:
         suite, settings = self.suites[0], copy(self.settings)
         settings.shots, settings.study = 0, False
         level = practice_level(self.sample(suite).questions[0].facts.horizontal)
-        return replace(self, settings=settings)._build(suite, 0, [NumberedLevel(level, 0, None)])
+        return replace(self, settings=settings).pose(level)
+
+    def pose(self, level: LevelRecord) -> Lesson:
+        """The first suite's lesson in seed 0, with this level as its only question."""
+        return self._build(self.suites[0], 0, [NumberedLevel(level, 0, None)])
 
     @cached_property
     def boards(self) -> dict[str, Counter[str]]:

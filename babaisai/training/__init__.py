@@ -1,1 +1,1 @@
-"""Data to train on."""
+"""For trainers: data sets, a reward, and an environment that is played call by call."""

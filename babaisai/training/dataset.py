@@ -1,28 +1,34 @@
-"""Training data: certified levels of the training split, made in chunks wherever there are cores.
+"""Training data: certified levels of one split, made in chunks wherever there are cores.
 
-A row depends on its number alone, so any number of processes or machines gives the same file.
+A draw depends on its number alone, so any number of processes or machines gives the same file.
 """
 
 import hashlib
-import json
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, cycle
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from babaisai import __version__
-from babaisai.errors import UserError
+from babaisai.errors import UserError, unknown
+from babaisai.levels import draw, load_family
 from babaisai.levels import families as all_families
-from babaisai.levels import generate, load_family
+from babaisai.modes import MODES, find_mode
+from babaisai.tasks.task import Task
+from babaisai.training.rows import Row, chat_row, level_columns, task_without_examples
 from babaisai.training.workers import on_cluster, on_cores
-from babaisai.training.writing import Row, write_rows
+from babaisai.training.writing import write_rows
 from babaisai.views import png
 
-CHUNK = 50  # rows
+CHUNK = 50  # draws
+
+_SPLITS = ("train", "test")
 
 
 @dataclass(frozen=True)
@@ -30,28 +36,42 @@ class Job:
     families: tuple[str, ...]
     first_seed: int
     tile_size: int
+    split: str = "train"
+    chat: dict[str, Any] | None = None  # the settings of `eval` that pose a level
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "tasks"}
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        if self.chat is None:
+            return {}
+        settings = self.chat | {"tile_size": self.tile_size}
+        return {family: task_without_examples(family, **settings) for family in self.families}
 
     def identity(self) -> str:
         """What a worker must agree on, or its rows would differ from ours."""
-        definitions = repr([load_family(name) for name in self.families])
-        return f"{__version__} {hashlib.sha256(definitions.encode()).hexdigest()}"
+        definitions = [load_family(name) for name in self.families]
+        prompts = [task.prompt.fingerprint for task in self.tasks.values()]
+        return f"{__version__} {hashlib.sha256(repr((definitions, prompts)).encode()).hexdigest()}"
 
-    def row(self, number: int) -> Row:
+    def rows(self, number: int) -> list[Row]:
         """The families take turns, so the start of a file is as mixed as the whole."""
         turn, place = divmod(number, len(self.families))
-        level = generate(self.families[place], self.first_seed + turn, split="train")
-        return {
-            "image": png(level.board, self.tile_size, level.renaming),
-            "text": str(level.board),
-            "plan": str(level.plan),
-            "moves": level.moves,
-            "family": level.family,
-            "version": level.version,
-            "seed": level.seed,
-            "fingerprint": level.fingerprint,
-            "unique": level.unique,
-            "renaming": json.dumps(level.renaming, sort_keys=True),
-        }
+        family = self.families[place]
+        levels = draw(family, self.first_seed + turn, split=self.split)
+        if self.tasks:
+            return [chat_row(level, self.tasks[family]) for level in levels]
+        level = levels[0]
+        return [{"image": png(level.board, self.tile_size, level.renaming)} | level_columns(level)]
+
+    def size(self, count: int) -> tuple[int, int]:
+        """The fewest draws that give `count` rows, and their rows: one more, to end a pair."""
+        sizes = cycle([2 if self.tasks and load_family(f).pair else 1 for f in self.families])
+        draws = rows = 0
+        while rows < count:
+            draws, rows = draws + 1, rows + next(sizes)
+        return draws, rows
 
 
 def paper_families() -> list[str]:
@@ -61,10 +81,10 @@ def paper_families() -> list[str]:
 def make_rows(job: Job, identity: str, start: int, stop: int) -> list[Row]:
     if job.identity() != identity:
         raise UserError(
-            "A worker has another version of babaisai or of a family file. "
-            f"Install babaisai {__version__} on every worker, with the same family files."
+            "A worker has another version of babaisai, or of a family or prompt file. "
+            f"Install babaisai {__version__} on every worker, with the same files."
         )
-    return [job.row(number) for number in range(start, stop)]
+    return [row for number in range(start, stop) for row in job.rows(number)]
 
 
 def write_dataset(
@@ -74,27 +94,37 @@ def write_dataset(
     *,
     seed: int = 0,
     tile_size: int = 32,
+    split: str = "train",
+    chat: dict[str, Any] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-) -> None:
-    """Write `count` rows to a Parquet file, a JSON Lines file or a folder."""
+) -> int:
+    """Write rows to a Parquet file, a JSON Lines file or a folder, and return how many."""
     for flag, value, least in (("count", count, 1), ("seed", seed, 0), ("workers", workers, 1)):
         if value is not None and value < least:
             raise UserError(f"--{flag} must be {least} or more, not {value}.")
     if workers and scheduler:
         raise UserError("With --scheduler the cluster's workers do the work. Leave out --workers.")
+    if split not in _SPLITS:
+        raise unknown("split", split, _SPLITS)
+    if chat and chat.get("mode") and not find_mode(chat["mode"]).answered_at_once:
+        modes = ", ".join(name for name, mode in MODES.items() if mode.answered_at_once)
+        raise UserError(f"No one reply solves a level in {chat['mode']}. Choose from: {modes}.")
     # A worker's current folder is not ours.
     names = [str(Path.cwd() / name) if ".toml" in name else name for name in families]
-    job = Job(tuple(dict.fromkeys(names or paper_families())), seed, tile_size)
-    identity = job.identity()
-    tasks = ((job, identity, at, min(at + CHUNK, count)) for at in range(0, count, CHUNK))
+    if chat and chat.get("prompt"):
+        chat = chat | {"prompt": Path(chat["prompt"]).expanduser().absolute()}
+    job = Job(tuple(dict.fromkeys(names or paper_families())), seed, tile_size, split, chat)
+    identity, (draws, total) = job.identity(), job.size(count)
+    tasks = ((job, identity, at, min(at + CHUNK, draws)) for at in range(0, draws, CHUNK))
     if scheduler:
         chunks = on_cluster(make_rows, tasks, scheduler)
     else:
-        chunks = on_cores(make_rows, tasks, workers, most=-(-count // CHUNK))
-    job.row(0)  # shows bad input at once, and compiles the search once for all local workers
+        chunks = on_cores(make_rows, tasks, workers, most=-(-draws // CHUNK))
+    job.rows(0)  # shows bad input at once, and compiles the search once for all local workers
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with closing(chunks), Progress(*columns, console=Console(stderr=True)) as progress:
-        rows = progress.track(chain.from_iterable(chunks), count, description="Levels")
+        rows = progress.track(chain.from_iterable(chunks), total, description="Levels")
         write_rows(iter(rows), out, overwrite)
+    return total

@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError
-
-Row = dict[str, Any]
+from babaisai.training.rows import Row
 
 _ROW_GROUP = 1_000
 _PICTURES_IN_A_FOLDER = 1_000
-_TYPES = {"version": "int64", "seed": "int64", "unique": "bool"}
 
 
 def write_rows(rows: Iterator[Row], out: Path, overwrite: bool) -> None:
@@ -37,7 +35,8 @@ def write_rows(rows: Iterator[Row], out: Path, overwrite: bool) -> None:
         for target in targets:
             if target is pictures and target.exists():
                 shutil.rmtree(target)
-            Path(folder, target.name).replace(target)
+            if Path(folder, target.name).exists():  # rows of text have no pictures
+                Path(folder, target.name).replace(target)
 
 
 def _check_free(target: Path, overwrite: bool, is_folder: bool) -> None:
@@ -57,17 +56,22 @@ def _write_lines(rows: Iterator[Row], path: Path, pictures: str, column: str) ->
     """JSON Lines, with each picture in a file of its own."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for number, row in enumerate(rows):
-            name = f"{pictures}/{number // _PICTURES_IN_A_FOLDER:04}/{number:07}.png"
-            (path.parent / name).parent.mkdir(parents=True, exist_ok=True)
-            (path.parent / name).write_bytes(row.pop("image"))
-            file.write(json.dumps({column: name} | row) + "\n")
+            if "image" in row:
+                name = f"{pictures}/{number // _PICTURES_IN_A_FOLDER:04}/{number:07}.png"
+                (path.parent / name).parent.mkdir(parents=True, exist_ok=True)
+                (path.parent / name).write_bytes(row.pop("image"))
+                row = {column: name} | row
+            file.write(json.dumps(row) + "\n")
 
 
 def _write_parquet(rows: Iterator[Row], path: Path) -> None:
     import pyarrow as pa  # here, as each worker process imports this file
     from pyarrow.parquet import ParquetWriter
 
-    rows = (row | {"image": {"bytes": row["image"], "path": None}} for row in rows)
+    rows = (
+        row | {"image": {"bytes": row["image"], "path": None}} if "image" in row else row
+        for row in rows
+    )
     group = list(islice(rows, _ROW_GROUP))
     with ParquetWriter(path, _schema(group[0]), compression="zstd") as writer:
         while group:
@@ -79,8 +83,9 @@ def _schema(row: Row) -> Any:
     """The note in its metadata is how `datasets` knows a column of images."""
     import pyarrow as pa
 
-    types = {name: _TYPES.get(name, "string") for name in row if name != "image"}
-    features = {name: {"dtype": kind, "_type": "Value"} for name, kind in types.items()}
-    note = {"info": {"features": {"image": {"_type": "Image"}, **features}}}
-    image = pa.struct({"bytes": pa.binary(), "path": pa.string()})
-    return pa.schema([("image", image), *types.items()], {"huggingface": json.dumps(note)})
+    schema = pa.Table.from_pylist([row]).schema
+    if "image" not in row:
+        return schema
+    image = pa.field("image", pa.struct({"bytes": pa.binary(), "path": pa.string()}))
+    note = {"info": {"features": {"image": {"_type": "Image"}}}}
+    return schema.set(0, image).with_metadata({"huggingface": json.dumps(note)})
