@@ -1,7 +1,9 @@
 """The board: an immutable position, and the moves that lead from one to the next."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from babaisai.errors import UserError
@@ -38,8 +40,9 @@ class Board:
     @property
     def rules(self) -> tuple[Rule, ...]:
         """The rules that the words spell, each once, without the standing TEXT IS PUSH."""
-        read = self._core.meaning if self._core else self._world.book
-        return tuple(dict.fromkeys(read.rules))
+        if self._core:
+            return self._core.meaning.rules
+        return tuple(dict.fromkeys(self._world.book.rules))
 
     def at(self, x: int, y: int) -> tuple[Piece, ...]:
         """The pieces in a cell, from the bottom up."""
@@ -65,6 +68,16 @@ class Board:
         except TooComplexError:
             return replace(self, pieces=(), seed=0, notes=(), too_complex=True)
 
+    def milestones(self, moves: str) -> Iterator["Board"]:
+        """The boards along some winning moves, without most of those that change no rule."""
+        board, left = self, iter(moves)
+        for move in left:
+            if board._core and not board.won:
+                board = board._play_core(chain(move, left), board._core, to_a_change=True)
+            else:
+                board = board.play(move)
+            yield board
+
     def _play(self, moves: str) -> "Board":
         board = self
         for move in moves:
@@ -77,10 +90,13 @@ class Board:
                 break
         return board
 
-    def _play_core(self, moves: str, start: core.Position) -> "Board":
+    def _play_core(
+        self, moves: Iterable[str], start: core.Position, to_a_change: bool = False
+    ) -> "Board":
         position = start.copy()
         for move in moves:
-            if winners := position.take_turn(move):
+            winners = position.take_turn(move)
+            if winners or (to_a_change and position.meaning is not start.meaning):
                 break
         # A frozen dataclass is slow to build, and would have to read its rules again.
         board = object.__new__(Board)

@@ -31,7 +31,7 @@ class Meaning:
     """What a set of core rules says about each object."""
 
     def __init__(self, rules: tuple[Rule, ...]) -> None:
-        self.rules = rules
+        self.rules = tuple(dict.fromkeys(rules))
         self.you_nouns = {rule.subject for rule in rules if rule.target == "you"}
         self.changing_nouns = {rule.subject for rule in rules if rule.target not in CORE_PROPERTIES}
         self._known: dict[tuple[str, str | None], frozenset[str]] = {}
@@ -126,7 +126,7 @@ class Position:
     def _step(self, move: str) -> None:
         """Move every YOU at once. Pieces that move land on top of those that stay."""
         dx, dy = STEPS[move]
-        stacks, changes, yous, word_moved = self.stacks, {}, [], False
+        stacks, changes, yous, words = self.stacks, {}, [], set()
         for you in self.yous:
             name, x, y, _, colour, _ = you
             pushed = self._pushed_from(x, y, dx, dy)
@@ -137,7 +137,8 @@ class Position:
             for piece in pushed or ():
                 name, x, y, word, colour, facing = piece
                 changes.setdefault(piece, Piece(name, x + dx, y + dy, word, colour, facing))
-                word_moved |= word
+                if word:
+                    words.update(((x, y), (x + dx, y + dy)))
         arrivals = {}
         for cell in dict.fromkeys(map(_CELL, changes)):
             staying: list[Piece] = []
@@ -153,8 +154,16 @@ class Position:
             if len(stacks[cell]) > MAX_STACK:
                 raise TooComplexError
         self.yous = yous
-        if word_moved:
+        if words and self._might_spell(words):
             self._read_rules()
+
+    def _might_spell(self, cells: set[Cell]) -> bool:
+        """Whether the cells that words have left and entered can be part of a rule, then or now."""
+        if len(cells) > 2:
+            return True
+        sides = [(1, 0), (-1, 0)] if self.frame.horizontal else STEPS.values()
+        beside = {(x + dx, y + dy) for x, y in cells for dx, dy in sides} - cells
+        return any(piece.word for cell in beside for piece in self.stacks.get(cell, ()))
 
     def _pushed_from(self, x: int, y: int, dx: int, dy: int) -> list[Piece] | None:
         """What a step from a cell pushes along, or None if the way is blocked."""

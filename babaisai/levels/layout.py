@@ -1,7 +1,7 @@
 """Families that scatter a few pieces over a fixed board, as the paper's do."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Literal, Self
@@ -39,14 +39,19 @@ def _filled(text: str, cast: Cast, coloured: bool = True) -> str:
     return _ROLE.sub(fill, text)
 
 
+# Most casts fill a text in the same way, so reading it has a cache of its own.
+_parse_board = lru_cache(maxsize=1024)(parse_board)
+_parse_plan = lru_cache(maxsize=1024)(parse_plan)
+
+
 @lru_cache(maxsize=8192)
 def _drawn(text: str, cast: Cast) -> Board:
-    return parse_board(_filled(text, cast), warn=False)  # a part has words without their objects
+    return _parse_board(_filled(text, cast), warn=False)  # a part has words without their objects
 
 
 @lru_cache(maxsize=4096)
 def _planned(text: str, cast: Cast) -> Plan | None:
-    return parse_plan(_filled(text, cast, coloured=False))
+    return _parse_plan(_filled(text, cast, coloured=False))
 
 
 def _check_drawing(text: str) -> str:
@@ -201,11 +206,14 @@ class Layout:
         # What has the least choice goes first, so that it finds its room free.
         for spots, put in sorted(((self.file.spots(p), p) for p in puts), key=lambda s: len(s[0])):
             part = _drawn(put.put, cast).pieces
-            barred = {(x - piece.x, y - piece.y) for x, y in taken for piece in part}
-            if not (free := [spot for spot in spots if spot not in barred]):
+            free: Sequence[Cell] = spots
+            for _, right, down, *_ in part:
+                free = [(x, y) for x, y in free if (x + right, y + down) not in taken]
+            if not free:
                 return None
             x, y = rng.pick(free)
-            pieces += [Piece(p.name, x + p.x, y + p.y, p.word, p.colour) for p in part]
-            taken.update((x + piece.x, y + piece.y) for piece in part)
+            for name, right, down, is_word, colour, _ in part:
+                pieces.append(Piece(name, x + right, y + down, is_word, colour))
+                taken.add((x + right, y + down))
         pieces.sort(key=READING_ORDER)
         return Board(base.width, base.height, tuple(pieces), base.blocks, horizontal=True)

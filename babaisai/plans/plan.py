@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from babaisai.game import Board, Piece, colour_of
+from babaisai.game.grammar import Rule
 
 Verb = Literal["break", "make", "goto"]
 Words = tuple[str, ...]  # a rule, or a noun with an optional colour before it
@@ -45,7 +47,12 @@ class Plan:
 
 
 def active_rules(board: Board) -> frozenset[Words]:
-    return frozenset(tuple(str(rule).split()) for rule in board.rules)
+    return _as_words(board.rules)
+
+
+@lru_cache(maxsize=4096)
+def _as_words(rules: tuple[Rule, ...]) -> frozenset[Words]:
+    return frozenset(tuple(str(rule).split()) for rule in rules)
 
 
 def changes_between(before: frozenset[Words], after: frozenset[Words]) -> list[Step]:

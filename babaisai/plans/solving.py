@@ -6,10 +6,11 @@ first, is quick on tight boards, where plans can be long.
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from babaisai.game import Board, is_core
-from babaisai.plans.plan import Plan, plan_from, plan_of, turns
+from babaisai.plans.plan import Plan, changes_of, plan_from, plan_of
 from babaisai.plans.relaxed import Relaxation, TooWideError
 from babaisai.plans.searching import BUDGET, Found, Goal, Searcher, require_budget
 
@@ -132,7 +133,8 @@ class Solver:
         return solution
 
     def _solved(self, moves: str, rival: bool) -> Solution:
-        played = list(turns(self.board, moves))
+        boards = pairwise([self.board, *self.board.milestones(moves)])
+        played = [(after, changes_of(before, after)) for before, after in boards]
         plan = plan_from(self.board, played)
         if plan is None:
             raise AssertionError(f"The search and the game disagree on {moves!r}:\n{self.board}")

@@ -67,7 +67,7 @@ class Relaxation:
             for stage, unlisted in layers[done].values():
                 turning = self._turning(stage)
                 for cells, first in zip(turning.reach.tiles, self.start.tiles, strict=True):
-                    moved |= first if cells != first or first & turning.pushable else 0
+                    moved |= first if cells != first or first & turning.move.pushable else 0
                 if step.verb == "goto":
                     last = wins and done == len(steps) - 1
                     arrives = might_goto(stage.rules, turning.reach, step, last)
@@ -99,7 +99,8 @@ class Relaxation:
         self, turning: Turning, steps: tuple[Step, ...], done: int, exact: bool, outlook: Outlook
     ) -> Iterator[tuple[int, Stage, int]]:
         """Each way for one move to do the next steps: (steps done, next stage, unlisted)."""
-        for end, group in turning.groups_doing(steps, done, 0 if exact else len(turning.rules)):
+        unlisted = 0 if exact else len(turning.rules)
+        for end, group in turning.move.groups_doing(steps, done, unlisted):
             self._spend()
             if after := turning.after(group):
                 for i in range(done, end):
@@ -115,10 +116,10 @@ class Relaxation:
         for spent in range(length):
             for steps, stage in layers[spent].items():
                 turning, left = self._turning(stage), length - spent
-                choices = turning.changes
+                choices = turning.move.changes
                 if left == 1:
                     choices = [c for c in choices if _hopeful(turning, (c,), 0)]
-                for group in turning.groups(choices, left):
+                for group in turning.move.groups(choices, left):
                     self._spend()
                     hopeful = group and _hopeful(turning, group, left - len(group))
                     if hopeful and (after := turning.after(group)):

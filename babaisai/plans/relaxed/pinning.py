@@ -43,23 +43,22 @@ class Pinning(Turning):
         rails, filled, known = dict.fromkeys(self.held, 0), 0, (0, 0)
         while True:
             rails = self._rails(stage) | rails
-            for first, *others in self._last_position[1].values():
+            for first, *others in self.move.last_position[1].values():
                 same = all((way.axis, way.starts) == (first.axis, first.starts) for way in others)
                 if same and first.starts.bit_count() == 1:
                     filled |= union(map(first.cells, range(len(first.tiles))))
             if (len(rails), filled) == known:
                 return
             known = len(rails), filled
-            self.reach = spread(self.terrain, stage, rails=rails, filled=filled)
-            del self._last_position
+            self._take(spread(self.terrain, stage, rails=rails, filled=filled))
 
     def pushes(self, changes: Sequence[Step]) -> Iterator[Push]:
         """Each push that might make all these changes; with none, each that moves a held tile."""
-        for direction, ends in enumerate(self.ends(changes) or ()):
+        for direction, ends in enumerate(self.move.ends(changes) or ()):
             if not ends:
                 continue
             found: list[tuple[Pins, int]] = [({}, ends)]
-            parts = [self._changing(change, direction) for change in changes]
+            parts = [self._moving(change, direction) for change in changes]
             for part in parts or [self._nudging(direction)]:
                 found = [
                     (pins | more, ends & behind)
@@ -72,15 +71,17 @@ class Pinning(Turning):
     def _nudging(self, direction: int) -> Iterator[tuple[Pins, int]]:
         """How a held tile might move, and where the mover might then end up."""
         for tile in self.held:
-            if after := self._arrivals[direction][tile]:
+            if after := self.move.arrivals[direction][tile]:
                 before = self.reach.tiles[tile]
-                yield {tile: (before, after)}, self._behind(before, direction, (tile,))
+                yield {tile: (before, after)}, self.move.behind(before, direction, (tile,))
 
-    def _changing(self, change: Step, direction: int) -> Iterator[tuple[Pins, int]]:
+    def _moving(self, change: Step, direction: int) -> Iterator[tuple[Pins, int]]:
         """How the tiles of the rule might move, and where the mover might then end up."""
         ahead, making = self.terrain.directions[direction], change.verb == "make"
-        last, old = self._last_position
-        ways = placings(self.terrain, self._tiles, change.words) if making else old[change.words]
+        last, old = self.move.last_position
+        ways = (
+            placings(self.terrain, self.move.tiles, change.words) if making else old[change.words]
+        )
         for way in ways:
             # The places that move, the hindmost first. Along its line, a whole rule stays whole.
             choices: list[tuple[int, ...]] = []
@@ -94,12 +95,12 @@ class Pinning(Turning):
                     cell, step = start << place * way.axis, ahead if place in moving else 0
                     before = shift(cell, -step) if making else cell
                     after = shift(before, step)
-                    if not after & (self._arrivals[direction] if step else last)[tile]:
+                    if not after & (self.move.arrivals[direction] if step else last)[tile]:
                         break
                     pins[tile] = before, after
                 else:
                     hindmost, _ = pins[way.tiles[moving[0]]]
-                    yield pins, self._behind(hindmost, direction, way.tiles)
+                    yield pins, self.move.behind(hindmost, direction, way.tiles)
 
     def cases(
         self, push: Push, coarse: Stage, wanted: Callable[[Stage], bool]
@@ -109,7 +110,7 @@ class Pinning(Turning):
         There is one for each choice of tiles to fill the line between the mover and those pinned.
         """
         direction, end, pins = push
-        ahead, arrivals = self.terrain.directions[direction], self._arrivals[direction]
+        ahead, arrivals = self.terrain.directions[direction], self.move.arrivals[direction]
         moved = union(after for before, after in pins.values() if before != after)
         line, gaps, cell = 0, [], end
         others = union(cells for tile, cells in enumerate(arrivals) if tile not in pins)
@@ -123,7 +124,7 @@ class Pinning(Turning):
         free = [
             (stayed | arrived & line) & cells & ~empty
             for stayed, arrived, cells in zip(
-                self._last_position[0], arrivals, coarse.tiles, strict=True
+                self.move.last_position[0], arrivals, coarse.tiles, strict=True
             )
         ]
         ends = tuple(end if i == direction else 0 for i in range(4))
@@ -149,10 +150,10 @@ class Pinning(Turning):
             sure = [cells for cells in stage.tiles if cells.bit_count() == 1]
             taken = union(sure)
             apart = [cells if cells in sure else cells & ~taken for cells in stage.tiles]
-            placed = narrow(self.terrain, apart, stage.rules)
+            placed = narrow(self.terrain, tuple(apart), stage.rules)
             if taken.bit_count() < len(sure) or not placed or not all(placed[0]):
                 return None
-            if tuple(placed[0]) == stage.tiles:
+            if placed[0] == stage.tiles:
                 spelt = spellable(self.terrain, [c if c in sure else 0 for c in apart])
                 return stage if stage.rules.issuperset(spelt) else None
-            stage = stage._replace(tiles=tuple(placed[0]))
+            stage = stage._replace(tiles=placed[0])

@@ -1,12 +1,13 @@
 """Where rules might lie, given where each tile might be."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from babaisai.game.words import COLOURS, CORE_PROPERTIES
 from babaisai.plans.plan import Words
-from babaisai.plans.relaxed.reach import Terrain, shift
+from babaisai.plans.relaxed.reach import Rules, Sets, Terrain, shift
 
 _NOT_NOUNS = frozenset(("is", *COLOURS, *CORE_PROPERTIES))
 
@@ -20,6 +21,9 @@ class Placing(NamedTuple):
 
     def cells(self, place: int) -> int:
         return self.starts << place * self.axis
+
+
+Placed = tuple[Sets, Mapping[Words, list[Placing]]]  # each tile's cells, and each rule's places
 
 
 def is_rule(words: Words) -> bool:
@@ -61,11 +65,10 @@ def spellable(terrain: Terrain, tiles: Sequence[int]) -> list[Words]:
     return [rule for rule in sorted(rules) if is_rule(rule) and placings(terrain, tiles, rule)]
 
 
-def narrow(
-    terrain: Terrain, tiles: Sequence[int], rules: Iterable[Words]
-) -> tuple[list[int], dict[Words, list[Placing]]] | None:
+@lru_cache(maxsize=1024)
+def narrow(terrain: Terrain, anywhere: Sets, rules: Rules) -> Placed | None:
     """Where the tiles and the rules might be while all these rules hold; None if they cannot."""
-    tiles = list(tiles)
+    tiles = list(anywhere)
     ways = {rule: placings(terrain, tiles, rule) for rule in sorted(rules)}
     while True:
         before = tiles.copy(), ways.copy()
@@ -85,7 +88,7 @@ def narrow(
                     cells |= way.cells(way.tiles.index(tile))
                 tiles[tile] &= cells
         if before == (tiles, ways):
-            return tiles, ways
+            return tuple(tiles), ways
 
 
 def _refit(way: Placing, tiles: Sequence[int]) -> Placing:

@@ -8,19 +8,22 @@ the sets are too large, never too small, and what they rule out cannot happen.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from babaisai.game import Board
+from babaisai.game.pieces import Frame
 from babaisai.game.words import CORE_PROPERTIES, DEFAULT_COLOURS
 from babaisai.plans.plan import Words, active_rules
 
 Kind = tuple[str, str]  # a noun, and the colour that the object itself was given, or ""
 Rules = frozenset[Words]
+Sets = tuple[int, ...]  # of cells
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terrain:
-    """What never changes."""
+    """What never changes. Boards that have the same share one, and so what is known of it."""
 
     floor: int
     directions: tuple[int, int, int, int]
@@ -87,7 +90,7 @@ def shift(cells: int, offset: int) -> int:
 
 
 def union(sets: Iterable[int]) -> int:
-    return reduce(int.__or__, sets, 0)
+    return reduce(or_, sets, 0)
 
 
 def each(cells: int) -> Iterator[int]:
@@ -107,26 +110,33 @@ def movers(stage: Stage) -> int:
 
 def begin(board: Board, barriers: bool = True) -> tuple[Terrain, Stage]:
     stride = board.width + 1
-    row = (1 << board.width) - 1
-    floor = sum(row << (y + 1) * stride + 1 for y in range(board.height))
-    floor -= sum(1 << (y + 1) * stride + x + 1 for x, y in board.blocks)
     words: list[str] = []
     tiles: list[int] = []
-    tiles_of: dict[str, list[int]] = {}
     objects: dict[Kind, int] = {}
-    for piece in board.pieces:
-        cell = 1 << (piece.y + 1) * stride + piece.x + 1
-        if piece.word:
-            tiles_of.setdefault(piece.name, []).append(len(tiles))
-            words.append(piece.name)
+    for name, x, y, is_word, colour, _ in board.pieces:
+        cell = 1 << (y + 1) * stride + x + 1
+        if is_word:
+            words.append(name)
             tiles.append(cell)
         else:
-            kind = piece.name, piece.colour or ""
+            kind = name, colour or ""
             objects[kind] = objects.get(kind, 0) | cell
-    axes = (1,) if board.horizontal else (1, stride)
-    terrain = Terrain(floor, (1, -1, stride, -stride), axes, tuple(words), tiles_of, barriers)
-    groups = (Objects(kind, cells, cells, cells.bit_count()) for kind, cells in objects.items())
-    return terrain, Stage(active_rules(board), tuple(tiles), tuple(sorted(groups)))
+    frame = Frame(board.width, board.height, board.blocks, board.horizontal)
+    groups = [Objects(kind, cells, cells, cells.bit_count()) for kind, cells in objects.items()]
+    start = Stage(active_rules(board), tuple(tiles), tuple(sorted(groups)))
+    return _terrain(frame, tuple(words), barriers), start
+
+
+@lru_cache(maxsize=1024)
+def _terrain(frame: Frame, words: tuple[str, ...], barriers: bool) -> Terrain:
+    stride, row = frame.width + 1, (1 << frame.width) - 1
+    floor = sum(row << (y + 1) * stride + 1 for y in range(frame.height))
+    floor -= sum(1 << (y + 1) * stride + x + 1 for x, y in frame.blocks)
+    tiles_of: dict[str, list[int]] = {}
+    for tile, word in enumerate(words):
+        tiles_of.setdefault(word, []).append(tile)
+    axes = (1,) if frame.horizontal else (1, stride)
+    return Terrain(floor, (1, -1, stride, -stride), axes, words, tiles_of, barriers)
 
 
 def join(a: Stage, b: Stage) -> Stage:
@@ -153,10 +163,10 @@ def spread(
     `filled` cells always hold some tile.
     """
     rules, firm = stage.rules, stage.rules if firm is None else firm
-    tiles = list(stage.tiles)
-    objects = {group.kind: group for group in stage.objects}
+    tiles, objects = stage.tiles, {group.kind: group for group in stage.objects}
+    row = terrain.directions[2]
     while True:
-        before = tiles.copy(), objects.copy()
+        before = objects.copy()
         changing = _transform(objects, rules, firm)
         movers, crates, stop, deadly, still = [], [], 0, 0, filled
         for kind, group in objects.items():
@@ -170,34 +180,56 @@ def spread(
                 stop |= group.surely if "stop" in must else 0
                 # An object that changes as it steps on a deadly cell may live.
                 deadly |= group.surely if must.intersection(terrain.final) and not changing else 0
-        pushable = 0
+        cargo = union([objects[kind].maybe for kind in crates])
+        ground = _Ground(terrain.directions, terrain.floor & ~stop, deadly, still, cargo)
+        # Walking first gives boards that differ only in where YOU starts one entry in the cache.
+        free = ground.open & ~(still | deadly | union(tiles))
+        walks = tuple([_walk(objects[kind].maybe, free, row) for kind in movers])
+        tiles, walks, entered, pushed = _push_around(ground, tiles, walks, tuple(rails.items()))
+        for kind, cells in zip(movers, walks, strict=True):
+            objects[kind] = Objects(kind, cells, 0, objects[kind].most)
+        for kind in crates:
+            _, maybe, surely, most = objects[kind]
+            objects[kind] = Objects(kind, _slide(maybe, pushed, row), surely & ~union(pushed), most)
+        if not (crates or changing) or before == objects:
+            lone = not (crates or changing) and sum(objects[kind].most for kind in movers) == 1
+            return Reach(tiles, tuple(objects.values()), union(walks), entered, pushed, lone)
+
+
+class _Ground(NamedTuple):
+    """What the objects mean to one who walks and pushes tiles."""
+
+    directions: tuple[int, int, int, int]
+    open: int
+    deadly: int
+    still: int  # cells that surely hold something to push
+    cargo: int  # cells that might hold an object to push
+
+
+@lru_cache(maxsize=4096)
+def _push_around(
+    ground: _Ground, tiles: Sets, walks: Sets, rails: tuple[tuple[int, int], ...]
+) -> tuple[Sets, Sets, Sets, Sets]:
+    """Where the tiles and the movers get to, and what is then entered and pushed."""
+    row, axis_of = ground.directions[2], dict(rails)
+    while True:
+        pushable, still = ground.cargo, ground.still
         for cells in tiles:
             pushable |= cells
             still |= 0 if cells & (cells - 1) else cells
-        for kind in crates:
-            pushable |= objects[kind].maybe
-
-        open_, you = terrain.floor & ~stop, 0
-        for kind in movers:
-            cells = _walk(objects[kind].maybe, open_ & ~still & ~deadly, terrain.directions[2])
-            objects[kind] = Objects(kind, cells, 0, objects[kind].most)
-            you |= cells
-        entered, pushed = _forces(terrain, you, open_, still, pushable)
-
-        loose = pushed[0] | pushed[1] | pushed[2] | pushed[3]
+        free = ground.open & ~still & ~ground.deadly
+        walks = tuple([_walk(cells, free, row) for cells in walks])
+        entered, pushed = _forces(ground, union(walks), still, pushable)
+        loose, moved = union(pushed), list(tiles)
         for i, cells in enumerate(tiles):
-            if cells & loose and rails.get(i) != 0:
+            if cells & loose and axis_of.get(i) != 0:
                 ways = pushed
-                if i in rails:
-                    ways = (*pushed[:2], 0, 0) if rails[i] == 1 else (0, 0, *pushed[2:])
-                tiles[i] = _slide(cells, ways, terrain.directions[2])
-        for kind in crates:
-            _, maybe, surely, most = objects[kind]
-            maybe = _slide(maybe, pushed, terrain.directions[2])
-            objects[kind] = Objects(kind, maybe, surely & ~loose, most)
-        if before == (tiles, objects):
-            lone = not (crates or changing) and sum(objects[kind].most for kind in movers) == 1
-            return Reach(tuple(tiles), tuple(objects.values()), you, entered, pushed, lone)
+                if i in axis_of:
+                    ways = (*pushed[:2], 0, 0) if axis_of[i] == 1 else (0, 0, *pushed[2:])
+                moved[i] = _slide(cells, ways, row)
+        if tuple(moved) == tiles:
+            return tiles, walks, entered, pushed
+        tiles = tuple(moved)
 
 
 def _transform(objects: dict[Kind, Objects], rules: Rules, firm: Rules) -> bool:
@@ -229,12 +261,10 @@ def _slide(cells: int, pushed: tuple[int, ...], row: int) -> int:
         cells = more
 
 
-def _forces(
-    terrain: Terrain, you: int, open_: int, still: int, pushable: int
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
+def _forces(ground: _Ground, you: int, still: int, pushable: int) -> tuple[Sets, Sets]:
     entered, pushed = [], []
-    for ahead in terrain.directions:
-        yielding, stuck = open_ & ~still, open_ & still
+    for ahead in ground.directions:
+        yielding, stuck = ground.open & ~still, ground.open & still
         while more := stuck & shift(yielding, -ahead):
             yielding, stuck = yielding | more, stuck ^ more
         force = shift(you, ahead) & yielding

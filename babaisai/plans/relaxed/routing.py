@@ -136,7 +136,7 @@ class Router(Relaxation):
 
     def _moves(self, leg: Leg, turning: Pinning) -> Iterator[Leg]:
         """The legs that begin with a change of rules, or with the push of a held tile."""
-        groups = list(turning.groups_doing(self.steps, leg.done, leg.spare))
+        groups = list(turning.move.groups_doing(self.steps, leg.done, leg.spare))
         if turning.held:
             groups.append((leg.done, ()))
         for done, changes in groups:
