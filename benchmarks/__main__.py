@@ -10,13 +10,23 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import environments, harness, importing, long_replies, playing, resuming, search
+from benchmarks import (
+    environments,
+    harness,
+    importing,
+    long_replies,
+    playing,
+    resuming,
+    search,
+    training,
+)
 
 MEASURES = {
     "steps": environments.steps,
     "vector": environments.vector_steps,
     "frames": environments.frames,
-    "levels": search.levels,
+    "levels": training.levels,
+    "reward": training.reward,
     "frontier": partial(search.suite_levels, "frontier", 1),
     "ladder": partial(search.suite_levels, "ladder", 2),
     "check": search.checks,

@@ -3,10 +3,13 @@
 import statistics
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
 
 import gymnasium
 import numpy as np
 
+from babaisai.gym.episodes import Action
 from benchmarks.rows import Row
 
 PEER = "minigrid:MiniGrid-Empty-8x8-v0"
@@ -25,17 +28,15 @@ def steps(quick: bool) -> Row:
 def vector_steps(quick: bool) -> Row:
     _warm(CROWDED, quick)
     envs = gymnasium.make_vec(CROWDED, ENVIRONMENTS, **_pool(quick))
-    envs.reset()
-    actions = np.random.default_rng(0).integers(5, size=(202 if quick else 1010, ENVIRONMENTS))
-
-    def ours() -> float:
-        start = time.process_time()
-        for batch in actions:
-            envs.step(batch)
-        return actions.size / (time.process_time() - start)
-
+    ours = _stepping_many(envs, len(Action), 202 if quick else 1010)
     work = f"Vector steps, {ENVIRONMENTS:,} environments, with observations and resets"
-    return _compare(work, ours, _peer_steps(quick), 200, quick)
+    if not find_spec("envpool"):
+        return _compare(work, ours, _peer_steps(quick), 200, quick)
+    import envpool
+
+    pool = envpool.make_gymnasium(PEER.partition(":")[2], num_envs=ENVIRONMENTS, num_threads=1)
+    peer = _stepping_many(pool, pool.action_space.n, 20 if quick else 300)
+    return _compare(work, ours, peer, 1, quick, "EnvPool's Minigrid")
 
 
 def frames(quick: bool) -> Row:
@@ -80,6 +81,19 @@ def _stepping(env: gymnasium.Env, count: int) -> Round:
     return run
 
 
+def _stepping_many(envs: Any, choices: int, count: int) -> Round:
+    envs.reset()
+    actions = np.random.default_rng(0).integers(choices, size=(count, ENVIRONMENTS))
+
+    def run() -> float:
+        start = time.process_time()
+        for batch in actions:
+            envs.step(batch)
+        return actions.size / (time.process_time() - start)
+
+    return run
+
+
 def _rendering(env: gymnasium.Env, count: int) -> Round:
     actions = _random_actions(env, count)
 
@@ -96,10 +110,12 @@ def _rendering(env: gymnasium.Env, count: int) -> Round:
     return run
 
 
-def _compare(work: str, ours: Round, peer: Round, target: int, quick: bool) -> Row:
+def _compare(
+    work: str, ours: Round, peer: Round, target: int, quick: bool, name: str = "Minigrid"
+) -> Row:
     """Rounds alternate, so that a change in the machine's load falls on both."""
     _, *rounds = [(ours(), peer()) for _ in range(2 if quick else 8)]  # the first fills caches
     our_rate, peer_rate = map(statistics.median, zip(*rounds, strict=True))
     ratio = our_rate / peer_rate
-    rates = f"{our_rate:,.0f}/s", f"Minigrid, {peer_rate:,.0f}/s"
+    rates = f"{our_rate:,.0f}/s", f"{name}, {peer_rate:,.0f}/s"
     return Row(work, *rates, f"{ratio:,.1f}×", f"{target}×", ratio >= target)

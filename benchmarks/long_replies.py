@@ -1,19 +1,13 @@
 """Runs of a reasoning model, with replies of 28 kB, beside release 0.1.0."""
 
-import io
-import subprocess
-import tarfile
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.processes import COMMAND, run_measured
+from benchmarks.processes import COMMAND, NO_RELEASE, run_measured, unpack_release
 from benchmarks.rows import Row
 
-_RELEASE = "c33d435"
-_ROOT = Path(__file__).parents[1]
-_NO_PEER = "0.1.0 was not run"  # in quick mode, or in a clone without its history
 # Half of the replies mark their reasoning, which is full of drafts and is not all ASCII.
 _EVALUATE = r"""
 import itertools, sys, babaisai
@@ -46,7 +40,7 @@ def report(quick: bool) -> Row:
     assert ours
     figures = f"{ours.reporting:.1f} s, {ours.reporting_memory:.0f} MB"
     if not peer:
-        return Row(work, figures, _NO_PEER, "", target, None)
+        return Row(work, figures, NO_RELEASE, "", target, None)
     ratio = peer.reporting / ours.reporting
     theirs = f"0.1.0, {peer.reporting:.1f} s, {peer.reporting_memory:.0f} MB"
     return Row(work, figures, theirs, f"{ratio:.1f}×", target, ratio >= 5)
@@ -58,7 +52,7 @@ def memory(quick: bool) -> Row:
     return Row(
         f"Evaluating {_trials(quick):,} replies of 28 kB",
         f"{ours.memory:.0f} MB, {ours.evaluating:.0f} s",
-        f"0.1.0, {peer.memory:.0f} MB, {peer.evaluating:.0f} s" if peer else _NO_PEER,
+        f"0.1.0, {peer.memory:.0f} MB, {peer.evaluating:.0f} s" if peer else NO_RELEASE,
         f"{ours.memory / peer.memory:.2f}× the memory" if peer else "",
         "under 600 MB",
         ours.memory < 600,
@@ -88,17 +82,9 @@ def _measure(quick: bool, times: int = 1, released: bool = False) -> Measured | 
     suite, seeds = ("composition", 1) if quick else ("paper", 50)
     with TemporaryDirectory() as folder, TemporaryDirectory() as old:
         checkout = Path(old) if released else None
-        if checkout and (quick or not _unpack_release(checkout)):
+        if checkout and (quick or not unpack_release(checkout)):
             return None
         if checkout:  # which compiles its kernel, so that this is not timed
             run_measured(COMMAND, "solve", "goto_win", checkout=checkout)
         evaluated = run_measured(_EVALUATE, folder, suite, str(times * seeds), checkout=checkout)
         return Measured(*evaluated, *run_measured(COMMAND, "report", folder, checkout=checkout))
-
-
-def _unpack_release(folder: Path) -> bool:
-    archive = subprocess.run(["git", "archive", _RELEASE], capture_output=True, cwd=_ROOT)
-    if archive.returncode == 0:
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-    return archive.returncode == 0

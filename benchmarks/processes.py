@@ -1,12 +1,17 @@
-"""Run some Python in a process of its own, for its time and its peak memory."""
+"""Run some Python in a process of its own, on our code or a release's, for its time and memory."""
 
+import io
 import math
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
 COMMAND = "from babaisai.cli import main; main()"
+_RELEASE = "c33d435"
+_ROOT = Path(__file__).parents[1]
+NO_RELEASE = "0.1.0 was not run"  # in quick mode, or in a clone without its history
 # Linux starts a child's `ru_maxrss` at its parent's, so the child reads its own peak.
 _PEAK = """
 import atexit, pathlib
@@ -24,3 +29,11 @@ def run_measured(code: str, *arguments: str, checkout: Path | None = None) -> tu
         sys.exit(ran.stderr.decode(errors="replace"))
     peak = ran.stdout.split()[-1]
     return time.perf_counter() - start, int(peak) / 1e3 if peak.isdigit() else math.nan
+
+
+def unpack_release(folder: Path) -> bool:
+    archive = subprocess.run(["git", "archive", _RELEASE], capture_output=True, cwd=_ROOT)
+    if archive.returncode == 0:
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+    return archive.returncode == 0

@@ -1,4 +1,4 @@
-"""Making levels and checking plans."""
+"""Making the hard levels, and checking plans."""
 
 import random
 import statistics
@@ -7,28 +7,15 @@ from collections import Counter
 
 import babaisai
 from babaisai.game import Board
+from babaisai.levels import Level
+from babaisai.levels.names import paper_families
 from babaisai.plans import Plan
 from babaisai.plans.checking import as_plan
 from babaisai.tasks.suites import load_suites
-from babaisai.training.dataset import paper_families
 from benchmarks.rows import Row
 from tests.plans.wrong_plans import one_step_off, plausible_plans
 
 _NOUNS = ("ball", "key", "door")
-
-
-def levels(quick: bool) -> Row:
-    count, rates = 3 if quick else 200, {}
-    for family in paper_families():
-        babaisai.generate(family, 0)  # loads the family, and the compiled search
-        start = time.process_time()
-        for seed in range(1_000, 1_000 + count):
-            babaisai.generate(family, seed)
-        rates[family] = count / max(time.process_time() - start, 1e-9)
-    slowest = min(rates, key=rates.__getitem__)
-    work = f"Certified levels, slowest family (`{slowest}`)"
-    result = f"median family {statistics.median(rates.values()):,.0f}/s"
-    return Row(work, f"{rates[slowest]:,.0f}/s", "", result, "200/s", rates[slowest] >= 200)
 
 
 def suite_levels(name: str, most_seconds: int, quick: bool) -> Row:
@@ -51,10 +38,12 @@ def suite_levels(name: str, most_seconds: int, quick: bool) -> Row:
     )
 
 
-def checks(quick: bool) -> Row:
-    seeds, choice = range(1 if quick else 10), random.Random(0).choice
-    drawn = [babaisai.generate(family, seed) for family in paper_families() for seed in seeds]
-    cases = []
+def right_and_wrong(seeds: int) -> list[tuple[Level, str]]:
+    """For levels of the paper's families: the reference, and up to three likely slips."""
+    drawn = [
+        babaisai.generate(family, seed) for family in paper_families() for seed in range(seeds)
+    ]
+    cases, choice = [], random.Random(0).choice
     for level in drawn:
         reference = str(level.plan)
         named = choice([noun for noun in _NOUNS if noun in reference] or ["wall"])
@@ -64,7 +53,12 @@ def checks(quick: bool) -> Row:
             reference.split(", ", 1)[-1],
             str(choice(drawn).plan),
         )
-        cases += [(level.board, as_plan(f"Plan: {text}")) for text in dict.fromkeys(plans)]
+        cases += [(level, plan) for plan in dict.fromkeys(plans)]
+    return cases
+
+
+def checks(quick: bool) -> Row:
+    cases = [(level.board, as_plan(plan)) for level, plan in right_and_wrong(1 if quick else 10)]
     return _checking(cases, "plans, right and wrong", most_ms=2, decided=1)
 
 

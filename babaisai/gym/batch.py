@@ -28,7 +28,7 @@ def _compile(kernel_stamp: int) -> Any:
     def advance(
         moves: Ints,
         stride: int,
-        vertical: bool,
+        vertical: Flags,
         states: Ints,
         tables: Ints,
         legends: NDArray[np.int32],
@@ -44,7 +44,7 @@ def _compile(kernel_stamp: int) -> Any:
             grid, laws = states[i, :cells], states[i, cells:]
             for cell in range(cells):
                 before[cell] = grid[cell]
-            won[i] = kernel.step(grid, stride, vertical, tables[i], laws, blank, moves[i]) != 0
+            won[i] = kernel.step(grid, stride, vertical[i], tables[i], laws, blank, moves[i]) != 0
             low, high = cells, -1
             for cell in range(cells):  # with no branch, so that it takes many cells at a time
                 changed = grid[cell] != before[cell]
@@ -76,7 +76,7 @@ class _Rows:
     """A level as rows of the batch's arrays."""
 
     def __init__(self, start: Start) -> None:
-        packed = pack(start.level.board)
+        packed = pack(start.board)
         if packed is None:
             raise UserError(
                 f"{start.level.family} has words that the compiled kernel lacks. "
@@ -98,13 +98,14 @@ _rows: WeakKeyDictionary[Start, _Rows] = WeakKeyDictionary()
 
 
 class Batch:
-    """Boards of one family. `images` holds their observations, and is kept up to date."""
+    """Boards of one size. `images` holds their observations, and is kept up to date."""
 
     def __init__(self, count: int, width: int, height: int) -> None:
         self.images = np.zeros((count, width + 2, height + 2, CHANNELS), np.uint8)
         self.starts: dict[int, Start] = {}
         self._legends = np.zeros((count, WORD + 1 + MAX_KINDS), np.int32)
         self._tables = np.zeros((count, 0, 0), np.int64)
+        self._vertical = np.zeros(count, np.bool_)
 
     def load(self, i: int, start: Start) -> None:
         rows = _rows.get(start) or _rows.setdefault(start, _Rows(start))
@@ -114,12 +115,12 @@ class Batch:
         self.starts[i] = start
         self._states[i, : len(rows.state)] = rows.state
         self._tables[i, :kinds, :words] = rows.packed.table  # what lies beyond is never read
-        self._legends[i] = rows.legend
+        self._legends[i], self._vertical[i] = rows.legend, rows.packed.vertical
         self.images[i] = start.image
 
     def _make_room(self, packed: Packed) -> None:
         if not self.starts:
-            self._stride, self._vertical = packed.stride, packed.vertical
+            self._stride = packed.stride
             self._scratch = np.zeros((2, len(packed.grid)), np.int64)
             length = len(packed.grid) + len(packed.empty_laws())
             self._states = np.zeros((len(self.images), length), np.int64)
@@ -136,6 +137,6 @@ class Batch:
     def board(self, i: int) -> Board:
         """Board `i`, with everything facing right and stacked by name."""
         start = self.starts[i]
-        packed, first = (_rows.get(start) or _Rows(start)).packed, start.level.board
+        packed, first = (_rows.get(start) or _Rows(start)).packed, start.board
         pieces = sorted(packed.pieces(self._states[i, : len(packed.grid)]), key=str)
         return Board(first.width, first.height, tuple(pieces), first.blocks, first.horizontal)

@@ -1,6 +1,7 @@
-"""A family as a Minigrid environment. The Board is the truth, and `grid` is a view of it."""
+"""Families as a Minigrid environment. The Board is the truth, and `grid` is a view of it."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 from gymnasium import Env, error, spaces
@@ -12,7 +13,8 @@ from minigrid.minigrid_env import MiniGridEnv
 
 from babaisai.errors import UserError
 from babaisai.game import Board, Piece, colour_of
-from babaisai.gym.episodes import MOVES, POOL_SIZE, Action, reward, shared_pool
+from babaisai.gym.episodes import MOVES, POOL_SIZE, Action, reward
+from babaisai.gym.mix import Families, Mix
 from babaisai.gym.observation import Image, code, mission, observation, observation_space
 from babaisai.levels import Level
 from babaisai.views import frame
@@ -22,27 +24,28 @@ _MINIGRID_OBJECTS = {"ball": Ball, "key": Key, "door": Door, "wall": Wall}
 
 
 class BabaIsAIEnv(MiniGridEnv):
-    """`reset(seed=s)` starts `generate(family, s, split=split)`. See docs/training.md."""
+    """`reset(seed=s)` starts `generate(family, s, split=split)`. See docs/gymnasium.md."""
 
     level: Level
     board: Board
 
     def __init__(
         self,
-        family: str,
+        family: str = "",
         split: str = "test",
         pool_size: int | None = POOL_SIZE,
         render_mode: str | None = None,
         tile_size: int = 32,
         screen_size: int = 640,
+        families: Families = (),
     ) -> None:
-        self._pool = shared_pool(family, split, pool_size)
-        width, height = self._pool.family.size
+        self._mix = Mix(family or families, split, pool_size)
+        width, height = self._mix.size
         super().__init__(
             MissionSpace(mission),
             width=width + 2,
             height=height + 2,
-            max_steps=self._pool.family.max_steps,
+            max_steps=self._mix.max_steps,
             render_mode=render_mode,
             screen_size=screen_size,
             highlight=False,
@@ -59,12 +62,13 @@ class BabaIsAIEnv(MiniGridEnv):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         Env.reset(self, seed=seed)  # Minigrid's own would build a grid, and place one agent on it
-        start = self._pool.start(seed, self.np_random)
-        self.level, self.board, self.step_count = start.level, start.level.board, 0
+        start = self._mix.start(seed, self.np_random)
+        self.level, self.board, self.step_count = start.level, start.board, 0
+        self.max_steps = start.max_steps
         self._started = True
         if self.render_mode == "human":
             self.render()
-        return observation(start.image.copy()), {}
+        return observation(start.image.copy()), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._started:
@@ -81,10 +85,17 @@ class BabaIsAIEnv(MiniGridEnv):
         paid = reward(self.step_count, self.max_steps) if won and not before.won else 0.0
         if self.render_mode == "human":
             self.render()
-        return self.gen_obs(), paid, won, self.step_count >= self.max_steps, {}
+        return self.gen_obs(), paid, won, self.step_count >= self.max_steps, self._info()
+
+    def set_weights(self, weights: Mapping[str, float]) -> None:
+        """How often each family is drawn from now on. One that is left out is not drawn."""
+        self._mix.set_weights(weights)
+
+    def _info(self) -> dict[str, Any]:
+        return {"family": self.level.family} if self._mix.tells_family else {}
 
     def gen_obs(self) -> dict[str, Any]:
-        return observation(self._pool.encode(self.board))
+        return observation(self._mix.encode(self.board))
 
     def _gen_grid(self, width: int, height: int) -> None:
         """Nothing to do: `grid` follows the board."""
@@ -127,7 +138,7 @@ class BabaIsAIEnv(MiniGridEnv):
         return str(self.board)
 
     def hash(self, size: int = 16) -> str:
-        return hashlib.sha256(self._pool.encode(self.board).tobytes()).hexdigest()[:size]
+        return hashlib.sha256(self._mix.encode(self.board).tobytes()).hexdigest()[:size]
 
 
 class _Labelled(Box):

@@ -1,8 +1,10 @@
-"""Give each family a Gymnasium id. Gymnasium has no plug-ins, so `import babaisai` does this."""
+"""Give each family, and their mix, a Gymnasium id. It has no plug-ins, so our import does this."""
+
+from typing import Any
 
 import gymnasium
 
-from babaisai.levels.names import families
+from babaisai.levels.names import families, paper_families
 
 
 def env_id(family: str) -> str:
@@ -12,11 +14,13 @@ def env_id(family: str) -> str:
 
 
 def register_families() -> None:
-    for family in families():
-        if env_id(family) not in gymnasium.registry:
+    defaults: dict[str, dict[str, Any]] = {env_id(name): {"family": name} for name in families()}
+    defaults[env_id("mix")] = {"families": paper_families(), "split": "train"}
+    for name, options in defaults.items():
+        if name not in gymnasium.registry:
             gymnasium.register(
-                env_id(family),
+                name,
                 entry_point="babaisai.gym.env:BabaIsAIEnv",
                 vector_entry_point="babaisai.gym.vector:BabaIsAIVectorEnv",
-                kwargs={"family": family},
+                kwargs=options,
             )

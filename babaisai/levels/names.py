@@ -19,6 +19,10 @@ def families() -> list[str]:
     return list(shipped_files())
 
 
+def paper_families() -> list[str]:
+    return families()[:53]
+
+
 @cache
 def shipped_files() -> dict[str, Path]:
     return {

@@ -18,7 +18,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from babaisai import __version__
 from babaisai.errors import UserError, unknown
 from babaisai.levels import draw, load_family
-from babaisai.levels import families as all_families
+from babaisai.levels.names import paper_families
 from babaisai.modes import MODES, find_mode
 from babaisai.tasks.task import Task
 from babaisai.training.rows import Row, chat_row, level_columns, task_without_examples
@@ -72,10 +72,6 @@ class Job:
         while rows < count:
             draws, rows = draws + 1, rows + next(sizes)
         return draws, rows
-
-
-def paper_families() -> list[str]:
-    return all_families()[:53]
 
 
 def make_rows(job: Job, identity: str, start: int, stop: int) -> list[Row]:

@@ -9,12 +9,12 @@ from PIL import Image
 from babaisai.errors import UserError
 from babaisai.files import shipped, wording
 from babaisai.levels import draw, load_family
+from babaisai.levels.names import paper_families
 from babaisai.models import Message, Picture, Reply, to_chat
 from babaisai.modes.mode import Episode
 from babaisai.modes.play import PlayMode
 from babaisai.tasks.records import LevelRecord
 from babaisai.tasks.sampling import level_record
-from babaisai.training.dataset import paper_families
 from babaisai.training.rows import EPISODE_SETTINGS, level_in, task_without_examples
 
 Content = str | list[dict[str, Any]]

@@ -17,7 +17,7 @@ from babaisai.errors import UserError
 from babaisai.gym.episodes import MOVES
 from babaisai.gym.observation import VOCABULARY, Encoder
 from babaisai.gym.registration import env_id
-from babaisai.training.dataset import paper_families
+from babaisai.levels.names import paper_families
 from tests.support import FULL
 
 FAMILY = "two_room-make_you"

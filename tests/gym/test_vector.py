@@ -1,7 +1,5 @@
 """The vector environment equals single ones under Gymnasium's own vectoriser, step for step."""
 
-from dataclasses import replace
-
 import gymnasium
 import numpy as np
 import pytest
@@ -22,9 +20,9 @@ COUNT = 4
 SOME = ["you_win", "two_room-make_you-make_win", "two_room-make_wall_win", "depth-3"]
 
 
-def assert_equal_runs(family, mode, steps, **options):
+def assert_equal_runs(name, mode, steps, **options):
     """Half of the environments follow their level's moves, so that there are wins."""
-    name, options = env_id(family), {"pool_size": 3, **options}
+    name, options = env_id(name), {"pool_size": 3, **options}
     ours = gymnasium.make_vec(name, COUNT, autoreset_mode=mode, **options)
     theirs = gymnasium.make_vec(name, COUNT, "sync", {"autoreset_mode": mode}, **options)
     assert type(ours).__name__ == "BabaIsAIVectorEnv"
@@ -54,6 +52,12 @@ def test_equal_step_for_step(family, mode):
     assert assert_equal_runs(family, mode, 1000 if FULL else 220).sum() > 0
 
 
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_mix_of_sizes_limits_and_reading_directions_is_equal_too(mode):
+    weights = {"goto_win": 2, "two_room-make_you": 1, "depth-3": 1, "ladder-2": 1}
+    assert assert_equal_runs("mix", mode, 400, families=weights).all()
+
+
 def test_a_lower_step_limit_is_the_same_too():
     endings = assert_equal_runs("goto_win", AutoresetMode.NEXT_STEP, 60, max_episode_steps=9)
     assert endings.all()
@@ -69,7 +73,7 @@ def test_stacks_changes_and_deaths_are_observed_alike():
         rows = [f". {random.choice(nouns)} IS {random.choice(targets)} ." for _ in range(3)]
         rows += [" ".join(random.choice(things, 5)) for _ in range(2)]
         board = babaisai.parse_board("\n".join(random.permutation(rows)))
-        batch.load(0, Start(replace(level, board=board), encode(board)))
+        batch.load(0, Start(level, board, encode(board), 100))
         for move in random.integers(5, size=20):
             board = board.play(MOVES[move])
             assert batch.step(np.array([move]))[0] == board.won

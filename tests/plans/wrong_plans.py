@@ -9,13 +9,13 @@ from babaisai import generate, parse_plan
 from babaisai.game import Board, colour_of
 from babaisai.game.words import COLOURS, CORE_PROPERTIES, is_noun
 from babaisai.levels import Level
+from babaisai.levels.names import paper_families
 from babaisai.plans import Plan, Step
 from babaisai.plans.plan import Words, active_rules
 from babaisai.plans.relaxed import is_rule
 from babaisai.tasks.records import board_of
 from babaisai.tasks.sampling import levels_to_test
 from babaisai.tasks.suites import load_suites
-from babaisai.training.dataset import paper_families
 
 Steps = list[Step]
 

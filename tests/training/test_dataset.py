@@ -2,12 +2,10 @@
 
 import io
 import json
-import re
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,20 +45,6 @@ def test_ladder_levels_make_rows_too(tmp_path):
     rows = rows_of(tmp_path / "a.parquet")
     assert [len(babaisai.parse_plan(row["plan"]).steps) for row in rows] == [2, 16]
     assert all(babaisai.parse_board(row["text"]).play(row["moves"]).won for row in rows)
-
-
-def test_the_documented_reward():
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
-    exec(re.search(r"```python\n(import babaisai\n.*?)```", page, re.DOTALL)[1], scope := {})
-    text = """
-    KEY  IS   WIN .    .
-    .    .    .   .    .
-    .    BALL IS  STOP .
-    .    baba .   .    key
-    BABA IS   YOU .    .
-    """
-    replies = ["Plan: goto[key]", "Plan: break[ball is stop], goto[key]", "Plan: none", "Hm."]
-    assert [scope["plan_reward"](r, text, "goto[key]") for r in replies] == [1, 0.5, 0, 0]
 
 
 def test_datasets_loads_each_layout_with_images(tmp_path, monkeypatch):
