@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Literal, Self
 
@@ -19,6 +19,7 @@ from babaisai.plans import Plan, parse_plan
 
 ROLES = ("goal", "other", "third", "fourth")
 Cast = tuple[tuple[str, str], ...]  # the noun and colour of each role
+Puts = list[tuple[tuple[Cell, ...], str]]  # for each part, its spots and its drawing
 
 _ROLE = re.compile(r"\$([A-Za-z]+)(?:_(COLOUR|colour))?")
 _AREA = re.compile(r"(\d{1,3})(?:-(\d{1,3}))? *, *(\d{1,3})(?:-(\d{1,3}))?")
@@ -166,6 +167,9 @@ class Layout:
     file: LayoutFile
     variant: Variant
     goals: tuple[str, ...]
+    _known_puts: dict[tuple[int, ...], Puts] = field(
+        default_factory=dict, repr=False, compare=False
+    )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -198,14 +202,11 @@ class Layout:
     def sample(self, rng: SeededRandom, cast: Cast) -> Board | None:
         """Nothing is put on anything. None if something found no room."""
         base = _drawn(self.file.board, cast)
-        puts = [*self.file.place, *self.variant.place]
-        for choice in self.file.choice:
-            puts += rng.pick(choice.one_of)
+        options = tuple([rng.below(len(choice.one_of)) for choice in self.file.choice])
         pieces = list(base.pieces)
         taken = {(piece.x, piece.y) for piece in pieces} | base.blocks
-        # What has the least choice goes first, so that it finds its room free.
-        for spots, put in sorted(((self.file.spots(p), p) for p in puts), key=lambda s: len(s[0])):
-            part = _drawn(put.put, cast).pieces
+        for spots, text in self._puts(options):
+            part = _drawn(text, cast).pieces
             free: Sequence[Cell] = spots
             for _, right, down, *_ in part:
                 free = [(x, y) for x, y in free if (x + right, y + down) not in taken]
@@ -217,3 +218,14 @@ class Layout:
                 taken.add((x + right, y + down))
         pieces.sort(key=READING_ORDER)
         return Board(base.width, base.height, tuple(pieces), base.blocks, horizontal=True)
+
+    def _puts(self, options: tuple[int, ...]) -> Puts:
+        """All that is put, given the option taken at each choice."""
+        if options not in self._known_puts:
+            puts = [*self.file.place, *self.variant.place]
+            for choice, option in zip(self.file.choice, options, strict=True):
+                puts += choice.one_of[option]
+            # What has the least choice goes first, so that it finds its room free.
+            found = [(self.file.spots(put), put.put) for put in puts]
+            self._known_puts[options] = sorted(found, key=lambda each: len(each[0]))
+        return self._known_puts[options]

@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from babaisai.game import Board
+from babaisai.game import Board, Piece
 from babaisai.plans import Plan
 
 STEP_LIMIT = 100  # the moves in an episode of the paper
@@ -73,6 +74,11 @@ def split_of(board: Board) -> Split:
 
 
 def _layout(board: Board) -> str:
-    pieces = sorted(f"{p.x},{p.y},{p.name},{p.word:d},{p.colour or ''}" for p in board.pieces)
+    pieces = sorted(map(_spelled, board.pieces))
     blocks = sorted(f"{x},{y}" for x, y in board.blocks)
     return " ".join((f"{board.width}x{board.height}", *pieces, *blocks))
+
+
+@lru_cache(maxsize=16_384)
+def _spelled(piece: Piece) -> str:
+    return f"{piece.x},{piece.y},{piece.name},{piece.word:d},{piece.colour or ''}"

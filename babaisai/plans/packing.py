@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from babaisai.game import Board, Piece, is_core
+from babaisai.game.pieces import Cell
 from babaisai.game.words import COLOURS, CORE_PROPERTIES, DEFAULT_COLOURS
 from babaisai.plans import kernel
 from babaisai.plans.kernel import Ints
@@ -67,8 +69,33 @@ def pack(board: Board) -> Packed | None:
     """None if the board is beyond the kernel: other words, too large, or too many kinds."""
     if board.width * board.height > _MAX_CELLS or not is_core(board):
         return None
-    spoken = {piece.name for piece in board.pieces if piece.word} - _CODES.keys()
-    present = {(piece.name, piece.colour) for piece in board.pieces if not piece.word}
+    spoken = frozenset([piece.name for piece in board.pieces if piece.word])
+    present = frozenset([(piece.name, piece.colour) for piece in board.pieces if not piece.word])
+    if not (legend := _legend(spoken.difference(_CODES), present)):
+        return None
+    table, codes, bits = legend
+
+    stride = board.width + 1
+    grid = _bare_grid(board.width, board.height, board.blocks).copy()
+    for name, x, y, is_word, colour, _ in board.pieces:
+        grid[(y + 1) * stride + x + 1] |= codes[name] if is_word else bits[name, colour]
+    return Packed(grid, stride, not board.horizontal, table, codes, list(bits))
+
+
+@lru_cache(maxsize=64)
+def _bare_grid(width: int, height: int, blocks: frozenset[Cell]) -> Ints:
+    rim = [kernel.BLOCK] * (width + 2)
+    grid = rim[1:] + ([kernel.BLOCK] + [0] * width) * height + rim
+    for x, y in blocks:
+        grid[(y + 1) * (width + 1) + x + 1] = kernel.BLOCK
+    return np.array(grid, np.int64)
+
+
+@lru_cache(maxsize=1024)
+def _legend(
+    spoken: frozenset[str], present: frozenset[Kind]
+) -> tuple[Ints, dict[str, int], dict[Kind, int]] | None:
+    """For the nouns on tiles and the objects: the table, each word's code and each kind's bit."""
     changeable = {colour for noun, colour in present if noun in spoken}
     kinds = sorted(present | {(noun, colour) for noun in spoken for colour in changeable}, key=str)
     nouns = sorted(spoken | {noun for noun, _ in present})
@@ -85,20 +112,4 @@ def pack(board: Board) -> Packed | None:
             table[0][codes[shown]] |= bits[noun, colour]
         for target in spoken:
             table[1 + k][codes[target]] = bits.get((target, colour), 0)
-
-    stride = board.width + 1
-    rim = [kernel.BLOCK] * (stride + 1)
-    grid = rim[1:] + ([kernel.BLOCK] + [0] * board.width) * board.height + rim
-    for x, y in board.blocks:
-        grid[(y + 1) * stride + x + 1] = kernel.BLOCK
-    for piece in board.pieces:
-        value = codes[piece.name] if piece.word else bits[piece.name, piece.colour]
-        grid[(piece.y + 1) * stride + piece.x + 1] |= value
-    return Packed(
-        np.array(grid, np.int64),
-        stride,
-        not board.horizontal,
-        np.array(table, np.int64),
-        codes,
-        kinds,
-    )
+    return np.array(table, np.int64), codes, bits

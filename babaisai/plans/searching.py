@@ -13,6 +13,7 @@ from babaisai.game import Board, Piece, facing_matters
 from babaisai.game.pieces import READING_ORDER
 from babaisai.plans.plan import Step, changes_of, progress, stands_on, wins_as_told
 from babaisai.plans.relaxed import Outlook
+from babaisai.plans.relaxed.reach import each
 from babaisai.plans.relaxed.routing import Route
 
 BUDGET = 1_000_000
@@ -92,9 +93,9 @@ class Searcher:
             packed.encode(goal.steps),
         )
         sites = [
-            (step, cell, axis)
+            (step, cell.bit_length() - 1, axis)
             for (step, axis), starts in sorted(outlook.sites.items())
-            for cell in np.flatnonzero(_unpack_bits(starts, cells))
+            for cell in each(starts)
         ]
         stops = [(s.first, s.last, packed.codes[s.word], s.cell) for s in goal.route or ()]
         nodes, pool, buckets = kernel.workspace(cells, budget, _CHANGED_CELLS)
