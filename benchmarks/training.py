@@ -35,7 +35,7 @@ _THINKING = "The rules are on the left, and baba is YOU. I look for what is WIN,
 def levels(quick: bool) -> Row:
     """The two take turns, so that a change in the machine's load falls on both."""
     families, rounds, count = (
-        (paper_families()[::13], 1, 3) if quick else (paper_families(), 5, 200)
+        (paper_families()[::13], 1, 3) if quick else (paper_families(), 20, 25)
     )
     with TemporaryDirectory() as old:
         folders = [None] if quick or not unpack_release(Path(old)) else [None, old]

@@ -34,6 +34,7 @@ class Meaning:
         self.rules = tuple(dict.fromkeys(rules))
         self.you_nouns = {rule.subject for rule in rules if rule.target == "you"}
         self.changing_nouns = {rule.subject for rule in rules if rule.target not in CORE_PROPERTIES}
+        self.has_endings = any(rule.target in ("win", "defeat") for rule in rules)
         self._known: dict[tuple[str, str | None], frozenset[str]] = {}
 
     def of(self, piece: Piece) -> frozenset[str]:
@@ -79,7 +80,7 @@ class Position:
         if self.meaning.changing_nouns:
             self._transform()
         of, winners = self.meaning.of, []
-        for cell in dict.fromkeys(map(_CELL, self.yous)):
+        for cell in dict.fromkeys(map(_CELL, self.yous)) if self.meaning.has_endings else ():
             stack, won_on = self.stacks[cell], []
             for piece in stack:
                 properties = of(piece)
@@ -109,12 +110,14 @@ class Position:
             del self.stacks[cell]
 
     def _stroll(self, move: str) -> bool:
-        """Make the commonest move, one YOU that pushes nothing, or return False."""
+        """Make the commonest move, one YOU that pushes no more than a word, or return False."""
         name, x, y, _, colour, _ = self.yous[0]
         dx, dy = STEPS[move]
         pushed, stacks = self._pushed_from(x, y, dx, dy), self.stacks
-        if pushed or len(stacks[x, y]) > 1:
+        if len(stacks[x, y]) > 1:
             return False
+        if pushed:
+            return len(pushed) == 1 and self._nudge(pushed[0], move)
         if pushed is not None:
             del stacks[x, y]
             x, y = x + dx, y + dy
@@ -123,10 +126,30 @@ class Position:
         stacks[x, y], self.yous = [*below, you], [you]
         return True
 
+    def _nudge(self, piece: Piece, move: str) -> bool:
+        """Push a word that is alone in its cell into an empty one, or return False."""
+        (dx, dy), stacks, (name, x, y, word, colour, facing) = STEPS[move], self.stacks, piece
+        left, entered = (x, y), (x + dx, y + dy)
+        if not word or len(stacks[left]) > 1 or entered in stacks:
+            return False
+        you = self.yous[0]
+        del stacks[you.x, you.y], stacks[left]
+        self.yous = [Piece(you.name, x, y, False, you.colour, move)]
+        # Only a word with another beside it can be in a rule.
+        beside = [(i + di, j + dj) for i, j in (left, entered) for di, dj in STEPS.values()]
+        spells = any(other.word for cell in beside if cell in stacks for other in stacks[cell])
+        stacks[left], stacks[entered] = (
+            self.yous.copy(),
+            [Piece(name, *entered, True, colour, facing)],
+        )
+        if spells:
+            self._read_rules()
+        return True
+
     def _step(self, move: str) -> None:
         """Move every YOU at once. Pieces that move land on top of those that stay."""
         dx, dy = STEPS[move]
-        stacks, changes, yous, words = self.stacks, {}, [], set()
+        stacks, changes, yous, word_moved = self.stacks, {}, [], False
         for you in self.yous:
             name, x, y, _, colour, _ = you
             pushed = self._pushed_from(x, y, dx, dy)
@@ -137,8 +160,7 @@ class Position:
             for piece in pushed or ():
                 name, x, y, word, colour, facing = piece
                 changes.setdefault(piece, Piece(name, x + dx, y + dy, word, colour, facing))
-                if word:
-                    words.update(((x, y), (x + dx, y + dy)))
+                word_moved |= word
         arrivals = {}
         for cell in dict.fromkeys(map(_CELL, changes)):
             staying: list[Piece] = []
@@ -154,16 +176,8 @@ class Position:
             if len(stacks[cell]) > MAX_STACK:
                 raise TooComplexError
         self.yous = yous
-        if words and self._might_spell(words):
+        if word_moved:
             self._read_rules()
-
-    def _might_spell(self, cells: set[Cell]) -> bool:
-        """Whether the cells that words have left and entered can be part of a rule, then or now."""
-        if len(cells) > 2:
-            return True
-        sides = [(1, 0), (-1, 0)] if self.frame.horizontal else STEPS.values()
-        beside = {(x + dx, y + dy) for x, y in cells for dx, dy in sides} - cells
-        return any(piece.word for cell in beside for piece in self.stacks.get(cell, ()))
 
     def _pushed_from(self, x: int, y: int, dx: int, dy: int) -> list[Piece] | None:
         """What a step from a cell pushes along, or None if the way is blocked."""

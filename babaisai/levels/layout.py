@@ -1,7 +1,7 @@
 """Families that scatter a few pieces over a fixed board, as the paper's do."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Literal, Self
@@ -207,10 +207,10 @@ class Layout:
         taken = {(piece.x, piece.y) for piece in pieces} | base.blocks
         for spots, text in self._puts(options):
             part = _drawn(text, cast).pieces
-            free: Sequence[Cell] = spots
-            for _, right, down, *_ in part:
-                free = [(x, y) for x, y in free if (x + right, y + down) not in taken]
-            if not free:
+            barred = taken
+            if len(part) != 1 or part[0][1:3] != (0, 0):  # all but a single piece
+                barred = {(x - piece.x, y - piece.y) for x, y in taken for piece in part}
+            if not (free := [spot for spot in spots if spot not in barred]):
                 return None
             x, y = rng.pick(free)
             for name, right, down, is_word, colour, _ in part:

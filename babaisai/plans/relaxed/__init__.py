@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from babaisai.game import Board
 from babaisai.game.words import COLOURS, DEFAULT_COLOURS
@@ -167,7 +168,12 @@ def might_goto(rules: Rules, reach: Reach, step: Step, wins: bool) -> bool:
 
 def _hopeful(turning: Turning, changes: tuple[Step, ...], left: int) -> bool:
     """A quick test of the rules after some changes: something must move, and something win."""
-    rules = turning.rules ^ {change.words for change in changes}
-    nouns = {group.kind[0] for group in turning.reach.objects} | {rule[-1] for rule in rules}
-    targets = {rule[-1] for rule in rules if rule[-3] in nouns}
+    targets = _targets(turning.rules, turning.nouns, changes)
     return "you" in targets and (left > 0 or "win" in targets)
+
+
+@lru_cache(maxsize=4096)
+def _targets(before: Rules, nouns: frozenset[str], changes: tuple[Step, ...]) -> frozenset[str]:
+    rules = before ^ {change.words for change in changes}
+    subjects = nouns.union(rule[-1] for rule in rules)
+    return frozenset(rule[-1] for rule in rules if rule[-3] in subjects)

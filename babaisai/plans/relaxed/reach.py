@@ -108,12 +108,13 @@ def movers(stage: Stage) -> int:
     return union(group.maybe for group in having(stage, "you"))
 
 
-def begin(board: Board, barriers: bool = True) -> tuple[Terrain, Stage]:
+def begin(board: Board, barriers: bool = True, by_name: bool = True) -> tuple[Terrain, Stage]:
+    """Tiles are numbered `by_name`, so that more boards share a terrain, or else as they come."""
     stride = board.width + 1
     words: list[str] = []
     tiles: list[int] = []
     objects: dict[Kind, int] = {}
-    for name, x, y, is_word, colour, _ in board.pieces:
+    for name, x, y, is_word, colour, _ in sorted(board.pieces) if by_name else board.pieces:
         cell = 1 << (y + 1) * stride + x + 1
         if is_word:
             words.append(name)
@@ -182,10 +183,10 @@ def spread(
                 deadly |= group.surely if must.intersection(terrain.final) and not changing else 0
         cargo = union([objects[kind].maybe for kind in crates])
         ground = _Ground(terrain.directions, terrain.floor & ~stop, deadly, still, cargo)
-        # Walking first gives boards that differ only in where YOU starts one entry in the cache.
-        free = ground.open & ~(still | deadly | union(tiles))
-        walks = tuple([_walk(objects[kind].maybe, free, row) for kind in movers])
-        tiles, walks, entered, pushed = _push_around(ground, tiles, walks, tuple(rails.items()))
+        walks, settled = tuple([objects[kind].maybe for kind in movers]), None
+        while tiles != settled:
+            settled = tiles
+            tiles, walks, entered, pushed = _push_around(ground, tiles, walks, tuple(rails.items()))
         for kind, cells in zip(movers, walks, strict=True):
             objects[kind] = Objects(kind, cells, 0, objects[kind].most)
         for kind in crates:
@@ -210,26 +211,26 @@ class _Ground(NamedTuple):
 def _push_around(
     ground: _Ground, tiles: Sets, walks: Sets, rails: tuple[tuple[int, int], ...]
 ) -> tuple[Sets, Sets, Sets, Sets]:
-    """Where the tiles and the movers get to, and what is then entered and pushed."""
+    """One round: where the tiles and the movers get to, and what is entered and pushed.
+
+    After the first round, most boards of a family have their tiles in the same sets.
+    """
     row, axis_of = ground.directions[2], dict(rails)
-    while True:
-        pushable, still = ground.cargo, ground.still
-        for cells in tiles:
-            pushable |= cells
-            still |= 0 if cells & (cells - 1) else cells
-        free = ground.open & ~still & ~ground.deadly
-        walks = tuple([_walk(cells, free, row) for cells in walks])
-        entered, pushed = _forces(ground, union(walks), still, pushable)
-        loose, moved = union(pushed), list(tiles)
-        for i, cells in enumerate(tiles):
-            if cells & loose and axis_of.get(i) != 0:
-                ways = pushed
-                if i in axis_of:
-                    ways = (*pushed[:2], 0, 0) if axis_of[i] == 1 else (0, 0, *pushed[2:])
-                moved[i] = _slide(cells, ways, row)
-        if tuple(moved) == tiles:
-            return tiles, walks, entered, pushed
-        tiles = tuple(moved)
+    pushable, still = ground.cargo, ground.still
+    for cells in tiles:
+        pushable |= cells
+        still |= 0 if cells & (cells - 1) else cells
+    free = ground.open & ~still & ~ground.deadly
+    walks = tuple([_walk(cells, free, row) for cells in walks])
+    entered, pushed = _forces(ground, union(walks), still, pushable)
+    loose, moved = union(pushed), list(tiles)
+    for i, cells in enumerate(tiles):
+        if cells & loose and axis_of.get(i) != 0:
+            ways = pushed
+            if i in axis_of:
+                ways = (*pushed[:2], 0, 0) if axis_of[i] == 1 else (0, 0, *pushed[2:])
+            moved[i] = _slide(cells, ways, row)
+    return tuple(moved), walks, entered, pushed
 
 
 def _transform(objects: dict[Kind, Objects], rules: Rules, firm: Rules) -> bool:

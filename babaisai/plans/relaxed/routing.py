@@ -11,7 +11,7 @@ from babaisai.game import Board
 from babaisai.plans.plan import Step
 from babaisai.plans.relaxed import Relaxation, might_goto
 from babaisai.plans.relaxed.pinning import Pinning, Pins, Push
-from babaisai.plans.relaxed.reach import Reach, Stage, having, movers, names, shift, union
+from babaisai.plans.relaxed.reach import Reach, Stage, begin, having, movers, names, shift, union
 
 
 class Stop(NamedTuple):
@@ -47,7 +47,9 @@ class Router(Relaxation):
         self, board: Board, steps: tuple[Step, ...], wins: bool, radius: int, effort: int
     ) -> None:
         super().__init__(board, effort)
-        self.terrain = replace(self.terrain, final=("defeat", "win"))
+        # The tiles' order decides which route comes first, and so the moves of stored episodes.
+        terrain, self.start = begin(board, by_name=False)
+        self.terrain = replace(terrain, final=("defeat", "win"))
         self.steps, self.wins = steps, wins
         self.furthest = 0  # the most steps that might be done
         self._watched = self._near_gotos(radius) if radius else 0

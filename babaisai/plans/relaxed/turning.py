@@ -33,6 +33,7 @@ class Turning:
         self._take(reach)
         if reach.lone:
             self._keep_rules_whole(stage)
+        self.nouns = frozenset([group.kind[0] for group in self.reach.objects])
         self._after: dict[Rules, tuple[Stage, Mapping[Words, list[Placing]]] | None] = {}
 
     def _take(self, reach: Reach) -> None:
