@@ -8,7 +8,7 @@ the sets are too large, never too small, and what they rule out cannot happen.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from operator import or_
+from operator import attrgetter, or_
 from typing import NamedTuple
 
 from babaisai.game import Board
@@ -114,7 +114,8 @@ def begin(board: Board, barriers: bool = True, by_name: bool = True) -> tuple[Te
     words: list[str] = []
     tiles: list[int] = []
     objects: dict[Kind, int] = {}
-    for name, x, y, is_word, colour, _ in sorted(board.pieces) if by_name else board.pieces:
+    pieces = sorted(board.pieces, key=attrgetter("name")) if by_name else board.pieces
+    for name, x, y, is_word, colour, _ in pieces:
         cell = 1 << (y + 1) * stride + x + 1
         if is_word:
             words.append(name)
