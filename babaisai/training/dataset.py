@@ -4,11 +4,12 @@ A draw depends on its number alone, so any number of processes or machines gives
 """
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, cycle
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -67,11 +68,11 @@ class Job:
 
     def size(self, count: int) -> tuple[int, int]:
         """The fewest draws that give `count` rows, and their rows: one more, to end a pair."""
-        sizes = cycle([2 if self.tasks and load_family(f).pair else 1 for f in self.families])
-        draws = rows = 0
-        while rows < count:
-            draws, rows = draws + 1, rows + next(sizes)
-        return draws, rows
+        sizes = [2 if self.tasks and load_family(f).pair else 1 for f in self.families]
+        turns, rest = divmod(count, sum(sizes))
+        ends = [0, *accumulate(sizes)]
+        more = bisect_left(ends, rest)
+        return turns * len(sizes) + more, count - rest + ends[more]
 
 
 def make_rows(job: Job, identity: str, start: int, stop: int) -> list[Row]:

@@ -87,5 +87,7 @@ def _schema(row: Row) -> Any:
     if "image" not in row:
         return schema
     image = pa.field("image", pa.struct({"bytes": pa.binary(), "path": pa.string()}))
-    note = {"info": {"features": {"image": {"_type": "Image"}}}}
+    plain = [field for field in schema if not pa.types.is_nested(field.type)]
+    features = {field.name: {"dtype": str(field.type), "_type": "Value"} for field in plain}
+    note = {"info": {"features": {"image": {"_type": "Image"}, **features}}}
     return schema.set(0, image).with_metadata({"huggingface": json.dumps(note)})
