@@ -55,8 +55,8 @@ class PlayEnvironment:
             )
         settings = {name: row[name] for name in EPISODE_SETTINGS if row.get(name)}
         # A row may be of a family file that is not here. No turn's wording depends on the family.
-        self._start(self._families[0], level_in(row), settings)
-        return wording("trainer")["use_the_tool"]
+        opening = self._start(self._families[0], level_in(row), settings)
+        return wording("trainer")["use_the_tool"] if "prompt" in row else opening
 
     def execute_commands(self, commands: str) -> Content:
         """Carry out commands, and show the new board.

@@ -54,7 +54,8 @@ def test_calls_earn_what_replies_earn_in_an_evaluation(family, out):
 def test_later_boards_are_shown_as_the_row_shows_the_first():
     (row,), env = rows_of("renamed", view="both"), PlayEnvironment()
     level = babaisai.generate("renamed", split="train")
-    env.reset(**row)
+    del row["prompt"]
+    assert "image" in [block["type"] for block in env.reset(**row)]
     _, picture, text = env.execute_commands(level.moves[0])
     board = level.board.play(level.moves[0])
     assert np.array_equal(picture["image"], babaisai.render(board, 16, level.renaming))
