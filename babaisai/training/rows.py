@@ -62,7 +62,7 @@ def chat_row(level: Level, task: Task) -> Row:
     if len(pictures) > 1:
         raise UserError(f"{settings.prompt} shows the board twice. A row has room for one picture.")
     # A trainer takes any row with this column for a vision model's, so text has none.
-    row = {"image": pictures[0].png} if pictures else {}
+    row: Row = {"image": pictures[0].png} if pictures else {}
     row |= level_columns(level) | {
         "prompt": to_chat(messages, lambda _: {"type": "image"}),
         "completion": to_chat([Message("assistant", (mode.example_answer(record),))]),
