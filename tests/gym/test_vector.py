@@ -55,7 +55,7 @@ def test_equal_step_for_step(family, mode):
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_a_mix_of_sizes_limits_and_reading_directions_is_equal_too(mode):
     weights = {"goto_win": 2, "two_room-make_you": 1, "depth-3": 1, "ladder-2": 1}
-    assert assert_equal_runs("mix", mode, 400, families=weights).all()
+    assert assert_equal_runs("mix", mode, 1000 if FULL else 220, families=weights).all()
 
 
 def test_a_lower_step_limit_is_the_same_too():

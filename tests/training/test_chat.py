@@ -133,7 +133,7 @@ def test_the_command_takes_a_prompt_file_and_leaves_no_old_pictures(cli, tmp_pat
     assert ran.returncode and "Add --chat" in ran.stderr
 
 
-@pytest.mark.parametrize("view", ["text", "both"])
+@pytest.mark.parametrize("view", VIEWS if FULL else ["both"])
 def test_datasets_loads_a_chat_that_the_reward_takes(view, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     datasets = pytest.importorskip("datasets")
