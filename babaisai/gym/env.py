@@ -64,7 +64,8 @@ class BabaIsAIEnv(MiniGridEnv):
         Env.reset(self, seed=seed)  # Minigrid's own would build a grid, and place one agent on it
         start = self._mix.start(seed, self.np_random)
         self.level, self.board, self.step_count = start.level, start.board, 0
-        self.max_steps = start.max_steps
+        if self._mix.tells_family:  # otherwise a limit that the user has set stands
+            self.max_steps = start.max_steps
         self._started = True
         if self.render_mode == "human":
             self.render()

@@ -94,3 +94,10 @@ def test_the_recipe_for_stable_baselines3_trains():
     (recipe,) = (code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "PPO" in code)
     exec(re.sub(r"learn\([\d_]+", "learn(1", recipe), scope := {})
     assert scope["model"].num_timesteps > 0
+
+
+def test_a_step_limit_set_on_one_familys_environment_outlasts_a_reset():
+    env = gymnasium.make(env_id("goto_win"))
+    env.unwrapped.max_steps = 3
+    env.reset(seed=0)
+    assert [env.step(0)[3] for _ in range(3)] == [False, False, True]
