@@ -34,7 +34,6 @@ class Meaning:
         self.rules = tuple(dict.fromkeys(rules))
         self.you_nouns = {rule.subject for rule in rules if rule.target == "you"}
         self.changing_nouns = {rule.subject for rule in rules if rule.target not in CORE_PROPERTIES}
-        self.has_endings = any(rule.target in ("win", "defeat") for rule in rules)
         self._known: dict[tuple[str, str | None], frozenset[str]] = {}
 
     def of(self, piece: Piece) -> frozenset[str]:
@@ -80,7 +79,7 @@ class Position:
         if self.meaning.changing_nouns:
             self._transform()
         of, winners = self.meaning.of, []
-        for cell in dict.fromkeys(map(_CELL, self.yous)) if self.meaning.has_endings else ():
+        for cell in dict.fromkeys(map(_CELL, self.yous)):
             stack, won_on = self.stacks[cell], []
             for piece in stack:
                 properties = of(piece)
@@ -138,10 +137,8 @@ class Position:
         # Only a word with another beside it can be in a rule.
         beside = [(i + di, j + dj) for i, j in (left, entered) for di, dj in STEPS.values()]
         spells = any(other.word for cell in beside if cell in stacks for other in stacks[cell])
-        stacks[left], stacks[entered] = (
-            self.yous.copy(),
-            [Piece(name, *entered, True, colour, facing)],
-        )
+        stacks[left] = self.yous.copy()
+        stacks[entered] = [Piece(name, *entered, True, colour, facing)]
         if spells:
             self._read_rules()
         return True

@@ -94,9 +94,8 @@ class PlayEnvironment:
 
     def _start(self, family: str, level: LevelRecord, settings: dict[str, Any]) -> Content:
         prompt = shipped("prompts", "mcp.jinja")
-        lesson = task_without_examples(family, mode=_MODE.name, prompt=prompt, **settings).pose(
-            level
-        )
+        task = task_without_examples(family, mode=_MODE.name, prompt=prompt, **settings)
+        lesson = task.pose(level)
         self._episode, self._reward = _MODE.start(lesson.questions[0]), 0.0
         return _content([*lesson.prefix(), *self._episode.messages()])
 
