@@ -5,7 +5,7 @@ The public names are in `__init__.pyi`. Each loads on first use, so that importi
 
 import lazy_loader
 
-from babaisai.gym import registration
+from babaisai.integrations.gym import registration
 
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,8 +1,10 @@
-from .bench import evaluate as evaluate
 from .errors import UserError as UserError
+from .evaluation.runner import evaluate as evaluate
 from .game import Board as Board
 from .game import load_board as load_board
 from .game import parse_board as parse_board
+from .integrations.trl.environment import PlayEnvironment as PlayEnvironment
+from .integrations.trl.rewards import reward as reward
 from .levels import Level as Level
 from .levels import families as families
 from .levels import generate as generate
@@ -15,9 +17,7 @@ from .plans import Plan as Plan
 from .plans import check as check
 from .plans import parse_plan as parse_plan
 from .plans import solve as solve
-from .runs.table import load_results as load_results
-from .training.environment import PlayEnvironment as PlayEnvironment
-from .training.rewards import reward as reward
+from .scores.trials import load_results as load_results
 from .views import render as render
 
 __version__: str

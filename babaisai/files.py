@@ -1,10 +1,12 @@
 """Read the files that users write, as people really save them, and find those that we ship."""
 
 import base64
+import contextlib
 import math
 import os
 import re
 import tomllib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -105,3 +107,28 @@ def line_of(text: str, *keys: str | int) -> int:
         found = re.compile(rf"^[^#\n]*?(?<![\w-]){table}(?![\w-])", re.M).search(text, position)
         position = found.start() if found else position
     return text.count("\n", 0, position) + 1
+
+
+def rewrite(path: Path, text: str) -> None:
+    """Replace a file, so that a reader finds either the old text or the new."""
+    draft = path.with_suffix(".tmp")
+    with reporting_write_errors(path):
+        try:
+            with draft.open("wb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def reporting_write_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {path}: {error.strerror}. What is stored so far is safe. "
+            "Make room on the disk, then run the same command again to go on."
+        ) from None

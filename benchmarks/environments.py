@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from babaisai.gym.episodes import Action
+from babaisai.integrations.gym.episodes import Action
 from benchmarks.rows import Row
 
 PEER = "minigrid:MiniGrid-Empty-8x8-v0"

@@ -10,7 +10,7 @@ from babaisai.game import Board
 from babaisai.levels import Level
 from babaisai.levels.names import paper_families
 from babaisai.plans import Plan
-from babaisai.plans.checking import as_plan
+from babaisai.plans.search.checker import as_plan
 from babaisai.tasks.suites import load_suites
 from benchmarks.rows import Row
 from tests.plans.wrong_plans import one_step_off, plausible_plans

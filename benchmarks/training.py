@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import babaisai
+from babaisai.integrations.trl.rows import level_columns
 from babaisai.levels.names import paper_families
-from babaisai.training.rows import level_columns
 from benchmarks.processes import NO_RELEASE, unpack_release
 from benchmarks.rows import Row
 from benchmarks.search import right_and_wrong

@@ -11,6 +11,8 @@ from hypothesis import settings
 from tests.level_files import LEVELS
 from tests.models.loopback import Loopback
 
+pytest_plugins = ["tests.killable_runs", "tests.servers_and_browser"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

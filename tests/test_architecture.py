@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-from babaisai.modes import MODES
+from babaisai.tasks.modes.registry import MODES
 
 ROOT = Path(__file__).parents[1]
 SOURCES = {
@@ -52,7 +52,7 @@ def test_only_its_own_file_names_a_mode():
         for path in files
         if path.stem not in MODES and re.search(named, path.read_text("utf-8"), re.IGNORECASE)
     }
-    assert found == {"modes/__init__.py", "cli/evaluate.py", "cli/levels.py"}
+    assert found == {"tasks/modes/registry.py", "cli/evaluate.py", "cli/levels.py"}
 
 
 def test_what_is_imported_is_declared_and_nothing_else():

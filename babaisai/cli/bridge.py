@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from babaisai.bridge import UNTRIED
 from babaisai.errors import UserError, printable
+
+UNTRIED = "The bridge has been tested against a stand-in only, and has not yet met the game itself."
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True)
@@ -20,9 +21,9 @@ GameFolder = Annotated[
 @commands.command()
 def install(game_folder: GameFolder) -> None:
     """Add the bridge's Lua mod to the game, or bring it up to date."""
-    from babaisai.bridge import installing
+    from babaisai.play.bridge import installer
 
-    mod = installing.install(installing.find_data(game_folder))
+    mod = installer.install(installer.find_data(game_folder))
     print(printable(f"Installed {mod}."))
     print("Start the game again, open a level, and try `babaisai bridge check GAME_FOLDER`.")
     print(UNTRIED)
@@ -31,10 +32,10 @@ def install(game_folder: GameFolder) -> None:
 @commands.command()
 def remove(game_folder: GameFolder) -> None:
     """Take the mod out of the game."""
-    from babaisai.bridge import installing
+    from babaisai.play.bridge import installer
 
-    data = installing.find_data(game_folder)
-    news = "Removed the mod from" if installing.remove(data) else "The mod was not installed in"
+    data = installer.find_data(game_folder)
+    news = "Removed the mod from" if installer.remove(data) else "The mod was not installed in"
     print(printable(f"{news} {data}."))
     print(UNTRIED)
 
@@ -49,15 +50,15 @@ def check(
     seed: Annotated[int, typer.Option(metavar="N", help="Draws other default moves.")] = 0,
 ) -> None:
     """Compare the game with our engine on some moves in the open level, and take them back."""
-    from babaisai.bridge import checking
-    from babaisai.bridge.connection import Connection
     from babaisai.game.board import tidy_moves
+    from babaisai.play.bridge import engine_check
+    from babaisai.play.bridge.connection import Connection
 
     if moves is not None and not (moves := tidy_moves(moves)):
         raise UserError("--moves is empty. Give some, such as rrdl, or leave it out.")
     connection = Connection(game_folder)
     print(UNTRIED, flush=True)
-    went_well, report = checking.check(connection, moves, seed)
+    went_well, report = engine_check.check(connection, moves, seed)
     print(printable(report))
     if not went_well:
         raise typer.Exit(1)

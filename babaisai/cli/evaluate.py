@@ -8,8 +8,8 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from babaisai.bench.settings import MODEL_SETTINGS, SETTINGS
 from babaisai.errors import UserError, printable
+from babaisai.evaluation.settings import MODEL_SETTINGS, SETTINGS
 
 app = typer.Typer()
 
@@ -20,8 +20,8 @@ _MODE_HELP = "plan, probe, play or replan. Default: plan, or play with --levels-
 @app.command("eval")
 def eval_command(context: typer.Context, **flags: Any) -> None:
     """Evaluate models and print their scores. Run the same command again to resume."""
-    from babaisai.bench.evaluation import run_experiment
-    from babaisai.bench.experiment import Experiment
+    from babaisai.evaluation.experiment import Experiment
+    from babaisai.evaluation.runner import run_experiment
     from babaisai.report.summary import summarise
     from babaisai.report.terminal import print_summary
     from babaisai.report.warnings import MOST_APART

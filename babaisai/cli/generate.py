@@ -62,7 +62,7 @@ def generate(
     ] = False,
 ) -> None:
     """Write certified levels to train on, with picture, text, plan and moves."""
-    from babaisai.training.dataset import write_dataset
+    from babaisai.integrations.trl.dataset import write_dataset
 
     posing = {"view": view, "mode": mode, "prompt": prompt, "max_turns": max_turns}
     given = {name: value for name, value in posing.items() if value is not None}

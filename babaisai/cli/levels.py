@@ -46,7 +46,7 @@ def list_command(
     ] = None,
 ) -> None:
     """List the families, suites, baselines and tutorial levels."""
-    from babaisai.bench import BASELINES
+    from babaisai.evaluation.transports.baselines import BASELINES
     from babaisai.game import load_levels
     from babaisai.levels import families, load_family
     from babaisai.levels.lookup import tutorial
@@ -104,7 +104,7 @@ def show(
 ) -> None:
     """Show a level as text or a picture, with its plan; or the full prompt."""
     if prompt:
-        from babaisai.bench import prompt_messages
+        from babaisai.evaluation.preview import prompt_messages
         from babaisai.tasks.transcript import transcript
 
         name, seed = parse_level_name(level, seed)
@@ -144,7 +144,7 @@ def _find(
         from babaisai.levels.lookup import find_board
 
         return find_board(level, seed, index, salt)
-    from babaisai.bench.preview import trial_level
+    from babaisai.evaluation.preview import trial_level
     from babaisai.tasks.records import board_of
 
     found = trial_level(suite, *parse_level_name(level, seed), index, salt)
@@ -227,8 +227,8 @@ def check(
 ) -> None:
     """Say whether a plan is valid: with moves if it is, and with the reason if it is not."""
     from babaisai import plans
-    from babaisai.plans.checking import as_plan
-    from babaisai.plans.missteps import first_misstep
+    from babaisai.plans.search.checker import as_plan
+    from babaisai.plans.search.missteps import first_misstep
 
     board, given = _find(level, seed, index, suite, salt)[0], as_plan(" ".join(plan))
     result = plans.check(board, given, budget)

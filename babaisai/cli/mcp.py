@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
-from babaisai.bridge import UNTRIED
+from babaisai.cli.bridge import UNTRIED
 from babaisai.cli.evaluate import is_given
 from babaisai.cli.levels import Salt
 from babaisai.cli.play import Logs
 from babaisai.errors import UserError
 
 if TYPE_CHECKING:
-    from babaisai.serve.mcp_server import Games
+    from babaisai.play.servers.mcp_server import Games
 
 app = typer.Typer()
 
@@ -99,12 +99,12 @@ def mcp(
             return _print_config(context, {"logs": logs or "runs/games"}, salt)
         return _serve_freely(levels, logs, salt, free_view, address)
 
-    from babaisai.bench.evaluation import run_experiment
-    from babaisai.bench.experiment import Experiment
+    from babaisai.evaluation.experiment import Experiment
+    from babaisai.evaluation.runner import run_experiment
+    from babaisai.evaluation.transports.agent import Agent
+    from babaisai.evaluation.transports.agent_server import serve_agent
     from babaisai.files import shipped
-    from babaisai.modes.play import PlayMode
-    from babaisai.serve.agent import Agent
-    from babaisai.serve.scored_server import serve_agent
+    from babaisai.tasks.modes.play import PlayMode
 
     if not (name and name.strip() and out and (suite or levels)):
         raise UserError("A scored run needs --name LABEL, --out DIR, and --suite or --levels DIR.")
@@ -164,8 +164,8 @@ def _serve_live(
     address: Address,
     print_config: bool,
 ) -> None:
-    from babaisai.bridge.connection import Connection
-    from babaisai.bridge.live_game import WORDING, LiveGames
+    from babaisai.play.bridge.connection import Connection
+    from babaisai.play.bridge.live_game import WORDING, LiveGames
     from babaisai.play.log import log_folder
 
     connection = Connection(game)
@@ -179,7 +179,7 @@ def _serve_live(
 def _serve(
     games: "Games", reworded: dict[str, Any], folder: Path, view: str, address: Address
 ) -> None:
-    from babaisai.serve import mcp_server
+    from babaisai.play.servers import mcp_server
 
     server = mcp_server.build_server(games, cast(mcp_server.View, view), reworded)
     if address:

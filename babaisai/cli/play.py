@@ -50,9 +50,9 @@ def play(
     from babaisai.play.catalogue import Catalogue
     from babaisai.play.log import log_folder
     from babaisai.play.open_games import OpenGames
-    from babaisai.serve.pages import open_in_browser
-    from babaisai.serve.play_page import play_app
-    from babaisai.serve.serving import LocalServer, usual_port
+    from babaisai.play.servers.local_server import LocalServer, usual_port
+    from babaisai.play.servers.pages import open_in_browser
+    from babaisai.play.servers.play_page import play_app
 
     catalogue = Catalogue(levels, salt)
     start = f"#{quote(catalogue.admit(level), safe=':/')}" if level else ""
@@ -89,6 +89,6 @@ def replay(
     ] = None,
 ) -> None:
     """Replay recorded solutions, and count the levels that they win."""
-    from babaisai.game import replay as replaying
+    from babaisai.game import solutions as replaying
 
     print(replaying.summarise(replaying.replay(levels, solutions)))

@@ -45,7 +45,7 @@ def compare(
     ] = "headline",
 ) -> None:
     """Say whether two runs differ by more than noise."""
-    from babaisai.report.comparison.printing import compare_folders
+    from babaisai.report.tables.gaps import compare_folders
     from babaisai.report.terminal import print_blocks
 
     print_blocks(compare_folders(first, second, score))

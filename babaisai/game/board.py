@@ -8,15 +8,18 @@ from itertools import chain
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.game import core, turn
+from babaisai.game import core
 from babaisai.game.grammar import Rule
 from babaisai.game.memory import Memory
 from babaisai.game.pieces import READING_ORDER, Cell, Frame, Piece, TooComplexError, by_cell, spell
-from babaisai.game.spelling import vocabulary
+from babaisai.game.turn import phases
 from babaisai.game.turn.world import World
+from babaisai.game.word_rows import vocabulary
 from babaisai.game.words import are_core
 
 MOVES = frozenset("udlrw")
+# Goes up whenever a correction changes how some board plays. What records no engine had the first.
+ENGINE = 2
 
 _ASKING = threading.Lock()  # threads share boards, and a world keeps notes while it answers
 _USE_FACING = frozenset({"move", "auto", "shift", "facing", "seeing", "fear"})
@@ -93,7 +96,7 @@ class Board:
                 board = board._play_core(move, board._core)
             else:
                 world = World(self._frame, board.pieces, board.seed, board.memory)
-                board = replace(board, notes=(), **turn.take_turn(world, move)._asdict())
+                board = replace(board, notes=(), **phases.take_turn(world, move)._asdict())
             if board.won:
                 break
         return board

@@ -16,7 +16,7 @@ from itertools import product
 from typing import NamedTuple
 
 from babaisai.game.pieces import Cell, Piece
-from babaisai.game.spelling import Line, readings
+from babaisai.game.word_rows import Line, readings
 from babaisai.game.words import (
     COLOURS,
     DIRECTIONS,

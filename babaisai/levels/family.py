@@ -8,10 +8,10 @@ from pathlib import Path
 
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml
-from babaisai.levels.frontier import Caves
-from babaisai.levels.frontier.schema import CaveFile, RenamedFile
-from babaisai.levels.ladder import Ladder
-from babaisai.levels.ladder.schema import LadderFile
+from babaisai.levels.frontier.cave_file import CaveFile, RenamedFile
+from babaisai.levels.frontier.cave_levels import Caves
+from babaisai.levels.ladder.ladder_file import LadderFile
+from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import STEP_LIMIT
 from babaisai.levels.names import FAMILY_FILE, shipped_files, shipped_name, versioned

@@ -11,10 +11,10 @@ from pydantic import AfterValidator, Field, model_validator
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board, Piece, is_core, parse_board
 from babaisai.game.pieces import READING_ORDER, Cell
-from babaisai.levels.certifying import certify
+from babaisai.levels.certificate import certify
+from babaisai.levels.family_file import Colours, FamilyFile, Nouns, Table
 from babaisai.levels.level import Proven, split_of
 from babaisai.levels.randomness import SeededRandom
-from babaisai.levels.schema import Colours, FamilyFile, Nouns, Table
 from babaisai.plans import Plan, parse_plan
 
 ROLES = ("goal", "other", "third", "fourth")

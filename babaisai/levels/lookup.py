@@ -6,7 +6,7 @@ import re
 from babaisai.errors import unknown
 from babaisai.files import shipped
 from babaisai.game import Board, LevelFile, load_board, load_levels
-from babaisai.levels.generating import generate
+from babaisai.levels.generator import generate
 from babaisai.levels.level import Level
 from babaisai.levels.names import FAMILY_FILE, families, parse_level_name
 

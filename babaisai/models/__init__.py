@@ -1,13 +1,13 @@
 """Messages in, Reply out. Knows nothing of the game, and loads an SDK only to send a request."""
 
-from babaisai.models.calling import Caller, Retry
+from babaisai.models.caller import Caller, Retry
 from babaisai.models.catalogue import PROVIDERS, estimate_tokens, load_model
 from babaisai.models.chat import to_chat
 from babaisai.models.failures import FatalError
 from babaisai.models.messages import Message, Model, Picture, Reply, Usage
-from babaisai.models.own import as_model
+from babaisai.models.own_model import as_model
 from babaisai.models.prices import FREE, Price, find_price, gateway_price
-from babaisai.models.provider import Provider
+from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Policy, Settings
 
 __all__ = [

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 from babaisai.errors import UserError, unknown
-from babaisai.models.anthropic import Anthropic
 from babaisai.models.clouds import CLOUDS
-from babaisai.models.google import Google
 from babaisai.models.messages import Message
-from babaisai.models.openai import OpenAI
-from babaisai.models.provider import Provider
+from babaisai.models.providers.anthropic import Anthropic
+from babaisai.models.providers.google import Google
+from babaisai.models.providers.openai import OpenAI
+from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Settings
 
 _CLASSES: dict[str, type[Provider]] = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from babaisai.models.messages import Message, Picture
-from babaisai.models.provider import turns
+from babaisai.models.providers.provider import turns
 
 Block = dict[str, Any]
 

@@ -1,11 +1,11 @@
 """Plans: reading one out of a reply, checking it, and finding the shortest."""
 
-from babaisai.plans.checking import Check, check
-from babaisai.plans.guessing import guess_plan
+from babaisai.plans.blind_guess import guess_plan
+from babaisai.plans.parser.final_plan import parse_plan
 from babaisai.plans.plan import Plan, Step, plan_of
-from babaisai.plans.reading import parse_plan
-from babaisai.plans.solving import Solution, solve
-from babaisai.plans.stepping import carry_out
+from babaisai.plans.search.checker import Check, check
+from babaisai.plans.search.next_step import carry_out
+from babaisai.plans.search.solver import Solution, solve
 
 __all__ = [
     "Check",

@@ -6,7 +6,7 @@ from babaisai.errors import UserError
 from babaisai.game import Board
 from babaisai.game.board import MOVES
 from babaisai.play.commands import parse_commands
-from babaisai.play.walking import find_walk
+from babaisai.play.walks import find_walk
 
 MAX_TURNS = 10_000
 

@@ -21,7 +21,7 @@ from babaisai.game.board import MOVES
 from babaisai.play.catalogue import Puzzle
 from babaisai.play.commands import parse_commands
 from babaisai.play.game import Game
-from babaisai.play.observed import ObservedGame, differences
+from babaisai.play.observed_game import ObservedGame, differences
 
 FORMAT = 1
 MAX_LOG_BYTES = 100_000_000

@@ -10,7 +10,7 @@ from pathlib import Path
 from babaisai.errors import UserError
 from babaisai.play.catalogue import Catalogue, Listing, Puzzle
 from babaisai.play.commands import MAX_COMMANDS
-from babaisai.play.explaining import explain, shown_rules
+from babaisai.play.explanations import explain, shown_rules
 from babaisai.play.game import Game
 from babaisai.play.log import GameLog
 

@@ -11,14 +11,15 @@ import pandas as pd
 
 from babaisai import __version__
 from babaisai.errors import UserError, printable
-from babaisai.report.averages import outcomes
 from babaisai.report.latex import as_latex, latex_paragraph
 from babaisai.report.layout import Table, as_markdown, markdown_text, one_line
 from babaisai.report.paper import paper, published_beside
 from babaisai.report.summary import Summary, summarise
-from babaisai.report.tables import LEGEND, detail_tables, ranking_tables
+from babaisai.report.tables.details import LEGEND, detail_tables
+from babaisai.report.tables.standings import ranking_tables
 from babaisai.report.terminal import print_summary
-from babaisai.runs.reading import load_runs
+from babaisai.runs.run import load_runs
+from babaisai.scores.averages import outcomes
 
 FORMAT_VERSION = 1
 # All that leaves a private run. Plans, replies, reasons and moves describe the board, and a
@@ -52,7 +53,7 @@ def write_report(
         path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
         print(f"Wrote {one_line(str(path))}", file=sys.stderr)
     if figures is not None:
-        from babaisai.report.charts import all_charts
+        from babaisai.report.charts.figures import all_charts
 
         figures.mkdir(parents=True, exist_ok=True)
         charts = all_charts(summary.trials, summary.scores, summary.ranking)
@@ -85,7 +86,7 @@ def _check_targets(paths: Sequence[Path]) -> None:
 
 
 def _html(summary: Summary) -> str:
-    from babaisai.report.page import page
+    from babaisai.report.page.document import page
 
     return page(summary)
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from babaisai.files import parse_toml, read_text, shipped
-from babaisai.modes import MODES
-from babaisai.report.averages import ALL
+from babaisai.scores.averages import ALL
+from babaisai.tasks.modes.registry import MODES
 
 
 @cache

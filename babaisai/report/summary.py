@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.report.averages import STATUSES, marks, scores_of
-from babaisai.report.horizon import horizons_of
-from babaisai.report.labels import run_labels
 from babaisai.report.layout import count
-from babaisai.report.people import participants_of
-from babaisai.report.ranks import ranking_of
 from babaisai.report.warnings import faults_of, warnings_of
-from babaisai.runs.reading import Run
-from babaisai.runs.table import TOKENS, public_settings, run_columns, table_of
+from babaisai.runs.run import Run
+from babaisai.scores.averages import STATUSES, marks, scores_of
+from babaisai.scores.horizon import horizons_of
+from babaisai.scores.labels import run_labels
+from babaisai.scores.participants import participants_of
+from babaisai.scores.ranks import ranking_of
+from babaisai.scores.trials import TOKENS, public_settings, run_columns, table_of
 
 __all__ = ["Summary", "count", "summarise"]
 

@@ -16,8 +16,9 @@ from rich.text import Text
 
 from babaisai.report.layout import Table, count, one_line
 from babaisai.report.summary import Summary, summarise
-from babaisai.report.tables import LEGEND, detail_tables, overview_tables, ranking_tables
-from babaisai.runs.reading import Folders, load_runs
+from babaisai.report.tables.details import LEGEND, detail_tables, overview_tables
+from babaisai.report.tables.standings import ranking_tables
+from babaisai.runs.run import Folders, load_runs
 
 _GUTTER, _PADDING = 2, (0, 0, 0, 1)  # the box adds a space
 _NAME_ROOM = 16  # the least, beside the figures of a table that is split

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from babaisai.report.averages import ALL
-from babaisai.report.labels import Record, own_label
 from babaisai.report.layout import count
 from babaisai.runs.health import Fault
-from babaisai.runs.reading import Run
+from babaisai.runs.run import Run
+from babaisai.scores.averages import ALL
+from babaisai.scores.labels import Record, own_label
 
 MOST_APART = 2  # runs that each get a warning of their own
 _OF_TRIALS = {

@@ -1,1 +1,1 @@
-"""The run folder: its format and identity, reading and appending, and the table of trials."""
+"""The run folder: its format and identity, reading it, appending to it, and its costs."""

@@ -9,11 +9,11 @@ from typing import Any
 import filelock
 
 from babaisai.errors import UserError
+from babaisai.files import rewrite
 from babaisai.models import Price, Reply
-from babaisai.modes.mode import EpisodeResult
 from babaisai.runs import identity
 from babaisai.runs.contents import REPLY, Contents, StoredReply
-from babaisai.runs.costs import Tariff
+from babaisai.runs.costs.tariff import Tariff
 from babaisai.runs.format import (
     FILES,
     AttemptRecord,
@@ -25,9 +25,10 @@ from babaisai.runs.format import (
     TurnPlace,
     read_run_record,
 )
-from babaisai.runs.journal import Journal, rewrite
-from babaisai.runs.reading import Run, make_run
+from babaisai.runs.journal import Journal
+from babaisai.runs.run import Run, make_run
 from babaisai.tasks.lessons import Lesson
+from babaisai.tasks.modes.mode import EpisodeResult
 from babaisai.tasks.records import LessonRecord, QuestionRecord, Record, digest
 from babaisai.tasks.task import Task
 

@@ -14,7 +14,7 @@ from babaisai.errors import UserError
 from babaisai.files import read_text
 from babaisai.models import Price, Usage
 from babaisai.models.keys import without_secret_fields
-from babaisai.modes.mode import EpisodeResult
+from babaisai.tasks.modes.mode import EpisodeResult
 from babaisai.tasks.records import LessonRecord, QuestionRecord, Record
 
 FORMAT = 1

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
-from babaisai.models.finishing import status_of
-from babaisai.replies import part
+from babaisai.models.finish_reasons import status_of
+from babaisai.plans.parser import part
 from babaisai.runs.contents import Contents, StoredReply
 from babaisai.runs.format import TurnPlace
 from babaisai.tasks.records import Parts

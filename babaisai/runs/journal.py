@@ -1,13 +1,12 @@
-"""Files that survive a kill or a full disk: JSON Lines that only grow, and atomic rewrites."""
+"""A file of JSON Lines that only grows, and survives a kill or a full disk."""
 
 import contextlib
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from babaisai.errors import UserError
+from babaisai.files import reporting_write_errors
 
 
 class Journal:
@@ -15,7 +14,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with _writing(path):
+        with reporting_write_errors(path):
             self._file = path.open("a+b", buffering=0)
             self._mend()
 
@@ -26,7 +25,7 @@ class Journal:
         for character in "\x85\u2028\u2029":
             text = text.replace(character, f"\\u{ord(character):04x}")
         data, end = memoryview(text.encode()), self._file.seek(0, os.SEEK_END)
-        with _writing(self._path):
+        with reporting_write_errors(self._path):
             try:
                 while data:
                     data = data[self._file.write(data) :]
@@ -56,28 +55,3 @@ class Journal:
             self._file.truncate(self._file.seek(0, os.SEEK_END) - len(tail))
         else:
             self._file.write(b"\n")
-
-
-def rewrite(path: Path, text: str) -> None:
-    """Replace a file, so that a reader finds either the old text or the new."""
-    draft = path.with_suffix(".tmp")
-    with _writing(path):
-        try:
-            with draft.open("wb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {path}: {error.strerror}. What is stored so far is safe. "
-            "Make room on the disk, then run the same command again to go on."
-        ) from None

@@ -1,10 +1,65 @@
 """A lesson: the instructions and examples of one suite and seed, and the questions that follow."""
 
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from babaisai.models import Message
-from babaisai.tasks.records import LessonRecord, QuestionRecord
-from babaisai.tasks.wording import Wording
+from babaisai.game import Board
+from babaisai.models import Message, Picture
+from babaisai.plans.parser import part
+from babaisai.tasks.prompts import Prompt, picture
+from babaisai.tasks.records import LessonRecord, LevelRecord, Parts, QuestionRecord, board_of
+from babaisai.tasks.settings import TaskSettings
+from babaisai.views import as_text, frame, png
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A prompt, with all that is the same throughout one lesson."""
+
+    prompt: Prompt
+    settings: TaskSettings
+    renaming: Mapping[str, str]
+    variables: dict[str, Any]
+
+    def block(self, name: str, boards: Sequence[str] = (), **variables: Any) -> str:
+        return self.prompt.render(name, boards, **self.variables | variables)
+
+    def block_with_board(self, name: str, board: Board, **variables: Any) -> str:
+        shown = self.shown(board)
+        return self.block(name, [shown], board=shown, **variables)
+
+    def grid(self, board: Board) -> str | None:
+        """The board as text, if the view has text."""
+        return None if self.settings.view == "image" else as_text(board, "grid", self.renaming)
+
+    def shown(self, board: Board, number: int = 0) -> str:
+        """What a template gets for a board."""
+        forms = [] if self.settings.view == "text" else [picture(number)]
+        if grid := self.grid(board):
+            forms.append(f"```\n{grid}\n```")
+        return "\n".join(forms)
+
+    def message(self, parts: Parts, boards: Sequence[Board], cache: bool = False) -> Message:
+        size, renaming = self.settings.tile_size, self.renaming
+        drawn = (
+            p if isinstance(p, str) else Picture(png(boards[p], size, renaming)) for p in parts
+        )
+        return Message("user", tuple(drawn), cache)
+
+    def earlier_reply(self, text: str, longest: int = 0, cache: bool = False) -> Message:
+        """A reply as it goes back into the conversation: its answer, or the end of a long one."""
+        answer = part(text).answer[-longest:].strip()
+        return Message("assistant", (answer or self.block("silence"),), cache)
+
+    def as_sent(self, level: LevelRecord) -> LevelRecord:
+        """With its words and a hash of its pixels. A PNG's bytes depend on the compressor."""
+        update: dict[str, Any] = {"renaming": self.renaming}
+        if self.settings.view != "text":
+            pixels = frame(board_of(level.board), self.settings.tile_size, self.renaming)
+            update["pixels"] = hashlib.sha256(pixels.data).hexdigest()[:20]
+        return level.model_copy(update=update)
 
 
 @dataclass(frozen=True)

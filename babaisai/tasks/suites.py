@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, shipped
 from babaisai.levels import families, load_family
-from babaisai.levels.ladder import Ladder
+from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout
 from babaisai.levels.names import FAMILY_FILE, shipped_name
 from babaisai.tasks.records import LevelRecord

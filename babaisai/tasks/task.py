@@ -9,8 +9,9 @@ from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.game.words import CORE_PROPERTIES
-from babaisai.tasks.glossary import glossary, names_on, standing_names
-from babaisai.tasks.lessons import Facts, Lesson, Question
+from babaisai.play.glossary import glossary, names_on, standing_names
+from babaisai.tasks.draws import example_levels, levels_to_test, practice_level
+from babaisai.tasks.lessons import Facts, Lesson, Question, Wording
 from babaisai.tasks.prompts import Prompt, split
 from babaisai.tasks.records import (
     LessonRecord,
@@ -20,10 +21,8 @@ from babaisai.tasks.records import (
     lesson_id,
     question_id,
 )
-from babaisai.tasks.sampling import example_levels, levels_to_test, practice_level
 from babaisai.tasks.settings import TaskSettings
 from babaisai.tasks.suites import NumberedLevel, Size, Suite
-from babaisai.tasks.wording import Wording
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from babaisai.views.lettering import lettering
+from babaisai.views.font import lettering
 from babaisai.views.palette import BORDER, DARK_INKS, FULL, PALETTE, WHITE, Pixels, inked
 from babaisai.views.sprites import DRAWN_NOUNS, badge, plain_ink, sprite
 

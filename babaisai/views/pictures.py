@@ -12,8 +12,8 @@ from PIL import Image
 from babaisai.errors import UserError
 from babaisai.files import PathLike
 from babaisai.game import Board
+from babaisai.views.arrows import facing_shown
 from babaisai.views.atlas import Look, rgb_tile, tile
-from babaisai.views.facing import facing_shown
 from babaisai.views.palette import BORDER, PALETTE, Pixels
 
 MIN_TILE_SIZE, MAX_TILE_SIZE = 8, 256

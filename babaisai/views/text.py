@@ -7,7 +7,7 @@ from itertools import groupby
 
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board, parse_board
-from babaisai.views.facing import facing_shown
+from babaisai.views.arrows import facing_shown
 
 TEXT_FORMS = ("grid", "table", "dense")
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from babaisai import generate, load_results, parse_plan, render, report
 from babaisai.levels import Level, draw
-from babaisai.plans.missteps import first_misstep
+from babaisai.plans.search.missteps import first_misstep
 from babaisai.views import save_gif
 
 HERE = Path(__file__).parent

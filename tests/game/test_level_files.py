@@ -9,7 +9,7 @@ import pytest
 from babaisai import UserError
 from babaisai.files import read_text, shipped
 from babaisai.game import load_board, load_levels, parse_board
-from babaisai.game.replay import winning_move
+from babaisai.game.solutions import winning_move
 from babaisai.game.words import KEYWORDS
 from tests.game.game_files import ROWS, drawn_layers, layer, level_bytes, write_level, write_values
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 import pytest
 
 from babaisai import UserError
-from babaisai.game import Board, Piece, facing_matters, is_core, parse_board, turn, words
+from babaisai.game import Board, Piece, facing_matters, is_core, parse_board, words
 from babaisai.game.memory import MAX_TRAIL, Memory
 from babaisai.game.pieces import MAX_PIECES, MAX_STACK, Frame
+from babaisai.game.turn import phases
 from babaisai.game.turn.world import World
 from babaisai.play import Game
 from tests.support import FULL
@@ -103,7 +104,7 @@ def test_the_short_turn_agrees_with_the_full_one():
         for move in rng.choices("udlrw", k=10):
             if board.won or len(board.pieces) > 200:
                 break
-            pieces, *_, winners = turn.take_turn(World(frame, board.pieces, 0, Memory()), move)
+            pieces, *_, winners = phases.take_turn(World(frame, board.pieces, 0, Memory()), move)
             after = board.play(move)
             assert placed(after.pieces) == placed(pieces), (str(board), move)
             assert placed(after.winners) == placed(winners), (str(board), move)

@@ -3,7 +3,7 @@
 import json
 
 from babaisai.game import colour_of, load_board, load_levels, parse_board
-from babaisai.game.replay import winning_move
+from babaisai.game.solutions import winning_move
 from tests.support import rows
 
 

@@ -13,9 +13,9 @@ from babaisai.levels import load_family
 from babaisai.levels.ladder.choices import KINDS, Draft, Pair
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import guess_plan, plan_of
-from babaisai.plans.missteps import first_misstep
 from babaisai.plans.plan import active_rules
-from babaisai.plans.wandering import play_by, wander
+from babaisai.plans.search.missteps import first_misstep
+from babaisai.plans.search.wanderer import play_by, wander
 from tests.plans.wrong_plans import one_step_off
 from tests.support import FULL
 

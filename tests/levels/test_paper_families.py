@@ -13,7 +13,7 @@ import pytest
 
 from babaisai import UserError, check, families, generate, parse_board, parse_plan, solve
 from babaisai.levels import STEP_LIMIT, draw, split_of
-from babaisai.levels.certifying import certify
+from babaisai.levels.certificate import certify
 from babaisai.plans import plan_of
 from tests.support import FULL
 

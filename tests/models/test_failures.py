@@ -11,7 +11,7 @@ import pytest
 
 from babaisai.errors import UserError
 from babaisai.models import FatalError, Policy, Reply, as_model, load_model
-from babaisai.models.calling import DEAD_AFTER
+from babaisai.models.caller import DEAD_AFTER
 from babaisai.models.failures import from_response
 from tests.models.conftest import QUESTION
 from tests.models.loopback import KEY, PASSING, Fault

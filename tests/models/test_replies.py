@@ -8,7 +8,7 @@ import pytest
 
 from babaisai.errors import UserError
 from babaisai.models import Caller, FatalError, Policy, Settings, Usage, load_model
-from babaisai.models.calling import DEAD_AFTER, MOST_PARTS
+from babaisai.models.caller import DEAD_AFTER, MOST_PARTS
 from tests.models import protocols
 from tests.models.conftest import QUESTION
 from tests.models.loopback import KEY, Answer, Fault

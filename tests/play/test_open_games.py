@@ -10,7 +10,7 @@ from babaisai.game.words import KEYWORDS
 from babaisai.levels import generate
 from babaisai.play import open_games
 from babaisai.play.catalogue import Catalogue
-from babaisai.play.explaining import explain
+from babaisai.play.explanations import explain
 from babaisai.play.log import log_folder, replay
 from babaisai.play.open_games import OpenGames
 

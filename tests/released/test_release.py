@@ -16,7 +16,7 @@ import babaisai
 from babaisai import report
 from babaisai.cli import app
 from babaisai.models import Provider, Settings
-from babaisai.models.provider import failure
+from babaisai.models.providers.provider import failure
 from tests.released import observing
 from tests.released.observing import RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
 

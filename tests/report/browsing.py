@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from babaisai.report.charts import all_charts
-from babaisai.report.page import page
+from babaisai.report.charts.figures import all_charts
+from babaisai.report.page.document import page
 from babaisai.report.summary import summarise
-from babaisai.runs.reading import load_runs
-from tests.serve.conftest import chromium as chromium
+from babaisai.runs.run import load_runs
 
 
 def write_page(file, *folders, charts=()):
@@ -21,7 +20,7 @@ def write_page(file, *folders, charts=()):
     def named(*tables):
         return {name: chart for name, chart in all_charts(*tables).items() if name in charts}
 
-    with mock.patch("babaisai.report.page.all_charts", named if charts else lambda *_: {}):
+    with mock.patch("babaisai.report.page.document.all_charts", named if charts else lambda *_: {}):
         file.write_text(page(summarise(load_runs(folders))), encoding="utf-8")
     return file.as_uri()
 

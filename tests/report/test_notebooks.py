@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from babaisai.bench import load_runs
+from babaisai.runs.run import load_runs
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))

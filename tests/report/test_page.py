@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 import babaisai
-from babaisai.report.averages import OUTCOMES
 from babaisai.report.page import texts
+from babaisai.scores.averages import OUTCOMES
 from babaisai.views import frame
-from tests.report.browsing import chromium as chromium
 from tests.report.browsing import pixels, write_page
 from tests.report.browsing import visit as visit
 from tests.report.scripted import SCRIPT, USAGE, Scripted

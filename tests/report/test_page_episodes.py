@@ -14,9 +14,8 @@ from babaisai import Reply
 from babaisai.report.page import animations
 from babaisai.report.page.browser import browser_data
 from babaisai.report.summary import summarise
-from babaisai.runs.reading import load_runs
+from babaisai.runs.run import load_runs
 from babaisai.views import frame
-from tests.report.browsing import chromium as chromium
 from tests.report.browsing import pixels, write_page
 from tests.report.browsing import visit as visit
 from tests.report.scripted import SCRIPT

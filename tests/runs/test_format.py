@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from babaisai import Reply, UserError, load_results
-from babaisai.bench import load_runs
 from babaisai.files import shipped
 from babaisai.models import Usage
-from babaisai.runs.table import COLUMNS
+from babaisai.runs.run import load_runs
+from babaisai.scores.trials import COLUMNS
 from tests.running import Recorder, run
 
 FOLDER = Path(__file__).parent / "format-1"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from babaisai import evaluate, load_results
-from babaisai.bench.experiment import Experiment
 from babaisai.errors import UserError
+from babaisai.evaluation.experiment import Experiment
 from babaisai.report import compare
 from tests.released.observing import RELEASE, RUNS
 from tests.running import Recorder, run, stored

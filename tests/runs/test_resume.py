@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from babaisai import UserError, load_results
-from babaisai.bench import load_runs
 from babaisai.runs.folder import locked
+from babaisai.runs.run import load_runs
 from tests.models.loopback import Fault
 from tests.running import Recorder, numbered, run, start, stored, wait_until
 from tests.support import FULL

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from babaisai import UserError, families, generate
-from babaisai.bench import prompt_messages, suites
+from babaisai.evaluation.preview import prompt_messages
 from babaisai.files import shipped
-from babaisai.tasks.sampling import example_levels, levels_to_test
-from babaisai.tasks.suites import load_suites
+from babaisai.tasks.draws import example_levels, levels_to_test
+from babaisai.tasks.suites import load_suites, suites
 from tests.running import Recorder, run
 from tests.support import FULL
 

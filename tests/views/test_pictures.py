@@ -14,7 +14,7 @@ from babaisai.files import shipped
 from babaisai.game import Board, Piece, parse_board
 from babaisai.game.words import COLOURS, COMMON_NOUNS, KEYWORDS
 from babaisai.views import describe_sprite, frame, png, render, save_gif
-from babaisai.views.lettering import lettering
+from babaisai.views.font import lettering
 from babaisai.views.palette import INKS
 from babaisai.views.sprites import DRAWN_NOUNS
 

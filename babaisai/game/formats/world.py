@@ -19,9 +19,9 @@ from babaisai.game.formats.text import (
 )
 from babaisai.game.memory import Memory
 from babaisai.game.pieces import Frame, Piece
-from babaisai.game.spelling import vocabulary
-from babaisai.game.turn.turning import follow
+from babaisai.game.turn.directions import follow
 from babaisai.game.turn.world import World
+from babaisai.game.word_rows import vocabulary
 
 Sections = dict[str, dict[str, str]]
 

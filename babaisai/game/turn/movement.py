@@ -3,7 +3,7 @@
 from collections import Counter
 
 from babaisai.game.pieces import OPPOSITE, STEPS
-from babaisai.game.turn.stepping import Step
+from babaisai.game.turn.steps import Step
 from babaisai.game.turn.units import Unit, ahead, turned
 from babaisai.game.turn.world import World
 from babaisai.game.words import FALLS, NUDGES

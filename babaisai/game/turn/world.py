@@ -7,10 +7,10 @@ from functools import lru_cache
 from babaisai.game.grammar import read_rules
 from babaisai.game.memory import NO_PAST, Memory, Past
 from babaisai.game.pieces import MAX_PIECES, MAX_STACK, Cell, Frame, Piece, TooComplexError
-from babaisai.game.spelling import vocabulary
 from babaisai.game.turn.judge import Judge
 from babaisai.game.turn.rulebook import rulebook
 from babaisai.game.turn.units import Unit
+from babaisai.game.word_rows import vocabulary
 from babaisai.game.words import is_noun
 
 _MAX_REREADINGS = 20  # WORD rules can switch each other on and off for ever

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from babaisai.levels.ladder.packing import Room
+from babaisai.levels.ladder.floor_plan import Room
 from babaisai.levels.level import Choice
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Step

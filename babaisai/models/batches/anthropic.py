@@ -2,9 +2,9 @@
 
 import json
 
-from babaisai.models.anthropic import headers_for
-from babaisai.models.batches.api import BatchApi, Outcome, Status, not_run, row_error
-from babaisai.models.provider import Json
+from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run, row_error
+from babaisai.models.providers.anthropic import headers_for
+from babaisai.models.providers.provider import Json
 
 _CLOCK_ERROR = 300  # seconds by which our clock may be ahead of the provider's
 _STATUS_OF = {

@@ -3,8 +3,8 @@
 import io
 from typing import Any
 
-from babaisai.models.batches.api import BatchApi, Outcome, Status, not_run, row_error
-from babaisai.models.provider import Json
+from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run, row_error
+from babaisai.models.providers.provider import Json
 
 _ENDINGS = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")  # the first also ends PARTIALLY_...
 _STATUS_OF = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}  # a row's error has gRPC's codes

@@ -2,9 +2,9 @@
 
 import json
 
-from babaisai.models.batches.api import BatchApi, Outcome, Status, not_run, row_error
+from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run, row_error
 from babaisai.models.failures import RequestError
-from babaisai.models.provider import Json
+from babaisai.models.providers.provider import Json
 
 _URL = "/v1/chat/completions"
 

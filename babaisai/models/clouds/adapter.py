@@ -11,15 +11,15 @@ from typing import Any, ClassVar
 
 from babaisai.errors import UserError
 from babaisai.models import keys
-from babaisai.models.anthropic import Anthropic
-from babaisai.models.clouds.dropping import dropped, flag
-from babaisai.models.clouds.translating import conversation_of, usage_of
+from babaisai.models.clouds.lost_settings import dropped, flag
+from babaisai.models.clouds.translation import conversation_of, usage_of
 from babaisai.models.failures import FatalError, RequestError, from_response
-from babaisai.models.finishing import finished
-from babaisai.models.google import Google
+from babaisai.models.finish_reasons import finished
 from babaisai.models.messages import Message, Picture, Reply
-from babaisai.models.openai import OpenAI
-from babaisai.models.provider import Json, Provider, failure, label
+from babaisai.models.providers.anthropic import Anthropic
+from babaisai.models.providers.google import Google
+from babaisai.models.providers.openai import OpenAI
+from babaisai.models.providers.provider import Json, Provider, failure, label
 from babaisai.models.settings import Settings
 
 NO_KEY = "none"  # what `Provider.open` gives an SDK in the place of a key

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 from babaisai.errors import UserError
 from babaisai.models import keys
-from babaisai.models.anthropic import Anthropic
 from babaisai.models.clouds.adapter import Adapter, variable
-from babaisai.models.clouds.translating import claude_fields
+from babaisai.models.clouds.translation import claude_fields
 from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.messages import Message
-from babaisai.models.provider import CONNECT_SECONDS, Json, merged
+from babaisai.models.providers.anthropic import Anthropic
+from babaisai.models.providers.provider import CONNECT_SECONDS, Json, merged
 
 _MOST_AT_ONCE = 1_000  # as --concurrency allows
 _USUAL_REGION = "us-east-1"

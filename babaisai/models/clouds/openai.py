@@ -9,8 +9,8 @@ from babaisai.errors import UserError
 from babaisai.models import keys
 from babaisai.models.clouds.adapter import Adapter
 from babaisai.models.messages import Message
-from babaisai.models.openai import OpenAI, cache_key
-from babaisai.models.provider import Json, merged
+from babaisai.models.providers.openai import OpenAI, cache_key
+from babaisai.models.providers.provider import Json, merged
 
 # These would replace the prompt, or put off the reply.
 _RESERVED = ("input", "instructions", "previous_response_id", "conversation", "background")

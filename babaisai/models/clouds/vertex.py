@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.models.anthropic import Anthropic
 from babaisai.models.clouds.adapter import NO_KEY, Adapter, variable
-from babaisai.models.clouds.translating import claude_fields
+from babaisai.models.clouds.translation import claude_fields
 from babaisai.models.failures import RequestError
 from babaisai.models.messages import Message
-from babaisai.models.provider import Json, merged
+from babaisai.models.providers.anthropic import Anthropic
+from babaisai.models.providers.provider import Json, merged
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _SAMPLING_VERSION = {"anthropic_version": "vertex-2023-10-16"}  # the current one has no sampling

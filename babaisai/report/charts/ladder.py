@@ -5,13 +5,13 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from babaisai.bench.baselines import SIGHTS
 from babaisai.errors import UserError
-from babaisai.plans.wandering import wander
-from babaisai.report.averages import estimate_of, marks
-from babaisai.report.charts.drawing import FLOOR_LINE, WIDTH, Chart, add_legend, colours, style
-from babaisai.report.horizon import curve_of, floors_by_depth, ladders, show
-from babaisai.report.labels import labelled
+from babaisai.evaluation.transports.baselines import SIGHTS
+from babaisai.plans.search.wanderer import wander
+from babaisai.report.charts.style import FLOOR_LINE, WIDTH, Chart, add_legend, colours, style
+from babaisai.scores.averages import estimate_of, marks
+from babaisai.scores.horizon import curve_of, floors_by_depth, ladders, show
+from babaisai.scores.labels import labelled
 from babaisai.tasks.records import board_of
 
 _MOST_PLAYED = 100  # levels of each rung, by an adversary that has no run of its own

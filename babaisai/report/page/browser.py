@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from babaisai.errors import printable
-from babaisai.modes import MODES, find_mode
-from babaisai.modes.interactive import InteractiveMode
-from babaisai.report.averages import OUTCOME_COLOURS, OUTCOMES
 from babaisai.report.layout import count
 from babaisai.report.page.animations import Animations
 from babaisai.report.page.episodes import EVENTS, Episodes
 from babaisai.report.page.texts import Texts
 from babaisai.runs.contents import Trial
 from babaisai.runs.format import read_run_record
-from babaisai.runs.reading import Run
+from babaisai.runs.run import Run
+from babaisai.scores.averages import OUTCOME_COLOURS, OUTCOMES
+from babaisai.tasks.modes.interactive import InteractiveMode
+from babaisai.tasks.modes.registry import MODES, find_mode
 from babaisai.tasks.records import digest
 
 _PLACE = ("suite", "family", "seed", "level", "generation")

@@ -6,13 +6,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from babaisai.models import Reply
-from babaisai.modes.interactive import InteractiveMode, Turn
-from babaisai.modes.mode import UNANSWERED
-from babaisai.modes.replay import ReplayError, replay
 from babaisai.play import Game
 from babaisai.report.layout import count
 from babaisai.report.page.animations import Animations
 from babaisai.runs.contents import Trial
+from babaisai.tasks.modes.interactive import InteractiveMode, Turn
+from babaisai.tasks.modes.mode import UNANSWERED
+from babaisai.tasks.modes.replay import ReplayError, replay
 from babaisai.tasks.records import board_of
 
 EVENTS = {

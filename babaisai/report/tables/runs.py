@@ -4,13 +4,13 @@ import math
 from collections import defaultdict
 
 from babaisai.models.prices import dollars
-from babaisai.report.averages import STATUSES, interval
-from babaisai.report.labels import own_label
 from babaisai.report.layout import Row, Table, count
 from babaisai.report.summary import Summary
-from babaisai.report.tables.wording import is_unmetered
+from babaisai.report.tables.titles import is_unmetered
 from babaisai.report.warnings import MOST_APART
-from babaisai.runs.table import TOKENS
+from babaisai.scores.averages import STATUSES, interval
+from babaisai.scores.labels import own_label
+from babaisai.scores.trials import TOKENS
 
 
 def run_tables(summary: Summary) -> list[Table]:

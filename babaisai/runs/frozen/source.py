@@ -9,7 +9,7 @@ from babaisai.errors import UserError
 from babaisai.levels.level import fingerprint_of
 from babaisai.runs.contents import Contents
 from babaisai.runs.format import FILES, RunRecord, read_run_record
-from babaisai.runs.reading import run_folders
+from babaisai.runs.run import run_folders
 from babaisai.tasks.records import (
     LessonRecord,
     QuestionRecord,

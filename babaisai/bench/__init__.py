@@ -1,5 +1,0 @@
-"""Run an experiment: its settings, what is pending, estimates and baselines."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

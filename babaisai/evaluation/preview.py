@@ -1,0 +1,53 @@
+"""Find one trial's level, and the messages that pose it, without running anything."""
+
+from babaisai.errors import UserError
+from babaisai.evaluation.experiment import Experiment
+from babaisai.files import PathLike
+from babaisai.levels import load_family
+from babaisai.models import Message
+from babaisai.tasks.draws import levels_to_test
+from babaisai.tasks.modes.registry import DEFAULT_MODE
+from babaisai.tasks.records import LevelRecord
+from babaisai.tasks.suites import Suite, load_suites
+
+
+def trial_level(suite: PathLike, family: str, seed: int, index: int, salt: str) -> LevelRecord:
+    """The level that `eval` tests in that place. `index` is the trial's `level`."""
+    chosen, name = _suite_testing(load_suites(suite), family)
+    tests = levels_to_test(chosen, seed, index + 1, salt)
+    return next(test.level for test in tests if (test.level.family, test.number) == (name, index))
+
+
+def prompt_messages(
+    suite: PathLike,
+    seed: int = 0,
+    *,
+    mode: str = DEFAULT_MODE,
+    view: str = "image",
+    shots: int | None = None,
+    study: bool = True,
+    prompt: PathLike | None = None,
+    salt: str = "",
+    tile_size: int = 32,
+    family: str | None = None,
+    index: int = 0,
+) -> list[Message]:
+    """The request for a test level, by default the suite's first, with a stand-in study reply."""
+    settings = {"view": view, "shots": shots, "study": study, "tile_size": tile_size}
+    experiment = Experiment.from_flags(suite=suite, mode=mode, prompt=prompt, salt=salt, **settings)
+    suites = experiment.task.suites
+    chosen, name = _suite_testing(suites, family or suites[0].tests[0])
+    lesson = experiment.task.lesson(chosen, seed, index + 1)
+    question = next(q for q in lesson.questions if q.record.place[1:] == (name, seed, index))
+    reply = "(The model's reply to the study turn.)" if experiment.study else None
+    return [*lesson.prefix(reply), question.message]
+
+
+def _suite_testing(suites: tuple[Suite, ...], family: str) -> tuple[Suite, str]:
+    """The first suite that tests a family, and the family's own name."""
+    for suite in suites:
+        for test in suite.tests:
+            if family in (test, name := load_family(test).name):
+                return suite, name
+    tested = ", ".join(load_family(test).name for suite in suites for test in suite.tests)
+    raise UserError(f"That suite does not test {family}. Choose from: {tested}.")

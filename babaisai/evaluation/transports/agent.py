@@ -1,0 +1,145 @@
+"""An agent's scored run. Each call that acts is stored as a reply, as in move-by-move play."""
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+from pydantic import BaseModel
+
+from babaisai.errors import UserError
+from babaisai.evaluation.transports.player import Player
+from babaisai.evaluation.transports.transport import Job, Request
+from babaisai.files import wording
+from babaisai.models import Message, Reply
+from babaisai.play.explanations import shown_rules
+from babaisai.play.walks import find_walk
+from babaisai.tasks.modes.interactive import GameEpisode
+
+
+class State(BaseModel):
+    """The run after a call. It names no family and no seed."""
+
+    level: str | None = None  # such as "3 of 40"
+    won: bool = False
+    turn: int = 0
+    calls_left: int = 0
+    rules: list[str] | None = None
+    board: str | None = None
+    instructions: str | None = None
+    message: str
+    finished: bool = False  # whether no level is left
+
+
+class Agent(Player):
+    """`rules` and `move_to` give it more than a model gets, so the run records them."""
+
+    def __init__(
+        self, name: str, rules: bool, move_to: bool, serve: Callable[["Agent"], None]
+    ) -> None:
+        extras = {"rules": rules, "move_to": move_to}
+        super().__init__(name, {"mcp": True} | {name: on for name, on in extras.items() if on})
+        self._shows_rules, self.may_walk, self._serve = rules, move_to, serve
+        self.episode: GameEpisode | None = None  # the latest that was opened
+        self._number = 0
+        self._is_resuming = True  # whether the client may not know of an unfinished level
+
+    @classmethod
+    def run_together(cls, jobs: Sequence[Job["Agent"]]) -> None:
+        for job in jobs:
+            job.transport.job = job
+            job.transport._serve(job.transport)
+
+    def connect(self) -> None:
+        """A client that was killed comes back with no memory, and must lose no level by that."""
+        self._is_resuming, self.known = True, None
+
+    def next_level(self) -> State:
+        notes = []
+        if self.episode and not self.episode.done and not self._is_resuming:
+            self.answer(Reply("next_level\nMoves: quit"))
+            notes.append(_say("gave_up"))
+        if (request := self.request()) is None:
+            self.episode = None
+            return State(message=" ".join([*notes, _say("none_left")]), finished=True)
+        if request.episode is self.episode or _is_begun(request):
+            notes.append(_say("resumed"))
+        self._open(request)
+        return self._state(*notes, in_full=True)
+
+    def look(self) -> State:
+        self._current()
+        return self._state(in_full=True)
+
+    def act(self, tool: str, commands: str) -> State:
+        self._playing()
+        self.answer(Reply(f"{tool}\nMoves: {commands}"))
+        return self._state()
+
+    def walk(self, x: int, y: int) -> State:
+        call, board = f"move_to({x}, {y})", self._playing().board
+        try:
+            moves = find_walk(board, (x - 1, y - 1))
+            reason = "" if moves else wording("game_rules")["results"]["there"]
+        except UserError as error:
+            reason = str(error)
+        if not reason:
+            return self.act(call, moves)
+        self.answer(Reply(f"{call}\n{reason}"))  # what cannot be walked to is worth knowing too
+        return self._state(reason)
+
+    def instructions(self) -> str:
+        request = self.request()
+        return request.messages[0].text if request else _say("none_left")
+
+    def _open(self, request: Request) -> None:
+        self.episode = cast(GameEpisode, request.episode)
+        self._lesson, self._number = request.messages[0], self.job.line.done + 1
+
+    def _current(self) -> GameEpisode:
+        """After a restart, a level that has a stored call is open again."""
+        self._is_resuming, request = False, self.request()
+        if not self.episode and request and _is_begun(request):
+            self._open(request)
+        if not self.episode:
+            raise UserError(_say("not_open" if request else "none_left"))
+        return self.episode
+
+    def _playing(self) -> GameEpisode:
+        if (episode := self._current()).done:
+            raise UserError(_say("not_open"))
+        return episode
+
+    def _state(self, *notes: str, in_full: bool = False) -> State:
+        """`in_full` adds new instructions, and what was said of the first board's words."""
+        episode = self._current()
+        question, messages = episode.question, episode.messages()
+        if episode.result:
+            news = [wording("mcp")["endings"][episode.result.ending], _say("next")]
+        else:
+            news = [_text(messages[0])] if in_full else []
+            news += [_text(messages[-1])] if episode.turns else []
+        if is_new := in_full and self._lesson != self.known:
+            self.known = self._lesson
+        rules = shown_rules(episode.board, question.wording.renaming)
+        return State(
+            level=f"{self._number} of {self.job.line.total}",
+            won=episode.game.won,
+            turn=episode.game.turns,
+            calls_left=0 if episode.done else question.wording.settings.max_turns - episode.turns,
+            rules=rules if self._shows_rules else None,
+            board=question.wording.grid(episode.board),
+            instructions=self._lesson.text if is_new else None,
+            message=" ".join(filter(None, [*notes, *news])),
+        )
+
+
+def _is_begun(request: Request) -> bool:
+    return bool(request.episode and request.episode.turns)
+
+
+def _text(message: Message) -> str:
+    """Without the board, which the template puts last."""
+    return message.text.partition("```")[0].strip()
+
+
+def _say(key: str) -> str:
+    return wording("mcp")["results"][key]

@@ -1,0 +1,101 @@
+"""Players that need no key. Each gets the board as a model does, and what the prompt says of it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import islice
+
+from babaisai.cores import usable_cores
+from babaisai.errors import UserError, unknown
+from babaisai.evaluation.transports.transport import Deliver, Request, Source, Transport
+from babaisai.game import Board, colour_of, is_core
+from babaisai.models import Picture, Reply
+from babaisai.plans import Plan, check, guess_plan, solve
+from babaisai.plans.plan import active_rules, goto_for
+from babaisai.plans.search.searcher import BUDGET, Goal, Searcher
+from babaisai.plans.search.wanderer import wander
+from babaisai.tasks.lessons import Facts
+from babaisai.tasks.modes.mode import Mode, Planner
+from babaisai.views import read_picture, read_text_view
+
+BASELINES = {
+    "baseline/solver": "Reads the board back from its pixels, or its text, and searches.",
+    "baseline/goto": "Reads the board and walks to the object of a win rule.",
+    "baseline/copy": "Repeats the answer to the last example.",
+    "baseline/rules-only": "Plans over the words on the board, wherever they lie.",
+    "baseline/wander": "Takes a random rule change that leaves a YOU, and wins when it can.",
+    "baseline/lookahead": "Wanders, but first looks two changes ahead for a win or a dead end.",
+}
+
+SIGHTS = {"baseline/wander": 0, "baseline/lookahead": 2}  # the changes that each looks ahead
+
+_NO_PLAN = Plan(())
+
+
+class Baseline(Transport):
+    """Answers in rounds, with a thread for each core: the compiled search runs side by side."""
+
+    free = True
+
+    def __init__(self, name: str, mode: Mode, threads: int | None = None) -> None:
+        if name not in BASELINES:
+            raise unknown("baseline", name, BASELINES)
+        self.name, self._mode = name, mode
+        self.concurrency: int = threads or min(usable_cores(), 8)
+
+    def run(self, pending: Source, deliver: Deliver) -> None:
+        with ThreadPoolExecutor(self.concurrency) as pool:
+            while requests := list(islice(pending(), 4 * self.concurrency)):
+                for request, text in zip(requests, pool.map(self._reply, requests), strict=True):
+                    deliver(request.id, Reply(text))
+
+    def _reply(self, request: Request) -> str:
+        if request.facts is None:
+            return BASELINES[self.name]
+        if self.name == "baseline/copy":
+            return request.facts.last_example or self._mode.giving_up
+        shown = request.facts.grid or request.messages[-1].pictures[-1]
+        try:
+            return _answer(_PLANNERS[self.name], self._mode, shown, request.facts)
+        except UserError as error:  # a picture too crowded to read, which a model may face too
+            return f"{error}\n{self._mode.giving_up}"
+
+
+@lru_cache(maxsize=4096)  # the generations of a level share the work
+def _answer(planner: Planner, mode: Mode, shown: str | Picture, facts: Facts) -> str:
+    renaming, horizontal = dict(facts.renaming), facts.horizontal
+    if isinstance(shown, str):
+        board = read_text_view(shown, renaming, horizontal=horizontal)
+    else:
+        board = read_picture(shown.png, renaming, horizontal=horizontal, nouns=facts.names)
+    return mode.baseline_answer(board, facts, planner)
+
+
+def _search(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
+    if not is_core(board):
+        # Only moves are asked for here, and a proof of the shortest is slow without the kernel.
+        return _NO_PLAN, Searcher(board).find(Goal(), BUDGET).moves
+    solution = solve(board)  # if undecided, it may still hold a plan that is not proven shortest
+    return solution.plan or _NO_PLAN, solution.moves
+
+
+def _walk(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:
+    players = board.having("you")
+    others = [piece for piece in board.pieces if not piece.word and piece not in players]
+    targets = board.having("win") or [p for p in others if p.name != "wall"][:1]
+    rules = active_rules(board)
+    for step in sorted({goto_for(p.name, colour_of(p), rules) for p in targets}):
+        if not may_give_up or check(board, Plan((step,))).verdict == "valid":
+            return Plan((step,)), None
+    return _NO_PLAN, None
+
+
+def _wander(sight: int) -> Planner:
+    return lambda board, may_give_up: wander(board, sight)
+
+
+_PLANNERS: dict[str, Planner] = {
+    "baseline/solver": _search,
+    "baseline/goto": _walk,
+    "baseline/rules-only": lambda board, may_give_up: (guess_plan(board), None),
+    **{name: _wander(sight) for name, sight in SIGHTS.items()},
+}

@@ -1,0 +1,1 @@
+"""Our levels and scoring in other tools: Gymnasium, TRL and Inspect."""

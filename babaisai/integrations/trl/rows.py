@@ -1,0 +1,73 @@
+"""A level as a row of training data, with or without the chat that poses it, and back."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from babaisai.errors import UserError
+from babaisai.evaluation.experiment import Experiment
+from babaisai.levels import Level
+from babaisai.models import Message, to_chat
+from babaisai.tasks.draws import level_record
+from babaisai.tasks.modes.registry import find_mode
+from babaisai.tasks.records import LevelRecord
+from babaisai.tasks.task import Task
+
+Row = dict[str, Any]
+
+EPISODE_SETTINGS = ("view", "tile_size", "max_turns")  # columns, which the later turns need
+
+
+def level_columns(level: Level) -> Row:
+    return {
+        "text": str(level.board),
+        "plan": str(level.plan),
+        "moves": level.moves,
+        "family": level.family,
+        "version": level.version,
+        "seed": level.seed,
+        "fingerprint": level.fingerprint,
+        "unique": level.unique,
+        "renaming": json.dumps(level.renaming, sort_keys=True),
+    }
+
+
+def level_in(row: Mapping[str, Any]) -> LevelRecord:
+    """What scoring needs of a row."""
+    if missing := [name for name in ("text", "plan", "renaming") if row.get(name) is None]:
+        raise UserError(
+            f"The column `{missing[0]}` is missing. Keep the columns of `babaisai generate --chat`."
+        )
+    return LevelRecord(
+        family=row.get("family", "row"),
+        version=1,
+        fingerprint="",
+        board=row["text"],
+        plan=row["plan"],
+        moves=row.get("moves"),
+        renaming=json.loads(row["renaming"]),
+    )
+
+
+def task_without_examples(family: str, **settings: Any) -> Task:
+    """What `eval --suite FAMILY --shots 0` asks. Its own levels are not used."""
+    return Experiment.from_flags(suite=family, shots=0, salt="", **settings).task
+
+
+def chat_row(level: Level, task: Task) -> Row:
+    settings, record = task.settings, level_record(level)
+    mode, lesson = find_mode(settings.mode), task.pose(record)
+    messages = [*lesson.prefix(), lesson.questions[0].message]
+    pictures = [picture for message in messages for picture in message.pictures]
+    if len(pictures) > 1:
+        raise UserError(f"{settings.prompt} shows the board twice. A row has room for one picture.")
+    # A trainer takes any row with this column for a vision model's, so text has none.
+    row: Row = {"image": pictures[0].png} if pictures else {}
+    row |= level_columns(level) | {
+        "prompt": to_chat(messages, lambda _: {"type": "image"}),
+        "completion": to_chat([Message("assistant", (mode.example_answer(record),))]),
+        "mode": mode.name,
+    }
+    if mode.interactive:
+        row |= {name: value for name in EPISODE_SETTINGS if (value := getattr(settings, name))}
+    return row

@@ -1,0 +1,238 @@
+"""The one retry policy: bounded, jittered, timed and rate-capped, for every model."""
+
+import asyncio
+import math
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn, Self
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
+
+from babaisai.models import own_model
+from babaisai.models.failures import FatalError, RequestError
+from babaisai.models.keys import redact, without_keys
+from babaisai.models.messages import Message, Model, Reply
+from babaisai.models.meter import Meter
+from babaisai.models.providers.provider import Provider
+from babaisai.models.settings import Policy
+
+LONGEST_BACKOFF = 60
+LONGEST_RETRY_AFTER = 900
+DEAD_AFTER = 10  # requests that spend all their retries while no other is answered
+FIRST_CONNECTIONS = 3  # attempts at an address that has never answered
+MOST_PARTS = 64  # of a reply that is continued; Gemini's longest has 32
+_TOKENS_PER_SECOND = 128_000 / 3_600  # the slowest pace that Anthropic's SDK allows for
+
+ADVICE = {
+    "key": "rejected the key. Check {key}",
+    "quota": "has no quota or credit left. Add some, or wait for it to renew",
+    "model": "was not found. Check the model's name and the address, {address}",
+    "address": "has no such API at {address}. Check the address, which often must end in /v1",
+    "setting": "rejected the request. Change or remove the setting that it names",
+    "unreachable": "cannot be reached at {address}. Check the address, and that its server is up",
+}
+
+
+@dataclass(frozen=True)
+class Retry:
+    """News for the progress display: a request failed, and goes again after `delay` seconds."""
+
+    attempt: int
+    retries: int
+    delay: float
+    cause: str
+
+    def __str__(self) -> str:
+        return f"retry {self.attempt}/{self.retries} in {self.delay:.1f} s: {self.cause[:100]}"
+
+
+@dataclass
+class Gate:
+    """Runs of one model share one, so that together they keep to its rate and its concurrency."""
+
+    # Set when an attempt starts or ends. All gates of one budget share it.
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    in_flight: int = 0
+    last_start: float = -math.inf
+
+
+class Caller:
+    """Asks one model, from any number of tasks. Use it as an async context manager."""
+
+    def __init__(
+        self,
+        model: Model | own_model.Function,
+        policy: Policy | None = None,
+        on_retry: Callable[[Retry], object] | None = None,
+        on_crash: Callable[[str], object] | None = None,
+        has_answered: bool = False,
+    ) -> None:
+        """`on_crash` gets the traceback of each exception in a user's own model.
+
+        If the model `has_answered` under these settings, a request that it rejects fails alone.
+        """
+        self.model = own_model.as_model(model)
+        self.policy = policy or Policy()
+        self._provider = model if isinstance(model, Provider) else None
+        self._secrets = model.secrets if isinstance(model, Provider) else ()
+        self._on_retry, self._on_crash = on_retry, on_crash
+        self._jitter = random.Random()
+        self._turnstile = asyncio.Lock()
+        self._gate, self._concurrency = Gate(), math.inf
+        self._reached = False
+        self._has_answered = has_answered
+        self._answers = 0
+        self._lost = 0
+        self._fatal = ""
+        self._stopped = asyncio.Event()
+        self.timeout = self.policy.timeout
+        if self._provider and self.timeout is Policy.timeout:  # a given one is kept to the letter
+            self.timeout = max(600, round((self._provider.max_tokens or 0) / _TOKENS_PER_SECOND))
+
+    async def __aenter__(self) -> Self:
+        if self._provider:
+            self._provider.open()  # loading the SDK must not count against a timeout
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._provider:
+            await self._provider.close()
+
+    def share(self, gate: Gate, concurrency: int) -> None:
+        self._gate, self._concurrency = gate, concurrency
+
+    async def ask(self, messages: Sequence[Message], meter: Meter | None = None) -> Reply:
+        """The reply, with status `error` if this request failed. FatalError if all would."""
+        answers_before, meter = self._answers, meter or Meter()
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_may_pass),
+            stop=stop_after_attempt(self.policy.retries + 1),
+            wait=self._delay,
+            before_sleep=self._before_retry,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        try:
+            reply: Reply = await retrying(self._attempt, messages, meter)
+            for _ in range(MOST_PARTS - 1):
+                if not (reply.continuation and self._provider):
+                    break
+                rest: Reply = await retrying(self._attempt, messages, meter, reply.continuation)
+                reply = reply.continued_by(rest)
+        except RequestError as error:
+            return self._give_up(error, alone=self._answers == answers_before)
+        self._answers += 1
+        self._has_answered = True
+        self._lost = 0
+        return reply
+
+    def stop(self) -> None:
+        """Make no further attempt. Requests that wait for one end with a FatalError."""
+        self._fatal = self._fatal or "The run was stopped."
+        self._stopped.set()
+        self._gate.changed.set()
+
+    async def _attempt(
+        self, messages: Sequence[Message], meter: Meter, continuation: str | None = None
+    ) -> Reply:
+        await self._take_turn(meter)
+        try:
+            reply = await self._send(messages, continuation)
+        except RequestError as error:
+            meter.failed(error.as_attempt(self._secrets), error.billed)
+            raise
+        else:
+            meter.answered(reply)
+            return reply
+        finally:
+            self._gate.in_flight -= 1
+            self._gate.changed.set()
+
+    async def _take_turn(self, meter: Meter) -> None:
+        """Attempts queue here, for the rate cap and then for money."""
+        gate, pause = self._gate, 60 / self.policy.rpm if self.policy.rpm else 0
+        async with self._turnstile:
+            while not self._fatal:
+                if (early := gate.last_start + pause - time.monotonic()) > 0:
+                    await self._sleep(early)
+                elif gate.in_flight < self._concurrency and meter.start():
+                    gate.in_flight += 1
+                    gate.last_start = time.monotonic()
+                    gate.changed.set()
+                    return
+                else:
+                    gate.changed.clear()
+                    await gate.changed.wait()
+            raise FatalError(self._fatal)
+
+    async def _send(self, messages: Sequence[Message], continuation: str | None) -> Reply:
+        if not self._provider:  # not timed: it may be a person, and a thread cannot be stopped
+            return await own_model.attempt(self.model, messages)
+        try:
+            async with asyncio.timeout(self.timeout):
+                if continuation:
+                    return await self._provider.go_on(messages, continuation)
+                return await self._provider.complete(messages)
+        except TimeoutError:
+            raise RequestError(f"no reply in {self.timeout:g} s (--timeout)") from None
+
+    def _delay(self, state: RetryCallState) -> float:
+        backoff = min(self.policy.backoff * 2 ** min(state.attempt_number - 1, 30), LONGEST_BACKOFF)
+        return (_error(state).retry_after or 0) + backoff * self._jitter.uniform(0.5, 1)
+
+    def _before_retry(self, state: RetryCallState) -> None:
+        error, attempt = _error(state), state.attempt_number
+        self._reached |= error.kind != "unreachable" or self._answers > 0
+        if not self._reached and attempt >= FIRST_CONNECTIONS:
+            self._fail(ADVICE["unreachable"], error)
+        if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
+            self._fail(f"asks for a wait of {error.retry_after:,.0f} s. Come back then", error)
+        if self._on_retry and not self._fatal:
+            delay, cause = state.upcoming_sleep, redact(error.cause, self._secrets)
+            self._on_retry(Retry(attempt, self.policy.retries, delay, cause))
+
+    async def _sleep(self, seconds: float) -> None:
+        """Wait, but no longer than until another request finds that all are hopeless."""
+        if seconds > 0:
+            try:
+                await asyncio.wait_for(self._stopped.wait(), seconds)
+            except TimeoutError:
+                return
+
+    def _give_up(self, error: RequestError, alone: bool) -> Reply:
+        if error.traceback and self._on_crash:
+            self._on_crash(without_keys(error.traceback))
+        if error.may_pass or (error.kind == "setting" and self._has_answered):
+            self._lost += alone
+            if self._lost >= DEAD_AFTER:
+                self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
+        elif error.kind not in ("request", "refused"):
+            self._fail(ADVICE[error.kind], error)
+        return error.as_reply(self._secrets)
+
+    def _fail(self, advice: str, error: RequestError) -> NoReturn:
+        self._fatal = self._fatal or explain(self.model, advice, error)
+        self.stop()
+        raise FatalError(self._fatal) from None
+
+
+def explain(model: Model, advice: str, error: RequestError) -> str:
+    """Why a model cannot be asked, and what to do about it."""
+    provider = model if isinstance(model, Provider) else None
+    advice = advice.format(
+        key=" or ".join(provider.key_variables) if provider else "it",
+        address=provider.address if provider else "if it has one",
+    )
+    return f"{model.name} {advice}. ({redact(error.cause, provider.secrets if provider else ())})"
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, RequestError) and error.may_pass
+
+
+def _error(state: RetryCallState) -> RequestError:
+    error = state.outcome.exception() if state.outcome else None
+    assert isinstance(error, RequestError)
+    return error

@@ -1,0 +1,1 @@
+"""A file for each provider's SDK, and what they share."""

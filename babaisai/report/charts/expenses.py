@@ -1,0 +1,126 @@
+"""The charts of the overall score against what it took: dollars, and output tokens."""
+
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter
+
+from babaisai.errors import UserError
+from babaisai.report.charts.style import (
+    FLOOR_LINE,
+    WIDTH,
+    Chart,
+    add_legend,
+    colours,
+    fitted,
+    floor_key,
+    style,
+)
+from babaisai.report.tables.titles import coverage, is_unmetered, marked_label
+from babaisai.scores.labels import by_model, labelled
+from babaisai.scores.ranks import ranking
+
+
+class Expense(NamedTuple):
+    column: str
+    title: str
+    sign: str
+    nothing: str  # what a run is called that has none of it
+
+
+EXPENSES = {
+    "cost": Expense("cost_per_trial", "cost per trial", "$", "free"),
+    "tokens": Expense("output_tokens_per_trial", "output tokens per trial", "", "none"),
+}
+_MARKERS = "osD^vP<X>"
+
+
+def cost_chart(trials: pd.DataFrame) -> Chart:
+    """Each run's overall score against its cost per trial, with one model's efforts joined."""
+    return _chart_of(trials, "cost", "No run has a cost above zero. Give `eval` a --price.")
+
+
+def token_chart(trials: pd.DataFrame) -> Chart:
+    """Each run's overall score against its output tokens per trial, reasoning included."""
+    return _chart_of(trials, "tokens", "No run has reported its tokens. Baselines use none.")
+
+
+def _chart_of(trials: pd.DataFrame, name: str, lack: str) -> Chart:
+    trials = labelled(trials)
+    if (figure := spending_chart(trials, ranking(trials), EXPENSES[name])) is None:
+        raise UserError(lack)
+    return figure
+
+
+def spending_chart(trials: pd.DataFrame, ranks: pd.DataFrame, expense: Expense) -> Chart | None:
+    """A panel for each group of the ranking in which some run spent anything."""
+    models = by_model(trials)
+    runs = models.join(ranks.set_index("label"))
+    markers = {name: _MARKERS[i % len(_MARKERS)] for i, name in enumerate(runs["name"].unique())}
+    runs = runs.assign(
+        spent=runs[expense.column].mask(runs["model"].map(is_unmetered), 0),
+        colour=pd.Series(colours(trials)),
+        marker=runs["name"].map(markers),
+    )
+    groups = [group for _, group in runs.groupby("group") if (group["spent"] > 0).any()]
+    if not groups:
+        return None
+    with style():
+        figure = Chart(figsize=(WIDTH, 4.6 * len(groups)), layout="constrained")
+        panels = figure.subfigures(len(groups), squeeze=False)[:, 0]
+        for panel, group in zip(panels, groups, strict=True):
+            _draw_group(panel, group, expense)
+        keys = []
+        for label, run in pd.concat(groups).iterrows():
+            name = marked_label(str(label), run["partial"])
+            keys.append(
+                Line2D([], [], color=run["colour"], marker=run["marker"], ls="", label=name)
+            )
+        add_legend(figure, [*keys, floor_key()])
+    return figure
+
+
+def _draw_group(panel: SubFigure, runs: pd.DataFrame, expense: Expense) -> None:
+    """A log scale has no place for zero or for the unknown, so each gets a strip beside it."""
+    spent = runs["spent"]
+    parts = {expense.nothing: runs[spent == 0], "": runs[spent > 0], "unknown": runs[spent.isna()]}
+    parts = {name: part for name, part in parts.items() if len(part)}
+    widths = [min(6, 1 + 0.4 * len(part)) if name else 14 for name, part in parts.items()]
+    strips = panel.subplots(1, len(parts), sharey=True, squeeze=False, width_ratios=widths)[0]
+    for axes, (name, part) in zip(strips, parts.items(), strict=True):
+        if name:
+            _draw_runs(axes, part.assign(spent=range(len(part))), named=False)
+            axes.set(xlim=(-1, len(part)), xticks=[], xlabel=name, facecolor="#f5f5f5")
+        else:
+            _draw_runs(axes, part, named=True)
+            low, high = part["spent"].min() / 1.6, part["spent"].max() * 1.9
+            axes.set(xscale="log", xlim=(low, high), xlabel=f"{expense.title} (log scale)")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 1e3 else (1,)))
+            axes.xaxis.set_major_formatter(
+                lambda value, _: expense.sign + f"{value:,.9f}".rstrip("0").rstrip(".")
+            )
+            axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.axhline(runs["floor"].iloc[0], **FLOOR_LINE)
+        axes.grid(axis="y")
+    strips[0].set(ylim=(-3, 106), ylabel="score (%), with its 95% interval")
+    panel.suptitle(fitted(coverage(runs.iloc[0].to_dict()), 110), fontsize=9, fontweight="bold")
+
+
+def _draw_runs(axes: Axes, runs: pd.DataFrame, named: bool) -> None:
+    for _, series in runs[runs["effort"] != ""].groupby("series"):
+        if series["effort"].is_unique:
+            axes.plot(
+                series["spent"],
+                series["score"],
+                color=series["colour"].iloc[len(series) // 2],
+                lw=1.2,
+            )
+    for _, run in runs.iterrows():
+        place = run["spent"], run["score"]
+        axes.vlines(run["spent"], run["low"], run["high"], run["colour"], alpha=0.5, lw=1)
+        axes.plot(*place, run["marker"], color=run["colour"], markersize=6, zorder=3)
+        if named and run["effort"]:
+            axes.annotate(fitted(run["effort"]), place, (5, -9), textcoords="offset points", size=7)

@@ -1,0 +1,1 @@
+"""What a run's requests cost, and the limit on it."""

@@ -1,0 +1,1 @@
+"""Numbers: trials, statistics, floors, horizons, ranks and comparisons. It prints nothing."""

@@ -1,0 +1,1 @@
+"""The ways to answer. Each has a file here, and a template in `prompts/`."""

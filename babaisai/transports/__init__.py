@@ -1,1 +1,0 @@
-"""How requests reach a model, what they may cost, and how it is going."""

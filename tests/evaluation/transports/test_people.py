@@ -1,0 +1,197 @@
+"""The page on which a person answers trials, in headless Chromium."""
+
+import asyncio
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from babaisai import load_results
+from babaisai.game import parse_board
+from babaisai.models import Message, Picture
+from babaisai.plans import solve
+from babaisai.play import HumanModel
+from babaisai.views import png
+from tests.play.servers.browsing import (
+    ARROWS,
+    PHONES,
+    board_on,
+    click_words,
+    is_in_view,
+    photograph,
+    right_words,
+    sees,
+    submit,
+    word,
+)
+from tests.play.servers.hosting import hosting
+
+
+def test_every_kind_of_answer_is_clicked_together_and_text_stays_text(page):
+    picture = Picture(png(parse_board("BABA IS YOU baba")))
+    glossary = "- BLICK: wins.\n- YOU: moves.\n- okapi: a badge\n- key: a key\n<script>x(</script>"
+    cases = [  # "<" takes back
+        (
+            "Plan",
+            "make red key blick goto key < okapi",
+            "Plan: make[red key is blick], goto[okapi]",
+        ),
+        ("Plan", "break key you < blick goto < < < < make key you", "Plan: make[key is you]"),
+        ("Plan", "none < none", "Plan: none"),
+        ("Moves", "left up < undo up", "Moves: left, undo, up"),
+        (
+            "Objects",
+            "object red key rule key blick < rule key you",
+            "Objects: red key\nRules: key is you",
+        ),
+        (
+            "Objects",
+            "object key < object key object red < object okapi",
+            "Objects: key, okapi\nRules: none",
+        ),
+    ]
+    with HumanModel(open_browser=False) as human, ThreadPoolExecutor() as pool:
+        page.goto(human.start())
+        for label, words, reply in cases:
+            message = Message("user", (glossary, picture, f'Or Plan: none. End with "{label}:".'))
+            answer = pool.submit(asyncio.run, asyncio.wait_for(human.complete([message]), 120))
+            sees(page, "#question", "<script>x(</script>")
+            assert page.is_disabled("#submit")
+            for name in words.split():
+                (page.locator("#back") if name == "<" else word(page, name)).click()
+            submit(page)
+            assert answer.result().text == reply
+    sees(page, "#status", "The run has ended")
+
+
+def test_a_run_is_interrupted_and_goes_on_at_its_address_with_nothing_lost(page, serving, tmp_path):
+    command = ["eval", "--model", "human", "--model", "baseline/solver", "--suite", "figure6"]
+    with serving(*command, "--seeds", 1, cwd=tmp_path) as (url, process):
+        page.goto(url)
+        sees(page, "#submit", "Continue")
+        assert page.locator("#question img").count() == 10
+        submit(page)
+        assert page.locator("#answer").get_by_text("Notes").count() == 0
+        assert page.is_disabled("#submit")
+        click_words(page, right_words(page))
+        submit(page)
+        first, *rest = right_words(page)
+        click_words(page, [first])
+        process.send_signal(signal.SIGINT)
+        assert "Interrupted" in process.stdout.read()
+    click_words(page, rest)
+    plan = page.input_value("#reply")
+    page.click("#submit")
+    sees(page, "#status", "Nothing is lost")
+
+    with serving(*command, "--seeds", 1, cwd=tmp_path) as (same_url, process):
+        assert same_url == url
+        page.wait_for_selector("#status:empty", state="attached")
+        page.reload()
+        sees(page, "#progress", "Done: 1 of 3")
+        assert page.input_value("#reply") == plan
+        submit(page)
+        assert page.locator("#history img").count() == 10
+        click_words(page, ["goto", "baba"])
+        submit(page)
+        sees(page, "#status", "The run has ended")
+        output = process.stdout.read()
+        assert "2. human" in output and "study replies" not in output
+        assert process.wait() == 0
+    results = load_results(tmp_path / "runs").groupby("model")
+    assert results.size().to_dict() == {"baseline/solver": 15, "human": 3}
+    assert sorted(results.get_group("human").exact) == [False, True, True]
+    assert (results.get_group("human").seconds > 0).all()
+
+
+def test_typing_is_kept_no_click_erases_work_and_the_hint_is_true(page, out):
+    with hosting(out, suite="make_win", seeds=1, shots=0) as (url,):
+        page.goto(url)
+        _, noun, *_ = right_words(page)
+        assert "only if the winning rule has one" in page.text_content("#hint")
+        click_words(page, ["make", "wall", "win"])
+        page.fill("#reply", page.input_value("#reply").replace("wall", noun))
+        click_words(page, ["goto"])
+        page.click("#clear")
+        assert page.input_value("#reply") == ""
+        page.get_by_role("button", name="Restore").click()
+        click_words(page, [noun])
+        assert page.input_value("#reply") == f"Plan: make[{noun} is win], goto[{noun}]"
+        submit(page)
+    assert load_results(out).exact.tolist() == [True]
+
+
+@pytest.mark.parametrize(
+    ("options", "unfolded"),
+    [
+        ({"suite": "goto_win", "seeds": 3, "shots": 0}, [True, False, False]),
+        ({"suite": "goto_win", "seeds": 2, "levels": 2, "mode": "probe"}, [True, False] * 2),
+        ({"suite": "renamed", "seeds": 2, "mode": "replan", "max_turns": 1}, [True, True]),
+    ],
+)
+def test_instructions_are_shown_whenever_they_are_new(page, out, options, unfolded):
+    found = []
+    with hosting(out, **options) as (url,):
+        page.goto(url)
+        for _ in unfolded:
+            page.fill("#reply", "No idea.")
+            found.append("This is a puzzle on a grid" in page.inner_text("main"))
+            submit(page)
+        sees(page, "#status", "The run has ended")
+    assert found == unfolded
+
+
+def test_the_end_of_an_episode_is_announced(page, out):
+    with hosting(out, suite="goto_win", seeds=2, mode="play") as (url,):
+        page.goto(url)
+        for move in solve(board_on(page)).moves:
+            page.keyboard.press(ARROWS[move])
+        submit(page, lambda: page.keyboard.press("Control+Enter"))
+        assert page.inner_text("#news") == "You won that board."
+        photograph(page, "episode")
+        click_words(page, ["idle"])
+        submit(page)
+        assert page.is_hidden("#news")
+        click_words(page, ["quit"])
+        submit(page)
+        assert page.inner_text("#news") == "You gave up on that board."
+
+
+@pytest.mark.parametrize("size", PHONES, ids=str)
+def test_a_trial_is_answered_on_a_phone_with_the_board_in_view(new_page, out, size):
+    page = new_page(*size)
+    with hosting(out, suite="two_room-make_you", seeds=1) as (url,):
+        page.goto(url)
+        submit(page, page.locator("#submit").tap)
+        for name in right_words(page):
+            word(page, name).tap()
+        photograph(page, "trial")
+        parts = page.locator("#question img, #reply, #submit, #choices button").all()
+        assert all(is_in_view(page, part) for part in parts)
+        submit(page, page.locator("#submit").tap)
+    assert load_results(out).exact.tolist() == [True]
+
+
+def test_a_trial_is_answered_by_keyboard_alone_and_focus_stays_put(page, out):
+    def focused():
+        return page.evaluate("document.activeElement.textContent")
+
+    def go_to(name):
+        later = "(node) => document.activeElement.compareDocumentPosition(node) & 4"
+        target = page.locator("#answer").get_by_role("button", name=name, exact=True)
+        key = "Tab" if target.evaluate(later) else "Shift+Tab"
+        for _ in range(14):
+            if focused() != name:
+                page.keyboard.press(key)
+        assert focused() == name
+
+    with hosting(out, suite="two_room-make_you", seeds=1, shots=0) as (url,):
+        page.goto(url)
+        for name in right_words(page):
+            go_to(name)
+            page.keyboard.press("Enter")
+            assert focused() == name
+        go_to("Submit")
+        photograph(page, "trial-keyboard")
+        submit(page, lambda: page.keyboard.press("Enter"))
+    assert load_results(out).exact.tolist() == [True]

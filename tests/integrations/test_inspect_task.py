@@ -1,0 +1,109 @@
+"""Inspect and our runner send the same requests, and give the same scores for the same replies."""
+
+import os
+import zlib
+from collections import Counter
+
+import pytest
+
+import babaisai
+from babaisai.views import read_picture
+from tests.models.loopback import Answer, Loopback
+from tests.running import solution_to
+from tests.support import FULL
+
+inspect_ai = pytest.importorskip("inspect_ai")
+
+SIZE = {} if FULL else {"seeds": 1, "generations": 2}
+
+
+def reply(request):
+    """Right, misspelled, wrong, unreadable or cut off, as the test picture decides."""
+    if len(request.messages) == 1:
+        return "Find the win rule."
+    png = request.messages[-1].pictures[-1].png
+    picture = read_picture(png)
+    board = babaisai.parse_board(f"rules: horizontal\n{picture}")
+    right = f"Plan: {babaisai.solve(board).plan}"
+    replies = [right, right.upper(), "Plan: goto[key]", "No idea.", Answer(right, "truncated")]
+    return replies[zlib.crc32(str(picture).encode()) % len(replies)]
+
+
+def conversations(requests):
+    return Counter(tuple((m.role, m.parts) for m in request.messages) for request in requests)
+
+
+def inspected(folder, options, **more):
+    (log,) = inspect_ai.eval(
+        "babaisai/paper",
+        task_args=options,
+        model="openai/loopback",
+        model_base_url=os.environ["OPENAI_BASE_URL"],  # or it would keep an earlier test's server
+        max_retries=0,
+        model_args={"responses_api": False},
+        log_dir=str(folder / "logs"),
+        display="none",
+        ctl_server=False,
+        **more,
+    )
+    assert log.status == "success", log.error
+    return log
+
+
+def test_same_requests_and_scores(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Loopback(reply) as server:
+        for name, value in server.env().items():
+            monkeypatch.setenv(name, value)
+        ours = babaisai.evaluate("openai/loopback", out=tmp_path / "runs", quiet=True, **SIZE)
+        sent = len(server.requests)
+        log = inspected(tmp_path, SIZE)
+    assert conversations(server.requests[sent:]) == conversations(server.requests[:sent])
+    measures = ("correct", "exact", "valid")
+    assert {
+        (sample.id, sample.epoch - 1): sample.scores["plan_scorer"].value for sample in log.samples
+    } == {
+        (f"{t.suite}/{t.family}/{t.seed}/{t.level}", t.generation): {
+            measure: float(getattr(t, measure)) for measure in measures
+        }
+        for t in ours.itertuples()
+    }
+    assert ours.outcome.nunique() >= 3
+    metrics = {score.name: score.metrics for score in log.results.scores}
+    assert metrics["exact"]["mean"].value == pytest.approx(ours.exact.mean())
+    by_suite = {metric.name: metric.value for metric in metrics["valid"].values()}
+    for suite, trials in ours.groupby("suite"):
+        assert by_suite[suite] == pytest.approx(trials.valid.mean())
+
+
+def test_twins_count_by_pair(server, tmp_path):
+    options = {"suite": "twins", "seeds": 2, "generations": 2, "shots": 0}
+    unlucky = str(babaisai.generate("twins", seed=0).board)
+
+    def right_but_once(request):
+        board = read_picture(request.messages[-1].pictures[-1].png, horizontal=True)
+        return "No idea." if str(board) == unlucky else solution_to(request.messages)
+
+    server.reply = right_but_once
+    ours = babaisai.evaluate("openai/loopback", out=tmp_path / "runs", quiet=True, **options)
+    log = inspected(tmp_path, options, max_samples=1)
+    assert len(server.requests) == 2 * 8
+    metrics = {score.name: score.metrics["mean"].value for score in log.results.scores}
+    assert (metrics["correct"], metrics["valid"]) == (ours.correct.mean(), 0.75) == (0.5, 0.75)
+
+
+def test_the_ladders_one_seed_has_a_standard_error(server, tmp_path):
+    replies = iter([solution_to, lambda messages: "No idea."] * 2)
+    server.reply = lambda request: next(replies)(request.messages)
+    log = inspected(tmp_path, {"suite": "ladder-3", "levels": 4, "shots": 0})
+    valid = next(score.metrics for score in log.results.scores if score.name == "valid")
+    assert (valid["mean"].value, valid["stderr"].value) == (0.5, pytest.approx(12**-0.5))
+
+
+def test_a_salt_gives_private_levels(monkeypatch):
+    from babaisai.integrations.inspect_task import paper
+
+    monkeypatch.setenv("BABAISAI_SALT", "a made-up salt")
+    (sample,) = paper("make_win", seeds=1, shots=0).dataset
+    salted = babaisai.generate("make_win", salt="a made-up salt")
+    assert sample.metadata["test"]["fingerprint"] == salted.fingerprint

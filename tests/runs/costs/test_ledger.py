@@ -1,0 +1,202 @@
+"""No surprise bill: --max-cost and prices."""
+
+import genai_prices
+import pytest
+
+from babaisai import Reply, UserError
+from babaisai.models import Price
+from babaisai.report import print_report
+from babaisai.runs.run import load_runs
+from tests.models.loopback import Answer
+from tests.running import PROVIDERS, is_study, run, start, stored, wait_until
+
+PRICE = Price(10, 50, 1)
+PRICED = {"price": "10,50,1", "shots": 10, "suite": "single-room", "seeds": 2}
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_max_cost_stops_in_time_and_can_be_raised(server, out, provider):
+    # The trials are far dearer than the study turn, and than any estimate.
+    server.reply = lambda r: "Notes." if is_study(r) else Answer("Plan: goto[key]", reasoning=4000)
+    server.delay = 0.01
+    model = f"{provider}/test"
+    trials = run(out, model, **PRICED, max_cost=3, concurrency=32)
+    assert not trials.attrs["finished"]
+    assert 2.4 < PRICE.cost(server.usage) <= 3
+    assert load_runs(out)[0].cost == pytest.approx(PRICE.cost(server.usage))
+
+    sent = len(server.requests)
+    run(out, model, **PRICED, max_cost=3)
+    assert len(server.requests) == sent
+    assert run(out, model, **PRICED, max_cost=100).attrs["finished"]
+    assert len(server.requests) == 52
+
+
+def test_max_cost_covers_all_models_together(server, out):
+    server.reply = Answer("Plan: goto[key]", reasoning=4000)
+    run(out, ["openai/a", "baseline/copy", "openai/b"], **PRICED, max_cost=1)
+    assert 0 < PRICE.cost(server.usage) <= 1
+
+
+def test_max_cost_holds_when_usage_is_not_reported(out):
+    trials = run(out, lambda messages: Reply("word " * 4000), **PRICED, max_cost=2)
+    assert 0 < len(trials) < 10
+
+
+@pytest.mark.parametrize(("name", "priced"), [("gpt-4o", True), ("gpt-oss-20b", False)])
+def test_only_a_closed_model_keeps_its_price_on_another_server(server, out, capsys, name, priced):
+    trials = run(out, f"openai/{name}")
+    assert trials.cost.notna().all() == priced
+    assert ("its maker's list price" in capsys.readouterr().err) == priced
+
+
+def test_an_unknown_price_is_not_zero_and_can_be_given_later(server, out):
+    with pytest.raises(UserError, match="--price"):
+        run(out, max_cost=1)
+    assert run(out).cost.isna().all()
+    assert load_runs(out)[0].cost is None
+    run(out, price="10,50,1")
+    run(out)
+    assert load_runs(out)[0].cost == pytest.approx(PRICE.cost(server.usage))
+    assert len(server.requests) == 6
+
+
+def bill(server):
+    return PRICE.cost(server.usage)
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("max_tokens", [None, 30_000])
+@pytest.mark.parametrize("failure", ["error", "timeout"])
+def test_failed_attempts_count_and_stay_counted(server, out, capsys, provider, max_tokens, failure):
+    def fails(request):
+        return server.requests.index(request) % 2
+
+    dear = Answer(
+        "Plan: goto[ball]", reasoning=29_990, finish=failure if failure == "error" else ""
+    )
+    server.reply = lambda request: dear if fails(request) else "Plan: goto[key]"
+    server.delay = lambda request: 60 if failure == "timeout" and fails(request) else 0
+    options = PRICED | {"max_cost": 5, "max_tokens": max_tokens, "timeout": 0.5}
+    assert not run(out, f"{provider}/test", **options).attrs["finished"]
+    assert 3 < bill(server) <= (5 if max_tokens else 5 + 1.6)
+    said = capsys.readouterr().err
+    assert "for failed attempts" in said
+    assert ("rests on an estimate" in said) == (max_tokens is None)
+
+    sent, (stored_run,) = len(server.requests), load_runs(out)
+    run(out, f"{provider}/test", **options)
+    assert len(server.requests) == sent
+    assert len(stored_run.lost) == sent // 2
+    assert stored_run.cost >= bill(server) - 1e-9
+    if failure == "error":
+        assert (stored_run.usage, stored_run.cost) == (server.usage, pytest.approx(bill(server)))
+        assert "Plan: goto[ball]" in [line.get("text") for line in stored(out, "attempts.jsonl")]
+    print_report(out)
+    assert f"{sent // 2} attempts failed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_rejected_attempt_costs_nothing(server, out, provider):
+    server.script("429", "500", "503", "529")
+    run(out, f"{provider}/test", price="10,50,1", max_cost=3, max_tokens=30_000)
+    assert load_runs(out)[0].cost == pytest.approx(bill(server))
+    assert load_runs(out)[0].lost == ()
+
+
+def slow_and_long(server, tokens):
+    """One reply in five."""
+
+    def is_long(request):
+        return server.requests.index(request) % 5 == 4
+
+    server.reply = lambda r: Answer("Plan: goto[key]", reasoning=tokens - 4 if is_long(r) else 0)
+    server.delay = lambda request: 0.2 if is_long(request) else 0
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_slow_long_replies_do_not_pass_the_limit(server, out, provider):
+    slow_and_long(server, 32_000)
+    run(out, f"{provider}/test", **PRICED, max_cost=5, max_tokens=32_000, concurrency=64)
+    assert 3.3 < bill(server) <= 5
+
+
+@pytest.mark.parametrize("concurrency", [1, 256])
+def test_an_estimate_is_passed_by_one_reply_at_most(server, out, concurrency):
+    slow_and_long(server, 32_000)
+    run(out, **PRICED, max_cost=4, concurrency=concurrency)
+    assert 4 - 1.7 < bill(server) <= 4 + 1.65
+
+
+def test_each_part_of_a_continued_reply_must_fit(server, out):
+    server.reply = Answer("More.", reasoning=2_000, finish="CONTINUATION", continuation="again")
+    run(out, "google/test", **PRICED, max_cost=2, max_tokens=10_000)
+    assert 1 < bill(server) <= 2
+    assert load_runs(out)[0].usage == server.usage
+
+
+def test_a_continued_reply_counts_once(server, out):
+    server.script(Answer("Notes", reasoning=2_000, finish="CONTINUATION", continuation="t"))
+    run(out, "google/test", price="10,50,1")
+    (stored_run,) = load_runs(out)
+    assert (stored_run.usage, stored_run.cost) == (server.usage, pytest.approx(bill(server)))
+    assert (stored_run.lost, stored_run.health.warnings(0)) == ((), {})
+
+
+def test_a_longer_limit_in_the_extra_body_is_the_one_that_is_set_aside(server, out):
+    slow_and_long(server, 32_000)
+    options = {"max_tokens": 10, "extra_body": {"max_tokens": 32_000}}
+    run(out, **PRICED, **options, max_cost=4, concurrency=64)
+    assert 2 < bill(server) <= 4
+
+
+def test_what_was_on_its_way_at_a_kill_counts(server, out):
+    server.reply = Answer("Plan: goto[key]", reasoning=9_990)
+    server.delay = lambda request: 60 if request.earlier >= 2 else 0
+    flags = ["--suite=composition", "--seeds=1", "--shots=2", "--generations=20"]
+    process = start(server, out, *flags, "--price=10,50,1", "--max-cost=5", "--max-tokens=10000")
+    wait_until(lambda: len(server.requests) >= 6, process)
+    process.kill()
+    process.communicate()
+    server.delay = 0
+    run(out, generations=20, price="10,50,1", max_cost=5, max_tokens=10_000)
+    assert 4 < bill(server) <= load_runs(out)[0].cost <= 5
+
+
+@pytest.mark.parametrize(
+    ("model", "asked", "tier", "context"),
+    [
+        (
+            "openai/gpt-6-luna",
+            {"service_tier": "priority"},
+            "priority",
+            {"service_tier": "priority"},
+        ),
+        ("openai/gpt-6-luna", {"service_tier": "priority"}, "default", None),
+        ("openai/gpt-6-luna", None, "flex", {"service_tier": "flex"}),
+        (
+            "google/gemini-4-argon",
+            {"serviceTier": "priority"},
+            None,
+            {"service_tier": "priority"},
+        ),
+        ("anthropic/claude-fable-5-2", {"speed": "fast"}, "fast", {"speed": "fast"}),
+    ],
+)
+@pytest.mark.parametrize("prompt_tokens", [3_000, 300_000])
+def test_each_reply_is_priced_as_genai_prices_would(
+    server, out, model, asked, tier, context, prompt_tokens
+):
+    server.reply = Answer("Plan: none", reasoning=997, tier=tier, prompt_tokens=prompt_tokens)
+    trials = run(out, model, extra_body=asked, shots=0, generations=2)
+    maker, name = model.split("/")
+    usage = genai_prices.Usage(input_tokens=prompt_tokens, output_tokens=1_000)
+    each, standard = (
+        float(genai_prices.calc_price(usage, name, provider_id=maker, price_context=it).total_price)
+        for it in (context, None)
+    )
+    assert (each == standard) == (context is None)
+    assert trials.cost.tolist() == [pytest.approx(each)] * 2
+    assert load_runs(out)[0].cost == pytest.approx(2 * each)
+    run(out, model, extra_body=asked, shots=0, generations=2, price="0,1000")
+    assert load_runs(out)[0].cost == pytest.approx(2)

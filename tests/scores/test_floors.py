@@ -1,0 +1,49 @@
+"""The best score that a blind answer gets on a run's own levels."""
+
+import pytest
+
+from babaisai import evaluate, load_results, report
+from tests.report.test_notebooks import ROOT
+from tests.scores.frames import frame, trial
+
+
+def floors(trials):
+    return report.scores(trials).set_index(["suite", "family"])[["floor", "floor_by"]]
+
+
+def test_the_floors_of_the_papers_suites_are_what_blind_players_score(out):
+    def constant(messages):
+        return "Plan: break[wall is stop], make[wall is win], goto[wall]"
+
+    trials = evaluate(constant, out=out, generations=1, shots=0, quiet=True)
+    found = floors(trials).xs("all", level="family")
+    assert found["floor"].round(1).to_dict() == {
+        "single-room": 100,
+        "two-room": 100,
+        "composition": 100,
+        "figure6": 33.3,
+    }
+    assert found.loc["composition", "floor_by"] == "rules-only"
+    assert found.loc["figure6", "floor_by"] == "one constant answer"
+    assert report.overview(trials, floor=True)["figure6"].str[:4].tolist() == ["33.3", "33.3"]
+
+
+def test_no_blind_baseline_scores_above_the_floor():
+    blind = [ROOT / "results" / "frontier" / f"baseline-{x}" for x in ("copy", "rules-only")]
+    rows = report.scores(load_results(blind).query("seed == 0"))
+    assert (rows["mean"] <= rows["floor"] + 1e-9).all() and rows["floor"].notna().all()
+    by_family = rows.drop_duplicates("family").set_index("family")["floor"]
+    assert (by_family["impossible"], by_family["twins"]) == (50, 0)
+
+
+def test_a_constant_answer_earns_every_level_on_which_it_is_valid():
+    """The reference of the second level is not the constant, and the constant is still valid."""
+    longer = "break[wall is stop], make[wall is stop], break[wall is stop], make[key is win]"
+    rows = [trial(headline="valid"), trial(headline="valid", level=1)]
+    rows[1]["reference"] = f"{longer}, goto[key]"
+    assert floors(frame(rows)).iloc[0].tolist() == [100, "one constant answer"]
+
+
+def test_the_floor_leaves_out_the_levels_that_the_score_does():
+    failed = trial("error", level=1, reference="goto[moon]", board=None)
+    assert floors(frame([trial(), failed]))["floor"].tolist() == [pytest.approx(100)] * 2

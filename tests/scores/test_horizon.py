@@ -1,0 +1,144 @@
+"""The horizon on known inputs, and its error rates in a seeded simulation of the default run.
+
+`BABAISAI_FULL=1 pytest -s tests/report/test_horizon.py` prints the figures of the docs.
+"""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import optimize, special
+
+from babaisai import UserError, report
+from babaisai.scores.curves import fit
+from tests.scores.frames import frame, trial
+from tests.support import FULL
+
+RUNGS = (2, 3, 4, 6, 8, 12, 16)
+STEPS = np.repeat(RUNGS, 30)
+HORIZONS = (3, 4, 6, 8, 12) if FULL else (3, 12)
+REPEATS = 2000 if FULL else 100
+SLACK = 0 if FULL else 2 * math.sqrt(0.05 * 0.95 / REPEATS)
+
+
+def logistic(steps, horizon, slope=2):
+    return special.expit(slope * np.log2(horizon / steps))
+
+
+def with_guesses(steps, horizon):
+    """It knows the answer on a logistic curve, and otherwise tosses a coin at each choice."""
+
+    def valid(steps, knowing):
+        known = logistic(steps, knowing)
+        return known + (1 - known) * 0.5 ** np.maximum(1, steps / 2)
+
+    return valid(steps, optimize.brentq(lambda k: valid(horizon, k) - 0.5, 0.1, 100))
+
+
+OTHER_CURVES = {
+    "a fixed risk at each step": lambda steps, horizon: 0.5 ** (steps / horizon),
+    "a tenth of all boards misread": lambda s, h: 0.9 * logistic(s, h * 2 ** (math.log(1.25) / 2)),
+    "guesses beyond its reach": with_guesses,
+    "a cliff": lambda steps, horizon: special.ndtr(4 * np.log2(horizon / steps)),
+}
+
+
+def coverage(curve, horizon, rng):
+    chances = curve(STEPS, horizon)
+    intervals = (fit(STEPS, rng.random(len(STEPS)) < chances).interval for _ in range(REPEATS))
+    return np.mean([low <= horizon <= high for low, high in intervals])
+
+
+def trials_of(right, model="test/a", generations=1):
+    """A default run, in which the levels of `right` are valid."""
+    rows = {True: trial(), False: trial("not-win")}
+    about = {"model": model, "run": model, "folder": model, "suite": "ladder", "headline": "valid"}
+    return frame(
+        rows[bool(won)]
+        | about
+        | {"family": f"ladder-{steps}", "depth": steps, "level": n % 30, "fingerprint": str(n)}
+        | {"fixed_examples": True, "generation": generation, "board": None}
+        for n, (steps, won) in enumerate(zip(STEPS, right, strict=True))
+        for generation in range(generations)
+    )
+
+
+def drawn(horizon, rng):
+    return rng.random(len(STEPS)) < logistic(STEPS, horizon)
+
+
+def test_the_interval_covers_the_true_horizon():
+    rng = np.random.default_rng(0)
+    covered = [coverage(logistic, horizon, rng) for horizon in HORIZONS]
+    print("\ncoverage:", np.round(covered, 3))
+    assert min(covered) >= 0.93 - SLACK
+
+
+@pytest.mark.parametrize("name", OTHER_CURVES)
+def test_it_mostly_does_so_when_the_curve_is_not_logistic(name):
+    rng, curve = np.random.default_rng(1), OTHER_CURVES[name]
+    assert curve(np.array(6), 6) == pytest.approx(0.5)
+    covered = [coverage(curve, horizon, rng) for horizon in (HORIZONS if FULL else [6])]
+    print(f"\n{name}:", np.round(covered, 3))
+    assert min(covered) >= 0.7
+
+
+@pytest.mark.parametrize("times", [1.5, 1] if FULL else [1.5])
+def test_compare_finds_a_ratio_of_one_and_a_half_and_none_between_equals(times):
+    rng, repeats, found = np.random.default_rng(2), 400 if FULL else 8, []
+    for horizon in (3, 4, 6, 8) if FULL else [4]:
+        verdicts = []
+        for _ in range(repeats):
+            first = trials_of(drawn(times * horizon, rng))
+            rows = report.compare(first, trials_of(drawn(horizon, rng), "test/b"))
+            verdicts.append(rows.set_index("family").loc["horizon", "verdict"])
+        found.append(1 - verdicts.count("within noise") / repeats)
+    print(f"\nratio {times}: found", found)
+    slack = 0 if FULL else 0.2
+    assert min(found) >= 0.8 - slack if times > 1 else max(found) <= 0.05 + slack
+
+
+def test_the_fit_is_the_one_of_greatest_likelihood():
+    right = drawn(5, np.random.default_rng(3))
+
+    def misfit(guess):
+        chances = logistic(STEPS, *guess)
+        return -np.log(np.where(right, chances, 1 - chances)).sum()
+
+    best = optimize.minimize(misfit, [4, 1], method="Nelder-Mead").x
+    assert fit(STEPS, right).horizon == pytest.approx(best[0], rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("right", "shown", "interval"),
+    [
+        (STEPS > 0, "above 16", "above 16"),
+        (STEPS < 0, "below 2", "below 2"),
+        (STEPS <= 6, "6.9", "6.0 to 8.0"),
+    ],
+)
+def test_a_model_that_never_errs_or_always_does_has_an_honest_row(right, shown, interval):
+    (row,) = report.horizons(trials_of(right)).to_dict("records")
+    assert (row["shown"], row["shown_interval"], row["levels"]) == (shown, interval, 210)
+    assert row["low"] <= row["horizon"] <= row["high"]
+
+
+def test_repeating_a_level_does_not_narrow_the_interval():
+    right = drawn(6, np.random.default_rng(4))
+    once, thrice = (report.horizons(trials_of(right, generations=n)) for n in (1, 3))
+    assert once.equals(thrice)
+
+
+def test_levels_are_the_units_with_fixed_examples_or_none():
+    trials = trials_of(drawn(6, np.random.default_rng(5)))
+    varying = trials.assign(fixed_examples=False)
+    whole = [report.scores(each).iloc[0] for each in (trials, varying.assign(shots=0), varying)]
+    assert [row["clusters"] for row in whole] == [210, 210, 1]
+    assert whole[0]["high"] - whole[0]["low"] < 14 and whole[2]["high"] - whole[2]["low"] > 90
+
+
+def test_trials_of_other_suites_have_no_horizon():
+    trials = frame([trial(depth=2), trial(depth=3, level=1)])
+    assert report.horizons(trials).empty
+    with pytest.raises(UserError, match="--suite ladder"):
+        report.horizon_chart(trials)
