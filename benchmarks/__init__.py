@@ -1,1 +1,1 @@
-"""Our speed beside a peer's, in one run: `python -m benchmarks`. docs/speed.md has the method."""
+"""Our speed beside a peer's, in one run: `python -m benchmarks`. See docs/reference/speed.md."""

@@ -1,4 +1,4 @@
-"""The shape of the source, as docs/architecture.md describes it."""
+"""The shape of the source, as docs/explanation/architecture.md describes it."""
 
 import ast
 import re
@@ -66,7 +66,7 @@ def test_what_is_imported_is_declared_and_nothing_else():
 
 
 def test_the_files_that_the_docs_name_exist():
-    pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").rglob("*.md"))
     named = set(re.findall(r"[` ](\w+/[\w/]+\.py)\b", pages))
     assert len(named) > 20
     assert [n for n in named if not ((ROOT / n).exists() or (ROOT / "babaisai" / n).exists())] == []

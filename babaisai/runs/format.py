@@ -1,4 +1,4 @@
-"""Version 1 of the run format: what each file of a run folder holds. See docs/run-format.md.
+"""Version 1 of the run format: what each file holds. See docs/reference/run-format.md.
 
 Later releases may add fields with defaults. Anything else needs a new FORMAT.
 """

@@ -1,4 +1,4 @@
-"""Fit a logistic curve to validity against the logarithm of the steps. See docs/statistics.md.
+"""Fit a logistic curve to validity against the logarithm of the steps.
 
 The curve is expit(slope * (log2(horizon) - log2(steps))). All intervals and tests come from the
 profile likelihood of the horizon, which also holds where a model wins every level, or none.

@@ -1,4 +1,4 @@
-"""How large a gap between two models a run of some size can detect. See docs/statistics.md."""
+"""How large a gap between two models a run of some size can detect."""
 
 from collections.abc import Sequence
 

@@ -32,7 +32,7 @@ def ranking(trials: pd.DataFrame) -> pd.DataFrame:
 
     Runs are ranked on the levels that all of them answered. Those that share none, as in another
     mode, form another `group`, with ranks of its own. `tied_with` lists the labels that a paired
-    test cannot tell from this one. docs/reports.md has the other columns.
+    test cannot tell from this one. docs/how-to/reports.md has the other columns.
     """
     marked = marks(labelled(trials))
     return ranking_of(marked, horizons_of(marked))

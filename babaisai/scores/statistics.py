@@ -1,6 +1,6 @@
 """Intervals and paired comparisons, for trials that share a seed's examples.
 
-docs/statistics.md gives the reasons for each choice, and the simulation that tests them.
+docs/explanation/statistics.md gives the reason for each choice, and the simulation that tests it.
 """
 
 import math

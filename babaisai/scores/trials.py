@@ -92,7 +92,7 @@ def load_results(folder: Folders) -> pd.DataFrame:
     """A row for each trial of every run in or below a folder, or several folders.
 
     A request that failed is a row with the status `error` and no scores. The columns are
-    described in docs/run-format.md.
+    described in docs/reference/run-format.md.
     """
     return table_of(load_runs(folder))
 

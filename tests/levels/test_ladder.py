@@ -138,7 +138,7 @@ def test_plans_that_are_one_step_off_are_decided():
     assert verdicts["undecided"] <= 0.01 * verdicts.total() < verdicts["invalid"]
 
 
-PAGE = (Path(__file__).parents[2] / "docs" / "ladder.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/explanation/ladder.md").read_text(encoding="utf-8")
 HIGHER = PAGE.partition("```toml\n")[2].partition("```")[0]
 
 

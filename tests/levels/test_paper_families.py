@@ -42,7 +42,7 @@ def fingerprint(family):
 
 @pytest.mark.parametrize("family", families())
 def test_levels_never_change(family):
-    """A change to a family's levels is a new version beside the old: see docs/families.md."""
+    """A change to a family's levels is a new version beside the old."""
     assert fingerprint(family) == PINNED[family]
 
 

@@ -1,11 +1,11 @@
-"""The example of the relaxed game in docs/plans.md."""
+"""The example of the relaxed game in docs/explanation/plans.md."""
 
 import re
 from pathlib import Path
 
 from babaisai import check, parse_board
 
-PAGE = (Path(__file__).parents[2] / "docs" / "plans.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/explanation/plans.md").read_text(encoding="utf-8")
 BOARD = parse_board(re.search(r"```\n(rules: horizontal.*?)```", PAGE, re.DOTALL)[1])
 
 

@@ -59,7 +59,7 @@ def test_folders_with_no_run_or_a_later_format(tmp_path):
 
 
 def test_the_docs_describe_every_column():
-    page = (Path(__file__).parents[2] / "docs" / "run-format.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/run-format.md").read_text(encoding="utf-8")
     assert [name for name in COLUMNS if f"`{name}`" not in page] == []
 
 

@@ -126,7 +126,7 @@ def test_a_fault_in_a_suite_file_is_named(tmp_path, text, message):
 @pytest.fixture
 def corridor(tmp_path, monkeypatch):
     """The family file of the docs, in a folder that is not the current one."""
-    page = (Path(__file__).parents[2] / "docs" / "families.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/families.md").read_text(encoding="utf-8")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "corridor.toml").write_text(page.split("```toml")[1].split("```")[0])
     monkeypatch.chdir(tmp_path)

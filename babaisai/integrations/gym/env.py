@@ -30,7 +30,7 @@ _MINIGRID_OBJECTS = {"ball": Ball, "key": Key, "door": Door, "wall": Wall}
 
 
 class BabaIsAIEnv(MiniGridEnv):
-    """`reset(seed=s)` starts `generate(family, s, split=split)`. See docs/gymnasium.md."""
+    """`reset(seed=s)` starts `generate(family, s, split=split)`."""
 
     level: Level
     board: Board

@@ -19,7 +19,7 @@ from babaisai.views import frame
 
 
 class BabaIsAIVectorEnv(VectorEnv):
-    """What `gymnasium.make_vec` gives. See docs/gymnasium.md."""
+    """What `gymnasium.make_vec` gives. See docs/reference/gymnasium.md."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
 

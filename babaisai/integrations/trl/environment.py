@@ -23,7 +23,7 @@ _MODE = PlayMode()
 
 
 class PlayEnvironment:
-    """It plays a row's level, with the row's settings. See docs/training.md.
+    """It plays a row's level, with the row's settings. See docs/how-to/training.md.
 
     The arguments hold where there is no data set. The nth `reset` of every instance then starts the
     same level, since a trainer compares the rollouts of a group.

@@ -36,7 +36,7 @@ from tests.running import Recorder
 from tests.support import FULL
 
 ROOT = Path(__file__).parents[3]
-MANUAL = (ROOT / "docs" / "agents.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/how-to/agents.md").read_text(encoding="utf-8")
 SALT = "a made-up salt"
 # Each with its number of levels.
 BALROG, RUNG = ({"suite": "balrog", "seeds": 1}, 40), ({"suite": "ladder-3", "salt": SALT}, 30)

@@ -90,7 +90,7 @@ def test_bad_weights_change_nothing(weights, cause):
 
 def test_the_recipe_for_stable_baselines3_trains():
     pytest.importorskip("stable_baselines3")
-    page = (Path(__file__).parents[3] / "docs" / "gymnasium.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/gymnasium.md").read_text(encoding="utf-8")
     (recipe,) = (code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "PPO" in code)
     exec(re.sub(r"learn\([\d_]+", "learn(1", recipe), scope := {})
     assert scope["model"].num_timesteps > 0

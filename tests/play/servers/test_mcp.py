@@ -214,7 +214,7 @@ def test_fifty_games_at_once_keep_apart_and_each_log_replays(player, level_folde
 
 def test_the_configurations_work_as_pasted(cli, tmp_path):
     """The printed one is used with the older protocol, which many clients still speak."""
-    manual = (Path(__file__).parents[3] / "docs" / "play.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/how-to/play.md").read_text(encoding="utf-8")
     documented = json.loads(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1])
     printed = json.loads(cli("mcp", "--print-config").stdout)
     path = {"PATH": str(Path(sys.executable).parent)}
