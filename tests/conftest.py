@@ -1,6 +1,7 @@
 """Fixtures for all tests: no keys, seeded properties, the command, and the reference data."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,11 +11,22 @@ from hypothesis import settings
 
 from tests.level_files import LEVELS
 from tests.models.loopback import Loopback
+from tests.support import FULL
 
 pytest_plugins = ["tests.killable_runs", "tests.servers_and_browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # A background job ignores Ctrl-C, and so would every command that a test starts from it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items if FULL else ():
+        item.add_marker(pytest.mark.timeout(2 * 3600))
 
 
 @pytest.fixture(autouse=True)
