@@ -14,7 +14,7 @@ from babaisai.levels.ladder.ladder_file import LadderFile
 from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import STEP_LIMIT
-from babaisai.levels.names import FAMILY_FILE, shipped_files, shipped_name, versioned
+from babaisai.levels.names import FAMILY_FILE, check_version, shipped_files, shipped_name, versioned
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ def load_family(name: PathLike) -> Family:
 @cache
 def _shipped(name: str) -> Family:
     if name not in shipped_files():
+        check_version(name)
         raise unknown("family", name, shipped_files())
     path = shipped_files()[name]
     return _families_in(path, read_text(path))[name]

@@ -19,9 +19,11 @@ def find_board(
     name: str, seed: int | None = None, index: int = 0, salt: str = ""
 ) -> tuple[Board, Level | None]:
     """A file's or a tutorial's board; or a family's (`NAME` or `NAME:SEED`) with its level."""
+    # A file wins over a family of the same name. A folder does not: results are often named so.
+    if os.path.isfile(name) and not FAMILY_FILE.fullmatch(name):  # noqa: PTH113
+        return load_board(name), None
     family, seed = parse_level_name(name, seed)
-    # A folder of results may well be named after a family; a file is meant to be read.
-    if FAMILY_FILE.fullmatch(family) or (family in families() and not os.path.isfile(name)):  # noqa: PTH113
+    if FAMILY_FILE.fullmatch(family) or family in families():
         level = generate(family, seed, index, salt=salt)
         return level.board, level
     on_disk = any(map(os.path.exists, (name, name.rpartition("#")[0])))

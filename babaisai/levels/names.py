@@ -1,7 +1,6 @@
 """The names of families and levels. Gymnasium needs them at import, so this stays light."""
 
 import re
-import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from babaisai.files import parse_toml, read_text, shipped
 
 FAMILY_FILE = re.compile(r"(?P<path>.*\.toml)(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL)
 
-_SEEDED = re.compile(r"(?P<family>.+)(?P<sign>[:/@ ])(?P<seed>\d{1,18})")
+_SEEDED = re.compile(r"(?P<family>.+)[:/ ](?P<seed>\d{1,18})")
 
 
 def families() -> list[str]:
@@ -44,20 +43,24 @@ def shipped_name(name: str) -> str | None:
     return name if name in shipped_files() else None
 
 
-def parse_level_name(name: str, seed: int | None = None, playing: bool = False) -> tuple[str, int]:
-    """The family and seed in FAMILY or FAMILY:SEED, where `/`, `@` or a space may stand for `:`.
+def check_version(name: str) -> None:
+    """Refuse FAMILY@N if we ship that family, but not its version N."""
+    family, _, version = name.removeprefix("env/").partition("@")
+    if family in shipped_files() and version.isdecimal() and not shipped_name(name):
+        raise UserError(
+            f"{family} has no version {version[:20]}. "
+            f"A seed is written FAMILY:SEED, as in {family}:3."
+        )
 
-    FAMILY@N is a version, if the family has it. But to someone `playing`, it is always a seed.
-    """
+
+def parse_level_name(name: str, seed: int | None = None) -> tuple[str, int]:
+    """The family and seed in FAMILY or FAMILY:SEED, where `/` or a space may stand for `:`."""
     family = name.strip()
-    seeded = _SEEDED.fullmatch(family)
-    if seeded and (playing or not shipped_name(family)):
-        family = seeded["family"]
+    if seeded := _SEEDED.fullmatch(family):
         if seed not in (None, int(seeded["seed"])):
             raise UserError(f"The seed is given as both {seeded['seed']} and {seed}. Give it once.")
-        seed = int(seeded["seed"])
-        if seeded["sign"] == "@" and shipped_name(family):
-            warnings.warn(f"{name} is read as seed {seed}. Write {family}:{seed}.", stacklevel=2)
+        family, seed = seeded["family"], int(seeded["seed"])
+    check_version(family)
     return shipped_name(family) or family, seed or 0
 
 

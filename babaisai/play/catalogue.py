@@ -86,7 +86,7 @@ class Catalogue:
                 raise UserError(f"Level {name!r} cannot be played. {level.problem}")
             return Puzzle(name, level.title, level.board)
 
-        family, seed = parse_level_name(name[:200], seed, playing=True)
+        family, seed = parse_level_name(name[:200], seed)
         if family not in families():
             raise unknown("level", name, [*self._files, *families()])
         if not 0 <= seed <= MAX_SEED:

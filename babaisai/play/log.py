@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from babaisai import __version__
 from babaisai.errors import UserError
-from babaisai.files import PathLike, read_text
+from babaisai.files import PathLike, read_bytes
 from babaisai.game import ENGINE, Board, parse_board, words
 from babaisai.game.board import MOVES
 from babaisai.play.catalogue import Puzzle
@@ -125,7 +125,7 @@ Calls = Iterator[tuple[str, _Call]]  # each with its place in the file
 
 def replay(path: PathLike) -> tuple[Puzzle, Game]:
     """Play a log again, and check that each call ends as it did."""
-    lines = read_text(path, MAX_LOG_BYTES).split("\n")
+    lines = read_bytes(path, MAX_LOG_BYTES).decode("utf-8-sig", "replace").split("\n")
     entries = [(number, line) for number, line in enumerate(lines, start=1) if line.strip()]
     try:
         header = _Header.model_validate_json(entries[0][1] if entries else "")

@@ -34,15 +34,6 @@ def log(games, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "seed"),
-    [("make_win:3", None), ("env/make_win/3", None), (" make_win 3 ", 3), ("make_win", 3)],
-)
-def test_a_family_and_seed_is_the_generated_level(name, seed):
-    puzzle = Catalogue().open(name, seed)
-    assert (puzzle.name, puzzle.board) == ("make_win:3", generate("make_win", 3).board)
-
-
-@pytest.mark.parametrize(
     ("name", "seed", "why"),
     [
         ("coridor", None, "Did you mean 'corridor'"),
@@ -122,6 +113,19 @@ def test_a_log_cut_in_mid_line_replays_up_to_there(log):
     log.write_bytes(log.read_bytes()[:-20])
     with pytest.warns(UserWarning, match="line 5 was cut short"):
         assert replay(log)[1].moves == "r"
+
+
+@pytest.mark.parametrize("engine", [{}, {"engine": 2}])
+@pytest.mark.parametrize("name", ["make_win:3", "make_win@3", "make_win@1"])
+def test_a_released_log_replays_from_its_own_board_whatever_its_level_is_called(
+    tmp_path, cli, name, engine
+):
+    level = generate("make_win", 3)
+    header = {"format": 1, "version": "0.1.0", **engine, "level": name, "board": str(level.board)}
+    call = {"call": "execute", "commands": level.moves, "turn": len(level.moves), "won": True}
+    (tmp_path / "old.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(call)}\n", "utf-8")
+    result = cli("play", "--replay", tmp_path / "old.jsonl")
+    assert result.stdout.endswith(f"{name}: won at turn {len(level.moves)}. Moves: {level.moves}\n")
 
 
 def test_a_log_from_before_a_correction_still_opens(tmp_path):
