@@ -41,6 +41,7 @@ def save_ladder() -> None:
 def main() -> None:
     level = generate("two_room-break_stop-make_win-distr_obj_rule", 0)
     save_gif(level.board, level.moves, HERE / "solved.gif")
+    save_sheet("tutorial", [generate("two_room-break_stop-make_win", 0)])
     rows = (
         ["goto_win-distr_win_rule", "make_win-distr_obj_rule", "you_win"],
         ["two_room-make_win-distr_win_rule", "two_room-break_stop-make_win"],
