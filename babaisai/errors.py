@@ -10,6 +10,10 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 class UserError(ValueError):
     """Bad input. The message names the cause and the fix; commands print it with no traceback."""
 
+    def __init__(self, message: object = "", setting: str = "") -> None:
+        super().__init__(message)
+        self.setting = setting  # that is at fault, so that an experiment file can name its line
+
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     """The error for a mistyped name, which offers the nearest one."""
@@ -19,7 +23,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
         hint = f"Did you mean {nearest[0]!r}?"
     else:
         hint = f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else '.'}"
-    return UserError(f"Unknown {kind} {name[:200]!r}. {hint}")
+    return UserError(f"Unknown {kind} {name[:200]!r}. {hint}", kind)
 
 
 def printable(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import math
 import os
 import re
 import tomllib
@@ -10,8 +9,6 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-
-from charset_normalizer import from_bytes
 
 from babaisai.errors import UserError
 
@@ -22,7 +19,7 @@ Schema = TypeVar("Schema", bound="BaseModel")
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 10_000_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken, however odd its text
+_ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "utf-16be"]  # the last two need their mark
 
 
 def shipped(*parts: str) -> Path:
@@ -49,17 +46,14 @@ def data_url(content: bytes, kind: str = "image/png") -> str:
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+    """A file that a person has saved, with plain line ends."""
+    from bs4 import UnicodeDammit
 
-
-def decode(data: bytes, source: PathLike) -> str:
-    """With plain line ends."""
-    # Any threshold would take some boards, and short files with accents, for noise.
-    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    text = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
-    if text is None or "\0" in str(text):
-        raise UserError(f"{source} is not a text file. Save it as UTF-8 text.")
-    return re.sub("\r\n?", "\n", str(text)).removesuffix("\x1a")
+    found = UnicodeDammit(read_bytes(path, limit), user_encodings=_ENCODINGS[:2])
+    text = found.unicode_markup or ""
+    if found.original_encoding not in _ENCODINGS or "\0" in text:
+        raise UserError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return re.sub("\r\n?", "\n", text).removesuffix("\x1a")
 
 
 def parse_toml(text: str, source: PathLike) -> dict[str, Any]:
@@ -72,8 +66,7 @@ def parse_toml(text: str, source: PathLike) -> dict[str, Any]:
 @cache
 def wording(name: str) -> dict[str, Any]:
     """The texts of `prompts/NAME.toml`. They are shared, so never change them."""
-    path = shipped("prompts", f"{name}.toml")
-    return parse_toml(read_text(path), path)
+    return tomllib.loads(shipped("prompts", f"{name}.toml").read_text("utf-8"))
 
 
 def read_toml(path: PathLike, schema: type[Schema]) -> Schema:

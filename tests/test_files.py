@@ -9,7 +9,9 @@ TEXT = 'description = "Größe – a “room” of 5×5"\nexamples = ["goto_win"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", [TEXT, "# # #\n. . .\n", "?", ""])
+@pytest.mark.parametrize(
+    "text", [TEXT, "# # #\n. . .\n", "?", "title: €\nBABA IS YOU\n. . baba\n# # #\n"]
+)
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_each_form_gives_the_same_text(tmp_path, encoding, text, line_end):
     (tmp_path / "file").write_bytes(text.replace("\n", line_end).encode(encoding))

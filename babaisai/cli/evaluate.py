@@ -1,25 +1,22 @@
 """The `eval` command. Its flags are made from the settings of an experiment."""
 
-import json
 import sys
-from dataclasses import Field
 from inspect import Parameter, Signature
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from babaisai.errors import UserError, printable
-from babaisai.evaluation.settings import MODEL_SETTINGS, SETTINGS
 
 app = typer.Typer()
 
-_REPEATABLE = {name for name, each in MODEL_SETTINGS.items() if each.type is not bool} - {"model"}
-_MODE_HELP = "plan, probe, play or replan. Default: plan, or play with --levels-from."
+_MODE_HELP = "Answer by plan, probe, play or replan. Default: plan, or play with --levels-from."
+_LISTS = ("model", "suite")  # the flags that take several values
 
 
-@app.command("eval")
-def eval_command(context: typer.Context, **flags: Any) -> None:
-    """Evaluate models and print their scores. Run the same command again to resume."""
+def run_eval(context: typer.Context, **flags: Any) -> None:
+    # Imports wait until a command runs, so that `babaisai --help` is quick.
     from babaisai.evaluation.experiment import Experiment
     from babaisai.evaluation.runner import run_experiment
     from babaisai.report.summary import summarise
@@ -27,12 +24,9 @@ def eval_command(context: typer.Context, **flags: Any) -> None:
     from babaisai.report.warnings import MOST_APART
 
     given = {name: value for name, value in flags.items() if is_given(context, name)}
-    given = _one_value_each(given)
-    if "extra_body" in given:
-        given["extra_body"] = _json(given["extra_body"])
-    experiment = Experiment.from_flags(**given)
+    experiment = Experiment.from_flags(**_one_value_each(given))
     runs, unfinished = run_experiment(experiment)
-    if unfinished and experiment.by_files:
+    if unfinished and experiment.settings.by_files:
         return  # as it should be, until the last replies are imported
     if runs:
         print_summary(summarise(runs, texts=False), brief=True)
@@ -50,9 +44,11 @@ def is_given(context: typer.Context, name: str) -> bool:
 
 def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
     """A flag holds for all models, though users often mean it for the one before it."""
-    for name in _REPEATABLE & flags.keys():
-        values = flags[name]
-        if len(set(values)) > 1 and (len(flags.get("model", [])) > 1 or "experiment" in flags):
+    has_several_models = len(flags.get("model", [])) > 1 or "experiment" in flags
+    for name, values in flags.items():
+        if name in _LISTS or not isinstance(values, list):
+            continue
+        if len(set(values)) > 1 and has_several_models:
             raise UserError(
                 f"--{name.replace('_', '-')} is given {len(values)} times, but it holds for every "
                 "--model, not only for the one before it. Give each model its own settings in an "
@@ -62,30 +58,38 @@ def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
     return flags
 
 
-def _parameter(name: str, declared: Field[Any]) -> Parameter:
-    flag, default = declared.metadata, declared.default
-    # A switch that is off by default needs no --no-NAME.
-    spelling = [f"--{name.replace('_', '-')}"] if default is False else []
-    text = _MODE_HELP if name == "mode" else flag["help"]
-    takes = flag["takes"] or declared.type
-    if name in _REPEATABLE:  # as a list, so that a second value is not lost in silence
+def _parameter(name: str) -> Parameter:
+    from babaisai.evaluation.settings import MODEL_SETTINGS, SETTINGS
+    from babaisai.settings import flag, flag_type
+
+    field = SETTINGS[name]
+    kind: Any = flag_type(field)
+    default, text = field.default, _MODE_HELP if name == "mode" else str(field.description)
+    text += " May be repeated." * (name in _LISTS)
+    # A model's flag takes a list too, so that a second value is not lost in silence.
+    if name in _LISTS or (name in MODEL_SETTINGS and kind is not bool):
         text += "" if default is None else f"  [default: {default}]"
-        takes, default = list[(get_args(takes) or [takes])[0]] | None, None  # type: ignore[misc]
-    option = typer.Option(*spelling, metavar=flag["metavar"], help=text)
-    annotation: Any = Annotated[takes, option]
+        kind, default = list[kind] | None, None
+    spelling = [flag(name)] if default is False else []  # such a switch needs no --no-NAME
+    annotation: Any = Annotated[kind, typer.Option(*spelling, metavar=field.title, help=text)]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-eval_command.__signature__ = Signature(  # type: ignore[attr-defined]
-    [Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
-    + [_parameter(name, declared) for name, declared in SETTINGS.items()]
-)
+class _FlagsFromSettings(TyperCommand):
+    """Makes its flags only once they are needed, as the settings take a while to load."""
+
+    def get_params(self, context: Any) -> list[Any]:
+        from babaisai.evaluation.settings import SETTINGS
+
+        first = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        if not self.params:
+            run_eval.__signature__ = Signature([first, *map(_parameter, SETTINGS)])  # type: ignore[attr-defined]
+            (alone := typer.Typer(add_completion=False)).command()(run_eval)
+            command = typer.main.get_command(alone)
+            self.params, self.callback = command.params, command.callback
+        return super().get_params(context)
 
 
-def _json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(
-            f'--extra-body is not JSON: {error}. Write it as {{"top_k": 20}}.'
-        ) from None
+@app.command("eval", cls=_FlagsFromSettings)
+def _eval() -> None:
+    """Evaluate models and print their scores. Run the same command again to resume."""

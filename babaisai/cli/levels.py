@@ -41,7 +41,7 @@ _BUDGET = 1_000_000
 @app.command("list")
 def list_command(
     topic: Annotated[Topic | None, typer.Argument(help="Only these.")] = None,
-    levels: Annotated[
+    levels_from: Annotated[
         Path | None, typer.Option(metavar="DIR", help="List the level files in a folder instead.")
     ] = None,
 ) -> None:
@@ -52,8 +52,8 @@ def list_command(
     from babaisai.levels.lookup import tutorial
     from babaisai.tasks.suites import suites
 
-    if levels:
-        files = load_levels(levels)
+    if levels_from:
+        files = load_levels(levels_from)
         return _print_listing({level.name: level.problem or level.title for level in files})
     listings = {
         "families": lambda: {name: load_family(name).description for name in families()},

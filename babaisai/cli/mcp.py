@@ -2,7 +2,6 @@
 
 import json
 import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
@@ -25,12 +24,18 @@ Address = tuple[str, int] | None  # None for stdio
 
 _FREE_VIEWS = {"text": "grid", "image": "picture", "both": "picture"}
 _SCORED_VIEWS = {"grid": "text", "picture": "both"}
-_PATHS = ("out", "levels", "logs", "game")
-_SCORED = ("suite", "name", "out", "seeds", "level_count", "max_turns", "rules", "move_to", "token")
+_PATHS = ("out", "levels_from", "logs", "game")
+_SCORED = ("suite", "name", "out", "seeds", "levels", "max_turns", "rules", "move_to", "token")
 
 
-def _scored(help: str, metavar: str, **limits: Any) -> Any:
-    return typer.Option(metavar=metavar, help=f"Scored: {help}", **limits)
+def _scored(help: str, metavar: str, *spellings: str, **options: Any) -> Any:
+    return typer.Option(*spellings, metavar=metavar, help=f"Scored: {help}", **options)
+
+
+def _count(text: str) -> int:
+    if not str(text).isdecimal():
+        raise typer.BadParameter("It takes a number. For a folder, give --levels-from DIR.")
+    return int(text)
 
 
 @app.command()
@@ -42,8 +47,11 @@ def mcp(
     name: Annotated[str | None, _scored("the agent's name in reports.", "LABEL")] = None,
     out: Annotated[Path | None, _scored("gets a folder for the agent's run.", "DIR")] = None,
     seeds: Annotated[int | None, _scored("as in eval.", "N")] = None,
-    level_count: Annotated[
-        int | None, _scored("levels for each family and seed.", "N", min=1, max=10_000)
+    levels: Annotated[
+        int | None,
+        _scored(
+            "levels for each family and seed.", "N", "--levels", "--level-count", parser=_count
+        ),
     ] = None,
     max_turns: Annotated[int, _scored("calls that may act on a level.", "N")] = 30,
     rules: Annotated[bool, typer.Option("--rules", help="Scored: show the active rules.")] = False,
@@ -51,7 +59,7 @@ def mcp(
     token: Annotated[
         bool, typer.Option("--token", help="Scored: need a token even on 127.0.0.1.")
     ] = False,
-    levels: Annotated[
+    levels_from: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Level files to offer, or to be scored on.")
     ] = None,
     game: Annotated[
@@ -88,61 +96,50 @@ def mcp(
     scored = any(is_given(context, flag) for flag in _SCORED)
     free_view = _FREE_VIEWS.get(str(view), view) or "table"
     if game:
-        if scored or levels:
+        if scored or levels_from:
             raise UserError(
                 "--game plays the level that is open in the game, and is not scored. Leave out "
-                "--levels and the flags of a scored run."
+                "--levels-from and the flags of a scored run."
             )
         return _serve_live(context, game, logs, free_view, address, print_config)
     if not scored:
         if print_config:
             return _print_config(context, {"logs": logs or "runs/games"}, salt)
-        return _serve_freely(levels, logs, salt, free_view, address)
+        return _serve_freely(levels_from, logs, salt, free_view, address)
 
     from babaisai.evaluation.experiment import Experiment
     from babaisai.evaluation.runner import run_experiment
-    from babaisai.evaluation.transports.agent import Agent
-    from babaisai.evaluation.transports.agent_server import serve_agent
+    from babaisai.evaluation.transports.agent_server import AgentServer
     from babaisai.files import shipped
     from babaisai.tasks.modes.play import PlayMode
 
-    if not (name and name.strip() and out and (suite or levels)):
-        raise UserError("A scored run needs --name LABEL, --out DIR, and --suite or --levels DIR.")
-    _check_scored(bool(suite and levels), logs, view)
-    serve = partial(serve_agent, calls=max_turns, out=out, address=address, with_token=token)
+    if not (name and name.strip() and out and (suite or levels_from)):
+        raise UserError("A scored run needs --name LABEL, --out DIR, and --suite or --levels-from.")
+    if logs:
+        raise UserError("A scored run keeps its calls in --out. Leave out --logs.")
+    if view in ("table", "dense"):
+        raise UserError("A scored run shows boards as eval does. Give --view text, image or both.")
     experiment = Experiment.from_flags(
-        Agent(name, rules, move_to, serve),
+        AgentServer(name, rules, move_to, address, token),
         mode=PlayMode.name,
         prompt=shipped("prompts", "mcp.jinja"),
         view=_SCORED_VIEWS.get(str(view), view or "text"),
         suite=suite or None,
-        levels_from=levels,
+        levels_from=levels_from,
         seeds=seeds,
-        levels=level_count,
+        levels=levels,
         generations=1,
         max_turns=max_turns,
         salt=salt,
         out=out,
     )
-    if print_config:
-        experiment.task  # noqa: B018  (a client would hide a fault in the suite)
+    if print_config:  # only now, as a client would hide a fault in the suite
         return _print_config(context, {}, salt)
     runs, _ = run_experiment(experiment)
     if address:  # on stdio, the output belongs to the protocol
         from babaisai.report.terminal import print_report
 
         print_report(runs[0].folder)
-
-
-def _check_scored(has_both: bool, logs: Path | None, view: View | None) -> None:
-    if has_both:
-        raise UserError(
-            "--levels DIR takes the place of --suite. For a number of levels, give --level-count."
-        )
-    if logs:
-        raise UserError("A scored run keeps its calls in --out. Leave out --logs.")
-    if view in ("table", "dense"):
-        raise UserError("A scored run shows boards as eval does. Give --view text, image or both.")
 
 
 def _serve_freely(

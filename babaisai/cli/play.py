@@ -11,9 +11,6 @@ from babaisai.errors import UserError, printable
 
 app = typer.Typer()
 
-Levels = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Also offer the level files in this folder.")
-]
 Logs = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where games are logged.  [default: runs/games]")
 ]
@@ -24,7 +21,9 @@ def play(
     level: Annotated[
         str | None, typer.Argument(help="Start at this level: a name, FAMILY:SEED or a file.")
     ] = None,
-    levels: Levels = None,
+    levels_from: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also offer the level files in this folder.")
+    ] = None,
     logs: Logs = None,
     salt: Salt = "",
     port: Annotated[
@@ -54,7 +53,7 @@ def play(
     from babaisai.play.servers.pages import open_in_browser
     from babaisai.play.servers.play_page import play_app
 
-    catalogue = Catalogue(levels, salt)
+    catalogue = Catalogue(levels_from, salt)
     start = f"#{quote(catalogue.admit(level), safe=':/')}" if level else ""
     folder = log_folder(logs)
     port = usual_port(folder) if port is None else port

@@ -6,19 +6,31 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from babaisai.evaluation.experiment import Experiment
 from babaisai.evaluation.progress import Line
-from babaisai.evaluation.transports.transport import Request
 from babaisai.evaluation.watch import Watch
 from babaisai.models import Message, Reply
 from babaisai.runs.contents import StoredReply
-from babaisai.runs.costs.ledger import Budget, RequestMeter
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import Place, TurnPlace
-from babaisai.tasks.lessons import Lesson
+from babaisai.tasks.lessons import Facts, Lesson
 from babaisai.tasks.modes.mode import Episode
-from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.suites import Suite
+from babaisai.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Request:
+    place: Place  # of its reply, in the run folder
+    messages: tuple[Message, ...]
+    facts: Facts | None = None  # of the board that it poses; a study turn poses none
+
+    @property
+    def id(self) -> str:
+        return self.place.id
+
+    @property
+    def is_study(self) -> bool:
+        return self.facts is None
 
 
 @dataclass(frozen=True)
@@ -33,51 +45,49 @@ Asker = Lesson | _OpenTrial  # a lesson asks for its study turn, and a trial for
 
 
 class Pending:
-    """Opens the lessons in turn. Each has its study turn first, and then its trials.
+    """Opens the task's lessons in turn. Each has its study turn first, and then its trials.
 
-    For a transport with a `concurrency`, one trial goes ahead to fill the prompt cache. Lessons
-    open a few rounds of requests early, so that no worker waits for those two steps, and no
-    earlier, so that a cached prefix is used before it expires.
+    It learns of replies by reading the run folder, so it also resumes a run that was stopped.
+
+    With a `concurrency`, one trial of a lesson goes ahead to fill the provider's prompt cache.
+    Lessons open a few rounds of requests early, so that no worker waits for those two steps, and
+    no earlier, so that a cached prefix is used before it expires.
     """
 
     def __init__(
-        self,
-        experiment: Experiment,
-        folder: RunFolder,
-        line: Line,
-        concurrency: int | None = None,
-        budget: Budget | None = None,
-        order: str = "",
+        self, task: Task, folder: RunFolder, line: Line, concurrency: int | None = None
     ) -> None:
-        self._experiment, self._mode = experiment, find_mode(experiment.mode)
-        self._folder, self._line, self._budget, self._order = folder, line, budget, order
+        self._task, self._folder, self._line = task, folder, line
         self._most_open = 4 * concurrency - 3 if concurrency else math.inf  # trials
-        stored = folder.contents.trials(self._mode.interactive)
-        done = [t for t in stored if experiment.task.covers(t.question, t.generation)]
-        done = [trial for trial in done if not trial.failed]
+        stored = folder.contents.trials(task.mode.interactive)
+        done = [t for t in stored if task.covers(t.question, t.generation) and not t.failed]
         self._done = {(trial.question.id, trial.generation) for trial in done}
         counts = Counter((trial.question.suite, trial.question.seed) for trial in done)
-        places = experiment.task.places()
-        if order:
-            random.Random(order).shuffle(places)
+        places = task.places()
+        self._order = folder.path.name if folder.participant else ""  # each has their own
+        if self._order:
+            random.Random(self._order).shuffle(places)
         # The lessons not yet opened, each with its count of missing trials. None is drawn to tell.
         self.unopened: deque[tuple[Suite, int, int]] = deque(
             (suite, seed, missing)
             for suite, seed in places
-            if (missing := experiment.task.trials_per_seed(suite) - counts[suite.name, seed])
+            if (missing := task.trials_per_seed(suite) - counts[suite.name, seed])
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
         self.failures: list[str] = []
-        self._watch = Watch(folder, self._mode, line)
+        self._watch = Watch(folder, task.mode, line)
         self._open = 0
         self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until a reply to it has come
         self._urgent: deque[Asker] = deque()  # others wait for these, or they are under way
         self._ready: deque[Asker] = deque()
-        self._asked: dict[str, tuple[Asker, Place, RequestMeter | None]] = {}
-        self._landed: deque[tuple[Asker, StoredReply]] = deque()
+        self._asked: dict[str, Asker] = {}  # by request
+        self._seen = len(folder.contents.replies)
 
     def requests(self) -> Iterator[Request]:
-        """Each request that can be asked now, and that has not been handed out before."""
+        """Each request that can be asked now, and that has not been handed out before.
+
+        Call it again after storing replies, as they may lead to more requests.
+        """
         while True:
             self.follow_replies()
             if not self._urgent and self.unopened and self._open < self._most_open:
@@ -88,23 +98,22 @@ class Pending:
             if not queue:
                 return
             asker = queue.popleft()
-            place, request = self._request_of(asker)
-            meter = RequestMeter(self._budget, place, request.messages) if self._budget else None
-            self._asked[request.id] = asker, place, meter
-            yield replace(request, meter=meter)
+            request = self._request_of(asker)
+            self._asked[request.id] = asker
+            yield request
 
-    def deliver(self, request_id: str, reply: Reply) -> None:
-        """Store a reply. What follows from it may take a search, so that is left for later."""
-        asker, place, meter = self._asked.pop(request_id)
-        stored = self._folder.add_reply(place, reply, meter.payment(reply) if meter else None)
-        self._landed.append((asker, stored))
+    def episode(self, request: Request) -> Episode | None:
+        """That an unanswered request is a turn of, for a server that shows how it goes."""
+        asker = self._asked[request.id]
+        return None if isinstance(asker, Lesson) else asker.episode
 
     def follow_replies(self) -> None:
-        while self._landed:
-            asker, reply = self._landed.popleft()
+        """Act on the replies that were stored since the last call."""
+        for reply in self._folder.contents.replies[self._seen :]:
+            self._seen += 1
+            if not (asker := self._asked.pop(reply.place.id, None)):
+                continue  # the failure of a trial whose study turn failed
             self._watch.see(reply)
-            if self._budget:
-                self._line.cost = self._budget.spent
             if isinstance(asker, Lesson):
                 self._start_trials(asker, reply)
                 continue
@@ -115,15 +124,14 @@ class Pending:
                 self._urgent.append(asker)
 
     def _open_lesson(self, suite: Suite, seed: int) -> None:
-        task = self._experiment.task
-        lesson = task.lesson(suite, seed)
+        lesson = self._task.lesson(suite, seed)
         self._folder.add_lesson(lesson)
         # Shuffled, as a person could otherwise tell the kind of a board from its place.
         rng = random.Random(lesson.record.id + self._order)
         questions = rng.sample(lesson.questions, len(lesson.questions))
         trials = [
-            _OpenTrial(lesson, generation, self._mode.start(question))
-            for generation in range(task.size(suite).generations)
+            _OpenTrial(lesson, generation, self._task.mode.start(question))
+            for generation in range(self._task.size(suite).generations)
             for question in questions
             if (question.record.id, generation) not in self._done
         ]
@@ -131,7 +139,7 @@ class Pending:
         if trials := [trial for trial in trials if self._goes_on(trial)]:
             self._held[lesson.record.id] = trials
             study = self._folder.contents.study(lesson.record.suite, lesson.record.seed)
-            if self._experiment.study and study is None:
+            if self._task.settings.study and study is None:
                 self._urgent.append(lesson)
             else:
                 self._start_trials(lesson, study)
@@ -171,14 +179,12 @@ class Pending:
             self.missing -= 1
         self._line.finished(failed=failure is not None)
 
-    def _request_of(self, asker: Asker) -> tuple[Place, Request]:
+    def _request_of(self, asker: Asker) -> Request:
         if isinstance(asker, Lesson):
-            study_place = self._folder.study_place(asker.record)
-            return study_place, Request(study_place.id, asker.prefix())
-        place, episode = self._place_of(asker), asker.episode
-        messages = (*asker.prefix, *episode.messages())
+            return Request(self._folder.study_place(asker.record), asker.prefix())
+        episode = asker.episode
         facts = replace(episode.question.facts, grid=asker.lesson.wording.grid(episode.board))
-        return place, Request(place.id, messages, facts, episode=episode)
+        return Request(self._place_of(asker), (*asker.prefix, *episode.messages()), facts)
 
     def _place_of(self, trial: _OpenTrial) -> TurnPlace:
         episode = trial.episode

@@ -39,7 +39,7 @@ def prompt_messages(
     chosen, name = _suite_testing(suites, family or suites[0].tests[0])
     lesson = experiment.task.lesson(chosen, seed, index + 1)
     question = next(q for q in lesson.questions if q.record.place[1:] == (name, seed, index))
-    reply = "(The model's reply to the study turn.)" if experiment.study else None
+    reply = "(The model's reply to the study turn.)" if experiment.task.settings.study else None
     return [*lesson.prefix(reply), question.message]
 
 

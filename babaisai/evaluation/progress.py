@@ -11,6 +11,7 @@ from rich.table import Column
 from babaisai.errors import printable
 from babaisai.models import Retry
 from babaisai.models.prices import dollars
+from babaisai.runs.costs.account import Account
 
 _LOG_EVERY = 30  # seconds
 _RETRIES_TOLD_IN_FULL = 10
@@ -22,6 +23,7 @@ class Display:
     def __init__(self, quiet: bool = False) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self.quiet = quiet
+        self.lines: list[Line] = []
         # Whether someone is there to press Ctrl-C a second time.
         self.attended = self._console.is_terminal or self._console.is_jupyter
         self.bars = Progress(
@@ -69,14 +71,22 @@ class Display:
 class Line:
     """One run's part of the display."""
 
-    def __init__(self, display: Display, name: str, total: int) -> None:
+    def __init__(
+        self, display: Display, name: str, total: int, account: Account | None = None
+    ) -> None:
         self.display, self.name, self.total = display, printable(name), total
         self.done = self._failed = self._retries = 0
-        self.cost = 0.0
-        self.has_crashed = False  # whether the model's own code has raised
-        self._state = ""
-        self._has_news = False
+        self.error = ""  # that has stopped the run
+        self._account, self._state = account, ""
+        self._has_begun = self._has_news = self._has_crashed = False
         self._logged = self._told = time.monotonic()
+        display.lines.append(self)
+
+    def begin(self, done: int) -> None:
+        if done and not self._has_begun:
+            stored = f"{done:,} of {self.total:,} trials are stored already."
+            self.display.remark(f"{self.name}: {stored}")
+        self.done, self._failed, self._has_begun, self._has_news = done, 0, True, False
 
     def open(self) -> None:
         self._bar = self.display.bars.add_task(
@@ -106,9 +116,26 @@ class Line:
         self._refresh()
 
     def crashed(self, traceback: str) -> None:
-        if not self.has_crashed:
-            self.has_crashed = True
+        """The code of a user's own model has raised."""
+        if not self._has_crashed:
+            self._has_crashed = True
             self.display.say(f"{self.name} raised an exception:\n{traceback.rstrip()}")
+
+    def stopped(self, error: str) -> None:
+        """Tell each error once. The one that stops the last run is raised instead."""
+        others = [line.error for line in self.display.lines if line is not self]
+        self.error = error
+        if error not in others and not all(others):
+            self.display.say(f"Error: {error}")
+
+    def tell_of_failures(self, failures: list[str], advice: str) -> None:
+        if self._has_crashed:
+            advice = "Mend the model's code first: its traceback is above."
+        if failures:
+            self.display.say(
+                f"{self.name}: {len(failures):,} of its trials failed, the last with: "
+                f"{failures[-1].rstrip('.')}. {advice}"
+            )
 
     def _notes(self) -> list[str]:
         notes = []
@@ -116,8 +143,8 @@ class Line:
             notes.append(f"{self._failed:,} failed")
         if self._retries:
             notes.append(f"{self._retries:,} {'retry' if self._retries == 1 else 'retries'}")
-        if self.cost:
-            notes.append(dollars(self.cost))
+        if self._account and self._account.spent:
+            notes.append(dollars(self._account.spent))
         return [*notes, self._state] if self._state else notes
 
     def _refresh(self) -> None:

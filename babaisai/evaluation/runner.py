@@ -1,4 +1,4 @@
-"""Run an experiment: ask each model for what is pending until nothing is."""
+"""Run an experiment: hand each model's job to its transport, until nothing is pending."""
 
 from contextlib import ExitStack
 from inspect import Parameter, Signature, signature
@@ -6,32 +6,93 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.evaluation.entrants import open_runs
+from babaisai.errors import UserError
+from babaisai.evaluation.entrants import open_jobs
 from babaisai.evaluation.estimate import print_estimates
 from babaisai.evaluation.experiment import Experiment
+from babaisai.evaluation.pending import Pending
 from babaisai.evaluation.progress import Display
-from babaisai.evaluation.rounds import Asking
-from babaisai.evaluation.settings import SETTINGS
+from babaisai.evaluation.settings import SETTINGS, CommandSettings
+from babaisai.evaluation.transports.batch.batches import Batches
+from babaisai.evaluation.transports.files import Export, Import
+from babaisai.evaluation.transports.transport import Job, Transport
+from babaisai.models.prices import dollars
+from babaisai.runs.costs.ledger import BudgetSpentError, Ledger
 from babaisai.runs.run import Run
 from babaisai.scores.trials import table_of
 
 
 def run_experiment(experiment: Experiment) -> tuple[list[Run], list[str]]:
     """The runs, each with all that its folder holds, and the names of those that miss a trial."""
-    display = Display(experiment.quiet)
+    settings = experiment.settings
+    display, ledger = Display(settings.quiet), Ledger(settings.max_cost)
     with ExitStack() as closing:
-        runs = open_runs(experiment, display, closing)
-        if experiment.dry_run:
-            print_estimates(experiment, runs, display)
+        jobs = open_jobs(experiment, ledger, display, closing)
+        if settings.dry_run:
+            print_estimates(jobs, ledger)
             return [], []
-        for run in runs:
-            closing.enter_context(run.folder.writing())
-        asking = Asking(experiment, runs, display)
-        if experiment.by_files:
-            asking.by_files()
+        for job in jobs:
+            closing.enter_context(job.folder.writing())
+        if settings.by_files:
+            _ask_by_files(settings, jobs, ledger, display)
         else:
-            asking.directly()
-    return [run.folder.as_run() for run in runs], asking.unfinished
+            _ask_directly(jobs, ledger, display)
+    if jobs[-1].error and all(job.line.error for job in jobs):  # otherwise the display has told
+        raise jobs[-1].error
+    _tell_of_limit(jobs, ledger, display)
+    return [job.folder.as_run() for job in jobs], [job.name for job in jobs if job.pending.missing]
+
+
+def _ask_directly(jobs: list[Job], ledger: Ledger, display: Display) -> None:
+    # What earlier batches hold is collected first, so that it is not bought again.
+    live = [job for job in jobs if job.provider and not job.settings.batch]
+    waiting = [job for job in live if job.folder.contents.uncollected()]
+    _ask(Batches(only_collects=True), waiting, ledger, display)
+    # The slow go last: people may take hours, and a batch a day.
+    transports = dict.fromkeys(job.transport for job in jobs)
+    for transport in sorted(transports, key=lambda each: (each == Batches(), each.is_served)):
+        _ask(transport, [job for job in jobs if job.transport == transport], ledger, display)
+
+
+def _ask(transport: Transport, jobs: list[Job], ledger: Ledger, display: Display) -> None:
+    """Work out what each run lacks, and have the transport get it."""
+    jobs = [job for job in jobs if not job.error]
+    for job in jobs:
+        job.pending = Pending(job.task, job.folder, job.line, transport.concurrency(job))
+        job.line.begin(job.task.trials - job.pending.missing)
+    if not (jobs := [job for job in jobs if job.pending.missing or transport.is_served]):
+        return
+    with display.following([job.line for job in jobs]):
+        transport.run(jobs, ledger, display)
+        for job in jobs:
+            job.pending.follow_replies()
+    for job in jobs:
+        job.line.tell_of_failures(job.pending.failures, transport.how_to_retry)
+
+
+def _ask_by_files(
+    settings: CommandSettings, jobs: list[Job], ledger: Ledger, display: Display
+) -> None:
+    if not (hosted := [job for job in jobs if job.provider]):
+        raise UserError("Name the model that the requests are for, as --model openai/NAME.")
+    export = Export(path, hosted, settings) if (path := settings.export_requests) else None
+    replies = Import(path, hosted[0].model) if (path := settings.import_replies) else None
+    _ask_directly([job for job in jobs if job not in hosted], ledger, display)  # the baselines
+    for transport in filter(None, (replies, export)):
+        _ask(transport, hosted, ledger, display)
+    if replies:
+        replies.raise_faults()
+
+
+def _tell_of_limit(jobs: list[Job], ledger: Ledger, display: Display) -> None:
+    if stopped := [job.name for job in jobs if isinstance(job.error, BudgetSpentError)]:
+        name = stopped[0] if len(stopped) == 1 else f"{len(stopped)} runs"
+        lost = f" (up to {dollars(ledger.lost)} of it for failed attempts)" if ledger.lost else ""
+        display.say(
+            f"{name}: stopped at {dollars(ledger.committed)}{lost}, as the next request "
+            "might pass --max-cost. Every reply so far is stored. Run the same command again with "
+            "a higher --max-cost to go on."
+        )
 
 
 def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFrame:
@@ -44,8 +105,7 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     run, one of several models could not be asked, or replies have yet to be imported.
     """
     signature(evaluate).bind(**settings)
-    given = settings if suite is None else settings | {"suite": suite}
-    experiment = Experiment.from_flags(model, **given)
+    experiment = Experiment.from_flags(model, suite=suite, **settings)
     runs, unfinished = run_experiment(experiment)
     asked = [experiment.task.covers(t.question, t.generation) for run in runs for t in run.trials]
     table = table_of(runs).loc[asked].reset_index(drop=True)
@@ -55,8 +115,7 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
 
 def _parameter(name: str) -> Parameter:
     kind = Parameter.POSITIONAL_OR_KEYWORD if name in ("model", "suite") else Parameter.KEYWORD_ONLY
-    # The signature has always shown 1 level, which holds for every suite that sets no other number.
-    return Parameter(name, kind, default=1 if name == "levels" else SETTINGS[name].default)
+    return Parameter(name, kind, default=SETTINGS[name].default)
 
 
 # So that a notebook's help lists the settings.

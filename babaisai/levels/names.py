@@ -1,12 +1,13 @@
 """The names of families and levels. Gymnasium needs them at import, so this stays light."""
 
 import re
+import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.files import parse_toml, read_text, shipped
+from babaisai.files import shipped
 
 FAMILY_FILE = re.compile(r"(?P<path>.*\.toml)(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL)
 
@@ -28,7 +29,7 @@ def shipped_files() -> dict[str, Path]:
         name: path
         for group in ("paper", "shuffled", "frontier", "ladder")
         for path in sorted(shipped("envs", "families", group).glob("*.toml"))
-        for name in _names_in(parse_toml(read_text(path), path))
+        for name in _names_in(tomllib.loads(path.read_text("utf-8")))
     }
 
 

@@ -4,15 +4,16 @@ from babaisai.models.caller import Caller, Retry
 from babaisai.models.catalogue import PROVIDERS, estimate_tokens, load_model
 from babaisai.models.chat import to_chat
 from babaisai.models.failures import FatalError
-from babaisai.models.messages import Message, Model, Picture, Reply, Usage
+from babaisai.models.messages import AnswerForm, Message, Model, Picture, Reply, Usage
 from babaisai.models.own_model import as_model
-from babaisai.models.prices import FREE, Price, find_price, gateway_price
+from babaisai.models.prices import FREE, Price
 from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Policy, Settings
 
 __all__ = [
     "FREE",
     "PROVIDERS",
+    "AnswerForm",
     "Caller",
     "FatalError",
     "Message",
@@ -27,8 +28,6 @@ __all__ = [
     "Usage",
     "as_model",
     "estimate_tokens",
-    "find_price",
-    "gateway_price",
     "load_model",
     "to_chat",
 ]

@@ -88,7 +88,7 @@ class Caller:
         self._fatal = ""
         self._stopped = asyncio.Event()
         self.timeout = self.policy.timeout
-        if self._provider and self.timeout is Policy.timeout:  # a given one is kept to the letter
+        if self._provider and "timeout" not in self.policy.model_fields_set:
             self.timeout = max(600, round((self._provider.max_tokens or 0) / _TOKENS_PER_SECOND))
 
     async def __aenter__(self) -> Self:

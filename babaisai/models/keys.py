@@ -65,7 +65,9 @@ def check_url(url: str, source: str) -> None:
         usable = False
     if not usable or not url.isprintable() or " " in url:
         # The value is not repeated: it may be a key, pasted in the wrong place.
-        raise UserError(f"{source} must be an address such as http://127.0.0.1:8000/v1.")
+        raise UserError(
+            f"{source} must be an address such as http://127.0.0.1:8000/v1.", "base_url"
+        )
 
 
 def bare_url(url: str) -> str:

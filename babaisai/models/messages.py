@@ -35,12 +35,23 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class AnswerForm:
+    """How a person enters an answer: its kind, and the words to click. No model is sent this."""
+
+    kind: str = "text"
+    nouns: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()
+    may_give_up: bool = False
+
+
+@dataclass(frozen=True)
 class Message:
     """One turn of a conversation. `cache` marks the end of a prefix that requests share."""
 
     role: str
     parts: tuple[str | Picture, ...]
     cache: bool = False
+    form: AnswerForm | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.role not in ROLES:

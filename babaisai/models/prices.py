@@ -137,19 +137,9 @@ def list_price(
     return listed if listed.flat() else None
 
 
-def find_price(name: str, endpoint: str | None = None) -> Price | None:
-    """Today's list price for short prompts, or None."""
-    listed = list_price(name, endpoint)
-    return listed.flat() if listed else None
-
-
 def is_closed(name: str) -> bool:
     """Whether only its maker runs a model, so that any other server must relay to the maker's."""
     return _CLOSED.match(name) is not None
-
-
-def gateway_price(name: str) -> Price | None:
-    return find_price(name) if is_closed(name) else None
 
 
 def dollars(amount: float | None) -> str:

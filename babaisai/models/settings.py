@@ -3,85 +3,98 @@
 import json
 import math
 import os
-from dataclasses import dataclass, field, fields
+import re
+from collections.abc import Iterator
 from typing import Any
 
+from pydantic import Field, field_validator
+
 from babaisai.errors import UserError
-from babaisai.settings import setting, validate
+from babaisai.settings import SettingsModel, setting
 
 # These would replace the prompt, or change the form of the reply.
 _RESERVED = ("model", "messages", "contents", "system", "systemInstruction", "stream", "n")
+_LIMIT_FIELD = re.compile(r"max_?(\w+_|output)?tokens", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(SettingsModel):
     """These affect a reply. One that is not given is not sent."""
 
     # A whole number stays one, as a run's ids are hashes of its settings.
     temperature: int | float | None = setting(
-        None, "X", "Sent only if given.", float, ge=0, allow_inf_nan=False
+        None, "X", "The sampling temperature. Default: the provider's.", ge=0, allow_inf_nan=False
     )
-    top_p: int | float | None = setting(None, "X", "Sent only if given.", float, ge=0, le=1)
-    max_tokens: int | None = setting(None, "N", "Longest reply, reasoning included.", ge=1)
-    reasoning_effort: str | None = setting(None, "LEVEL", "Such as low or high.")
-    thinking_budget: int | None = setting(None, "N", "Tokens for reasoning.", ge=0)
-    image_detail: str | None = setting(None, "LEVEL", "Such as low or high.")
-    extra: dict[str, Any] | None = setting(
-        None, "JSON", "Further fields of each request.", str, name="extra_body"
+    top_p: int | float | None = setting(
+        None, "X", "The share for nucleus sampling. Default: the provider's.", ge=0, le=1
+    )
+    max_tokens: int | None = setting(None, "N", "The longest reply, reasoning included.", ge=1)
+    reasoning_effort: str | None = setting(None, "LEVEL", "How hard to think, such as low or high.")
+    thinking_budget: int | None = setting(None, "N", "The most tokens for reasoning.", ge=0)
+    image_detail: str | None = setting(None, "LEVEL", "How finely to look, such as low or high.")
+    extra_body: dict[str, Any] | None = setting(
+        None, "JSON", "Further fields of each request.", serialization_alias="extra", repr=False
     )
 
-    def __post_init__(self) -> None:
-        validate(self)
-        if self.extra is not None:
-            _check_extra(self.extra)
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _read_extra_body(cls, value: Any) -> Any:
+        try:
+            fields = json.loads(value) if isinstance(value, str) else value
+            json.dumps(fields, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            advice = 'Write it as {"top_k": 20}.'
+            raise UserError(f"--extra-body is not JSON: {error}. {advice}") from None
+        if not isinstance(fields, dict | None):
+            raise UserError('--extra-body must be a JSON object, such as {"top_k": 20}.')
+        for name in (fields or {}).keys() & _RESERVED:
+            raise UserError(f"--extra-body cannot set {name!r}, which the run decides. Remove it.")
+        return fields
 
     def given(self) -> dict[str, Any]:
-        values = {each.name: getattr(self, each.name) for each in fields(Settings)}
+        """As a run records them."""
+        values = self.model_dump(include={*Settings.model_fields}, by_alias=True)
         return {name: value for name, value in values.items() if value not in (None, {})}
 
     def renamed(self, **names: str) -> dict[str, Any]:
         """Those of the named settings that are given, each under a provider's name for it."""
-        given = self.given()
-        return {theirs: given[ours] for ours, theirs in names.items() if ours in given}
+        values = {theirs: getattr(self, ours) for ours, theirs in names.items()}
+        return {name: value for name, value in values.items() if value not in (None, {})}
+
+    @property
+    def longest_reply(self) -> int | None:
+        """In tokens, if --max-tokens is given. --extra-body can set that field too, and wins."""
+        return self.max_tokens and max([self.max_tokens, *_limits_in(self.extra_body)])
 
 
-def _default_backoff() -> float:
+def _limits_in(fields: Any) -> Iterator[int]:
+    for name, value in fields.items() if isinstance(fields, dict) else ():
+        if isinstance(value, int | float) and _LIMIT_FIELD.fullmatch(name):
+            yield int(value)
+        yield from _limits_in(value)
+
+
+def _backoff() -> float:
     try:
-        return float(os.environ.get("BABAISAI_BACKOFF", 1))
+        seconds = float(os.environ.get("BABAISAI_BACKOFF", 1))
     except ValueError:
-        raise UserError("BABAISAI_BACKOFF must be a number of seconds.") from None
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise UserError("BABAISAI_BACKOFF must be a number of seconds, 0 or more.")
+    return seconds
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(SettingsModel):
     """These do not affect a reply."""
 
-    retries: int = setting(6, "N", "Further attempts at a failed request.", ge=0)
+    retries: int = setting(6, "N", "How often a failed request is tried again.", ge=0)
     timeout: float | None = setting(
         600,
         "SECONDS",
-        "For one attempt. The default grows with a limit of over 21,000 tokens.",
+        "The time for one attempt. The default grows with a --max-tokens of over 21,000.",
         gt=0,
         allow_inf_nan=False,
     )
     rpm: float | None = setting(
-        None, "N", "At most this many requests a minute.", gt=0, allow_inf_nan=False
+        None, "N", "Send at most this many requests a minute.", gt=0, allow_inf_nan=False
     )
-    backoff: float = field(default_factory=_default_backoff)  # the first wait, which then doubles
-
-    def __post_init__(self) -> None:
-        validate(self)
-        if not 0 <= self.backoff < math.inf:
-            raise UserError(f"BABAISAI_BACKOFF must be 0 or more, not {self.backoff}.")
-
-
-def _check_extra(extra: object) -> None:
-    if not isinstance(extra, dict):
-        raise UserError('--extra-body must be a JSON object, such as {"top_k": 20}.')
-    try:
-        json.dumps(extra, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise UserError(f"--extra-body must hold only JSON values: {error}.") from None
-    for name in _RESERVED:
-        if name in extra:
-            raise UserError(f"--extra-body cannot set {name!r}, which the run decides. Remove it.")
+    backoff: float = Field(default_factory=_backoff)  # the first wait, which then doubles

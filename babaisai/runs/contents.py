@@ -129,7 +129,7 @@ class Contents:
 
     def add_reply(
         self, place: Place, reply: Reply, payment: Payment, line: tuple[Path, int]
-    ) -> StoredReply:
+    ) -> None:
         start = replace(
             reply,
             text=reply.text[:_LONGEST_KEPT],
@@ -138,7 +138,6 @@ class Contents:
         stored = StoredReply(
             place, payment, start, len(reply.text), None if start == reply else line
         )
-        self.replies.append(stored)
         for number in payment.attempts or ():
             self.last_attempt = max(self.last_attempt, number)
             self._answered_attempts.add(number)
@@ -148,7 +147,7 @@ class Contents:
         elif isinstance(place, TurnPlace):
             generations = self.turns.setdefault(place.question, {})
             generations.setdefault(place.generation, {})[place.turn] = stored
-        return stored
+        self.replies.append(stored)  # last, as another thread may be following this list
 
     @property
     def lost(self) -> tuple[AttemptRecord, ...]:

@@ -1,6 +1,7 @@
 """One model's run folder, opened for a task: what it holds, and the only way to add to it."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -12,8 +13,9 @@ from babaisai.errors import UserError
 from babaisai.files import rewrite
 from babaisai.models import Price, Reply
 from babaisai.runs import identity
-from babaisai.runs.contents import REPLY, Contents, StoredReply
+from babaisai.runs.contents import REPLY, Contents
 from babaisai.runs.costs.tariff import Tariff
+from babaisai.runs.folder_names import Identity
 from babaisai.runs.format import (
     FILES,
     AttemptRecord,
@@ -57,17 +59,12 @@ def locked(folder: Path) -> Iterator[None]:
 class RunFolder:
     """Making one only reads the folder, and refuses it if it holds a different run."""
 
-    def __init__(
-        self,
-        path: Path,
-        model: dict[str, Any],
-        task: Task,
-        price: Price | None,
-        server_moved: bool = False,
-    ) -> None:
+    def __init__(self, path: Path, run: Identity, task: Task, price: Price | None) -> None:
+        model = run.settings
         self.path = path
         self.contents = Contents.read(path)
         self._journals: dict[type[Record], Journal] = {}
+        self._adding = threading.Lock()
         self.has_answered = any(not reply.failed for reply in self.contents.replies)
         is_begun = self.has_answered or self.contents.damaged or self.contents.uncollected()
         self._stored = read_run_record(path) if is_begun else None
@@ -75,13 +72,20 @@ class RunFolder:
             spent, self.contents = self.contents.attempts, Contents()
             for attempt in spent.values():
                 self.contents.add(attempt)
-        elif server_moved:  # the first address stays, as the ids of the replies derive from it
+        elif run.server_moved:  # the first address stays, as the ids of the replies derive from it
             model = model | {"endpoint": self._stored.settings.get("endpoint")}
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
+        if run.label:
+            self.record = self.record.model_copy(update={"label": run.label})
         self._run_id = digest(self.record.settings)
         for suite in task.suites:
             self._new_in(task.sample(suite))
+
+    @property
+    def participant(self) -> int | None:
+        """The person's number, if this is a run of a study."""
+        return self.record.settings["parameters"].get("participant")
 
     @property
     def tariff(self) -> Tariff:
@@ -130,22 +134,19 @@ class RunFolder:
     def add_episode(self, question: QuestionRecord, generation: int, result: EpisodeResult) -> None:
         self._add(EpisodeRecord(question=question.id, generation=generation, **dict(result)))
 
-    def add_reply(self, place: Place, reply: Reply, payment: Payment | None = None) -> StoredReply:
+    def add_reply(self, place: Place, reply: Reply, payment: Payment | None = None) -> None:
+        """Append a reply to its file. Any thread may call this."""
         payment, fields = payment or Payment(), _fields_of(reply)
         line = place.model_dump() | fields | payment.model_dump(exclude_none=True)
-        offset = self._journal(type(place)).append(line | {"time": identity.now()})
         path = (self.path / FILES[type(place)]).absolute()
-        return self.contents.add_reply(
-            place, REPLY.validate_python(fields), payment, (path, offset)
-        )
+        with self._adding:
+            offset = self._journal(type(place)).append(line | {"time": identity.now()})
+            self.contents.add_reply(place, REPLY.validate_python(fields), payment, (path, offset))
 
     def add_attempt(self, attempt: AttemptRecord, came: Reply | None = None) -> None:
         line = attempt.model_dump(exclude_none=True)
-        line |= (
-            {name: it for name, it in _fields_of(came).items() if it and name not in line}
-            if came
-            else {}
-        )
+        if came:
+            line |= {name: it for name, it in _fields_of(came).items() if it and name not in line}
         self._journal(AttemptRecord).append(line | {"time": identity.now()})
         self.contents.add(attempt)
 
@@ -192,12 +193,12 @@ class RunFolder:
         try:
             yield
         except identity.MismatchError as error:
-            moved = " If its server has only moved, add --server-moved."
+            advice = "Give another --out, or the same settings to go on with that run."
+            if "endpoint" in error.settings:
+                advice += " If its server has only moved, add --server-moved."
             raise UserError(
-                f"{self.path} holds a different run: {error}. Runs are never mixed. "
-                "Give another --out, or the same settings to go on with that run."
-                + moved
-                * ("--base-url" in str(error))
+                f"{self.path} holds a different run: {error}. Runs are never mixed. {advice}",
+                next(iter(error.settings), ""),
             ) from None
 
 

@@ -14,29 +14,29 @@ from babaisai.tasks.records import digest
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """A run that needs a folder."""
+class Identity:
+    """What tells a run from the others of a command."""
 
-    identity: dict[str, Any]  # its model, endpoint and parameters
+    settings: dict[str, Any]  # its model, endpoint and parameters
     label: str | None = None
     server_moved: bool = False
 
-    def marks(self, others: Sequence["Entrant"]) -> dict[str, str]:
+    def marks(self, others: Sequence["Identity"]) -> dict[str, str]:
         """The settings that set it apart from other runs of its model."""
-        alike = [_flat(e.identity) for e in others if e.identity["model"] == self.identity["model"]]
-        own = _flat(self.identity)
+        alike = [_flat(e.settings) for e in others if e.settings["model"] == self.settings["model"]]
+        own = _flat(self.settings)
         names = [name for name in own if any(each.get(name) != own[name] for each in alike)]
         return {name: str(own[name]) for name in names}
 
-    def name(self, others: Sequence["Entrant"]) -> str:
+    def name(self, others: Sequence["Identity"]) -> str:
         alike = [other for other in others if other.label == self.label]
         marks = ", ".join(f"{name} {value}" for name, value in self.marks(alike).items())
-        return (self.label or self.identity["model"]) + (f" ({marks})" if marks else "")
+        return (self.label or self.settings["model"]) + (f" ({marks})" if marks else "")
 
 
-def folders_for(entrants: Sequence[Entrant], out: Path) -> list[Path]:
+def folders_for(runs: Sequence[Identity], out: Path) -> list[Path]:
     """A run keeps the folder that it has, however the list of runs around it changes."""
-    homes = _homes(list(dict.fromkeys(each.identity["model"] for each in entrants)), out)
+    homes = _homes(list(dict.fromkeys(each.settings["model"] for each in runs)), out)
     stored = {
         folder: read_run_record(folder)
         for home in homes.values()
@@ -45,17 +45,17 @@ def folders_for(entrants: Sequence[Entrant], out: Path) -> list[Path]:
     }
     unclaimed = {folder: _flat(record.settings) for folder, record in stored.items()}
     folders: dict[int, Path] = {}
-    for number, entrant in enumerate(entrants):
-        own = _flat(entrant.identity)
+    for number, run in enumerate(runs):
+        own = _flat(run.settings)
         if "participant" in own:
             folders[number] = participant_folder(out, own["participant"])
         elif same := [folder for folder, it in unclaimed.items() if it == own]:
             del unclaimed[folders.setdefault(number, same[0])]
-    for number, entrant in enumerate(entrants):
-        if entrant.server_moved and number not in folders:
-            own = _flat(entrant.identity) | {"server": None}
+    for number, run in enumerate(runs):
+        if run.server_moved and number not in folders:
+            own = _flat(run.settings) | {"server": None}
             moved = [folder for folder, it in unclaimed.items() if it | {"server": None} == own]
-            moved = [folder for folder in moved if stored[folder].label == entrant.label] or moved
+            moved = [folder for folder in moved if stored[folder].label == run.label] or moved
             if len(moved) > 1:
                 raise UserError(
                     f"Both {moved[0]} and {moved[1]} may be the run whose server moved. "
@@ -63,15 +63,15 @@ def folders_for(entrants: Sequence[Entrant], out: Path) -> list[Path]:
                 )
             if moved:
                 del unclaimed[folders.setdefault(number, moved[0])]
-    for number, entrant in enumerate(entrants):
+    for number, run in enumerate(runs):
         if number not in folders:
-            home, marks = homes[entrant.identity["model"]], entrant.marks(entrants)
+            home, marks = homes[run.settings["model"]], run.marks(runs)
             name = ",".join(f"{key}={_plain_name(value)}" for key, value in marks.items())
             folder = out / f"{home.name}@{name[:100]}" if marks else home
             if str(folder).lower() in (str(each).lower() for each in folders.values()):
-                folder = out / f"{home.name}@{digest(_flat(entrant.identity))[:8]}"
+                folder = out / f"{home.name}@{digest(_flat(run.settings))[:8]}"
             folders[number] = folder
-    return [folders[number] for number in range(len(entrants))]
+    return [folders[number] for number in range(len(runs))]
 
 
 def participant_folder(out: Path, number: int) -> Path:

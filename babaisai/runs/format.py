@@ -3,15 +3,14 @@
 Later releases may add fields with defaults. Anything else needs a new FORMAT.
 """
 
+import contextlib
 import json
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from babaisai.errors import UserError
-from babaisai.files import read_text
+from babaisai.files import read_bytes
 from babaisai.models import Price, Usage
 from babaisai.models.keys import without_secret_fields
 from babaisai.tasks.modes.mode import EpisodeResult
@@ -149,16 +148,16 @@ def without_keys_in(settings: dict[str, Any]) -> dict[str, Any]:
 
 def read_run_record(folder: Path) -> RunRecord:
     path = folder / "run.json"
-    try:
-        data = json.loads(read_text(path))
-        if data["format"] != FORMAT:
-            raise UserError(
-                f"{path} has format {str(data['format'])[:20]}, and this release of babaisai "
-                f"reads format {FORMAT}. Upgrade babaisai."
-            )
+    content, found = read_bytes(path), FORMAT
+    with contextlib.suppress(ValueError, RecursionError, KeyError, TypeError):
+        data = json.loads(content)
+        found = data["format"]
         record = RunRecord.model_validate(data)
-        if {"model", "mode", "view", "shots", "study"} <= record.settings.keys():
+        if found == FORMAT and {"model", "mode", "view", "shots", "study"} <= {*record.settings}:
             return record.model_copy(update={"settings": without_keys_in(record.settings)})
-    except (json.JSONDecodeError, RecursionError, ValidationError, KeyError, TypeError):
-        pass
+    if found != FORMAT:
+        raise UserError(
+            f"{path} has format {str(found)[:20]}, and this release of babaisai reads format "
+            f"{FORMAT}. Upgrade babaisai."
+        )
     raise UserError(f"{path} is damaged, or is not from babaisai. Restore it, or move it away.")

@@ -5,6 +5,7 @@ import json
 import platform
 import secrets
 import warnings
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
@@ -33,6 +34,10 @@ _SDKS |= {kind.prefix: "pydantic-ai-slim" for kind in CLOUDS}
 
 class MismatchError(Exception):
     """The folder holds something else. The text says what differs."""
+
+    def __init__(self, text: str, settings: Sequence[str] = ()) -> None:
+        super().__init__(text)
+        self.settings = settings  # that differ, by their names in run.json
 
 
 def run_record(
@@ -91,13 +96,12 @@ def _check_settings(stored: dict[str, Any], given: dict[str, Any]) -> None:
     if "mode" in names:  # which brings its own prompt and defaults
         names = ["mode"]
     if names:
-        raise MismatchError(
-            "; ".join(
-                f"{_NAMES.get(name, name)} is {_spelled(there.get(name))} there "
-                f"and {_spelled(here.get(name))} now"
-                for name in names
-            )
+        differences = (
+            f"{_NAMES.get(name, name)} is {_spelled(there.get(name))} there "
+            f"and {_spelled(here.get(name))} now"
+            for name in names
         )
+        raise MismatchError("; ".join(differences), names)
 
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from babaisai.game import Board
-from babaisai.models import Message, Picture
+from babaisai.models import AnswerForm, Message, Picture
 from babaisai.plans.parser import part
 from babaisai.tasks.prompts import Prompt, picture
 from babaisai.tasks.records import LessonRecord, LevelRecord, Parts, QuestionRecord, board_of
@@ -41,12 +41,18 @@ class Wording:
             forms.append(f"```\n{grid}\n```")
         return "\n".join(forms)
 
-    def message(self, parts: Parts, boards: Sequence[Board], cache: bool = False) -> Message:
+    def message(
+        self,
+        parts: Parts,
+        boards: Sequence[Board],
+        form: AnswerForm | None = None,
+        cache: bool = False,
+    ) -> Message:
         size, renaming = self.settings.tile_size, self.renaming
         drawn = (
             p if isinstance(p, str) else Picture(png(boards[p], size, renaming)) for p in parts
         )
-        return Message("user", tuple(drawn), cache)
+        return Message("user", tuple(drawn), cache, form)
 
     def earlier_reply(self, text: str, longest: int = 0, cache: bool = False) -> Message:
         """A reply as it goes back into the conversation: its answer, or the end of a long one."""
@@ -80,6 +86,7 @@ class Question:
     message: Message
     facts: Facts
     wording: Wording
+    notes: str  # on what the lesson did not cover, with which the message begins
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,17 @@
 """All that an evaluation asks, which is the same for every model. Lessons are built as needed."""
 
 from collections import Counter
-from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.game.words import CORE_PROPERTIES
+from babaisai.game.words import CORE_PROPERTIES, PROPERTIES, is_noun
+from babaisai.models import AnswerForm
 from babaisai.play.glossary import glossary, names_on, standing_names
 from babaisai.tasks.draws import example_levels, levels_to_test, practice_level
 from babaisai.tasks.lessons import Facts, Lesson, Question, Wording
+from babaisai.tasks.modes.mode import Mode
 from babaisai.tasks.prompts import Prompt, split
 from babaisai.tasks.records import (
     LessonRecord,
@@ -29,8 +29,8 @@ from babaisai.tasks.suites import NumberedLevel, Size, Suite
 class Task:
     settings: TaskSettings
     suites: tuple[Suite, ...]
+    mode: Mode
     prompt: Prompt
-    example_answer: Callable[[LevelRecord], str]
     _lessons: dict[tuple[str, int, int], Lesson] = field(default_factory=dict, repr=False)
 
     def size(self, suite: Suite) -> Size:
@@ -59,9 +59,8 @@ class Task:
 
     def practice(self) -> Lesson:
         """The first suite's instructions, no examples, and one board that is never tested."""
-        suite, settings = self.suites[0], copy(self.settings)
-        settings.shots, settings.study = 0, False
-        level = practice_level(self.sample(suite).questions[0].facts.horizontal)
+        settings = self.settings.model_copy(update={"shots": 0, "study": False})
+        level = practice_level(self.sample(self.suites[0]).questions[0].facts.horizontal)
         return replace(self, settings=settings).pose(level)
 
     def pose(self, level: LevelRecord) -> Lesson:
@@ -106,7 +105,7 @@ class Task:
         wording = self._wording(suite, explained, tests)
 
         examples = [wording.as_sent(example) for example in examples]
-        answers = [self.example_answer(example) for example in examples]
+        answers = [self.mode.example_answer(example) for example in examples]
         blocks = [wording.block("game"), wording.block("task")]
         if examples:
             shown = [wording.shown(board, number) for number, board in enumerate(boards)]
@@ -123,8 +122,9 @@ class Task:
             examples=tuple(examples),
         )
         last_example = answers[-1] if answers else None
-        questions = (_question(test, record, wording, explained, last_example) for test in tests)
-        return Lesson(record, wording.message(parts, boards, cache=True), tuple(questions), wording)
+        questions = [self._question(t, record, wording, explained, last_example) for t in tests]
+        message = wording.message(parts, boards, AnswerForm("notes"), cache=True)
+        return Lesson(record, message, tuple(questions), wording)
 
     def _wording(self, suite: Suite, names: frozenset[str], tests: list[NumberedLevel]) -> Wording:
         first = tests[0].level
@@ -146,36 +146,45 @@ class Task:
         }
         return Wording(self.prompt, self.settings, renaming, variables)
 
-
-def _question(
-    test: NumberedLevel,
-    lesson: LessonRecord,
-    wording: Wording,
-    explained: frozenset[str],
-    last_example: str | None,
-) -> Question:
-    level, board = wording.as_sent(test.level), board_of(test.level.board)
-    new = names_on([board]) - explained
-    differs = board.horizontal != wording.variables["horizontal"]
-    horizontal = board.horizontal if differs else None
-    notes = wording.block("notes", horizontal=horizontal, **glossary(new, wording.renaming))
-    parts = split(notes, wording.block_with_board("test", board))
-    record = QuestionRecord(
-        id=question_id(lesson.id, test.number, parts, level),
-        suite=lesson.suite,
-        family=level.family,
-        seed=lesson.seed,
-        level=test.number,
-        lesson=lesson.id,
-        pair=test.pair,
-        parts=parts,
-        test=level,
-    )
-    facts = Facts(
-        renaming=tuple(wording.renaming.items()),
-        names=explained | new,
-        horizontal=board.horizontal,
-        allow_none=wording.variables["allow_none"],
-        last_example=last_example,
-    )
-    return Question(record, wording.message(parts, [board]), facts, wording)
+    def _question(
+        self,
+        test: NumberedLevel,
+        lesson: LessonRecord,
+        wording: Wording,
+        explained: frozenset[str],
+        last_example: str | None,
+    ) -> Question:
+        level, board = wording.as_sent(test.level), board_of(test.level.board)
+        new = names_on([board]) - explained
+        differs = board.horizontal != wording.variables["horizontal"]
+        horizontal = board.horizontal if differs else None
+        notes = wording.block("notes", horizontal=horizontal, **glossary(new, wording.renaming))
+        parts = split(notes, wording.block_with_board("test", board))
+        record = QuestionRecord(
+            id=question_id(lesson.id, test.number, parts, level),
+            suite=lesson.suite,
+            family=level.family,
+            seed=lesson.seed,
+            level=test.number,
+            lesson=lesson.id,
+            pair=test.pair,
+            parts=parts,
+            test=level,
+        )
+        facts = Facts(
+            renaming=tuple(wording.renaming.items()),
+            names=explained | new,
+            horizontal=board.horizontal,
+            allow_none=wording.variables["allow_none"],
+            last_example=last_example,
+        )
+        properties = [
+            wording.renaming.get(name, name) for name in facts.names if name in PROPERTIES
+        ]
+        form = AnswerForm(
+            self.mode.answer,
+            nouns=tuple(sorted(filter(is_noun, facts.names))),
+            properties=tuple(sorted(properties)),
+            may_give_up=facts.allow_none or self.mode.interactive,
+        )
+        return Question(record, wording.message(parts, [board], form), facts, wording, notes)

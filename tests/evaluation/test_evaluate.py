@@ -172,8 +172,8 @@ def test_the_baselines_do_not_depend_on_the_wording(out, tmp_path, view):
     assert theirs[theirs.model == "baseline/solver"].correct.tolist() == [True] * 3
 
 
-def test_settings_with_no_effect_are_not_held_to_their_limits(out):
-    unused = {"view": "text", "tile_size": None, "max_turns": 0, "history": None}
+def test_none_stands_for_a_default_and_numpy_for_a_number(out):
+    unused = {"view": "text", "tile_size": None, "history": None}
     assert len(run(out, "baseline/copy", seeds=np.int64(2), **unused)) == 10
 
 

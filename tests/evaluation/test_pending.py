@@ -9,6 +9,7 @@ from babaisai.evaluation.experiment import Experiment
 from babaisai.evaluation.pending import Pending
 from babaisai.evaluation.progress import Display, Line
 from babaisai.runs.folder import RunFolder
+from babaisai.runs.folder_names import Identity
 from tests.running import stored
 
 
@@ -16,10 +17,14 @@ from tests.running import stored
 def pending_for(out, concurrency=None, **flags):
     experiment = Experiment.from_flags(**{"suite": "goto_win", "shots": 1, "seeds": 4} | flags)
     (out / "run").mkdir(parents=True, exist_ok=True)
-    folder = RunFolder(out / "run", {"model": "test"}, experiment.task, None)
+    folder = RunFolder(
+        out / "run", Identity({"model": "test", "parameters": {}}), experiment.task, None
+    )
     display = Display(quiet=True)
     with display.following([line := Line(display, "test", 1)]), folder.writing():
-        yield Pending(experiment, folder, line, concurrency)
+        pending = Pending(experiment.task, folder, line, concurrency)
+        pending.answer = lambda request, text: folder.add_reply(request.place, Reply(text))
+        yield pending
 
 
 def rounds(pending):
@@ -28,7 +33,7 @@ def rounds(pending):
     while requests := list(pending.requests()):
         kinds.append("".join("S" if request.is_study else "t" for request in requests))
         for request in requests:
-            pending.deliver(request.id, Reply("Moves: idle"))
+            pending.answer(request, "Moves: idle")
     return kinds
 
 
@@ -57,7 +62,7 @@ def test_a_request_is_handed_out_once_and_has_the_id_of_its_reply(out):
     with pending_for(out, shots=0, seeds=1) as pending:
         first, *others = pending.requests()
         assert (len(others), list(pending.requests())) == (4, [])
-        pending.deliver(first.id, Reply("Plan: goto[key]"))
+        pending.answer(first, "Plan: goto[key]")
     assert [line["id"] for line in stored(out)] == [first.id]
     with pending_for(out, shots=0, seeds=1) as pending:
         assert list(pending.requests()) == others

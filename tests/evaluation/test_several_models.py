@@ -69,7 +69,7 @@ def test_replies_that_are_given_up_are_counted_aloud(out, capsys, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         run(out, model, shots=0, concurrency=4)
     release.set()
-    assert "gave up on the replies that were still on their way (3)" in capsys.readouterr().err
+    assert "gave up on the replies that were still in flight (3)" in capsys.readouterr().err
 
 
 def test_a_resumed_run_is_not_stopped_by_its_one_rejected_request(server, out):

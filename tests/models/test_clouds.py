@@ -9,7 +9,8 @@ from dataclasses import replace
 import pytest
 
 from babaisai.errors import UserError
-from babaisai.models import FatalError, Message, Picture, Settings, find_price, load_model
+from babaisai.models import FatalError, Message, Picture, Settings, load_model
+from babaisai.models.prices import list_price
 from tests.models.clouds import TOKEN, USAGE, Clouds
 from tests.models.loopback import KEY, Answer, Fault
 from tests.running import run, stored
@@ -108,7 +109,7 @@ SAMPLING = {"temperature": 0, "max_tokens": 900}
     [
         (
             RESPONSES,
-            SAMPLING | {"reasoning_effort": "none", "extra": {"reasoning": {"summary": None}}},
+            SAMPLING | {"reasoning_effort": "none", "extra_body": {"reasoning": {"summary": None}}},
             {
                 "temperature": 0,
                 "max_output_tokens": 900,
@@ -124,7 +125,7 @@ SAMPLING = {"temperature": 0, "max_tokens": 900}
         (
             GEMINI,
             SAMPLING
-            | {"thinking_budget": 0, "image_detail": "low", "extra": {"labels": {"a": "b"}}},
+            | {"thinking_budget": 0, "image_detail": "low", "extra_body": {"labels": {"a": "b"}}},
             {
                 "labels": {"a": "b"},
                 "generationConfig": {
@@ -171,10 +172,10 @@ def test_settings_are_sent(name, settings, sent, cloud, ask):
         (CLAUDE, {"temperature": 0, "top_p": 0.5}, "without --top-p 0.5,"),  # and with none
         (CLAUDE, {"max_tokens": 900_000}, "without --max-tokens 900000,"),  # lowered
         (CLAUDE, {"image_detail": "low"}, "without --image-detail low,"),
-        ("vertex/claude-opus-4-7", {"extra": {"top_k": 3}}, "without top_k of --extra-body"),
+        ("vertex/claude-opus-4-7", {"extra_body": {"top_k": 3}}, "without top_k of --extra-body"),
         ("bedrock/us.amazon.nova-pro-v1:0", {"reasoning_effort": "low"}, "without --reasoning-e"),
         ("bedrock/openai.gpt-oss-120b-1:0", {"reasoning_effort": "lo"}, "--reasoning-effort lo"),
-        (RESPONSES, {"extra": {"input": "?"}}, "cannot set 'input'"),
+        (RESPONSES, {"extra_body": {"input": "?"}}, "cannot set 'input'"),
     ],
 )
 def test_a_setting_that_would_be_dropped_is_refused_at_once(name, settings, named, cloud):
@@ -264,7 +265,7 @@ def test_what_is_missing_is_named(cloud, monkeypatch):
 def test_list_prices(name):
     maker = {RESPONSES: "openai", AZURE: "openai", GEMINI: "google"}.get(name, "anthropic")
     model = name.partition("/")[2].removeprefix("global.anthropic.")
-    assert find_price(name).output == find_price(f"{maker}/{model}").output > 0
+    assert list_price(name).flat().output == list_price(f"{maker}/{model}").flat().output > 0
 
 
 def test_a_run_keeps_to_its_budget_and_stores_no_key(cloud, out, capsys, monkeypatch):
@@ -275,7 +276,7 @@ def test_a_run_keeps_to_its_budget_and_stores_no_key(cloud, out, capsys, monkeyp
     assert "about $0." in capsys.readouterr().out and not cloud.requests
 
     trials = run(out, BEDROCK, max_cost=0.04, **flags)
-    each = find_price(BEDROCK).cost(USAGE)
+    each = list_price(BEDROCK).flat().cost(USAGE)
     assert 0 < len(trials) < 9 and len(cloud.requests) * each <= 0.04
     assert [line["cost"] for line in stored(out)] == pytest.approx([each] * len(trials))
     assert not any(KEY in path.read_text(encoding="utf-8") for path in out.glob("*/*"))

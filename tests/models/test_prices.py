@@ -6,7 +6,7 @@ import genai_prices
 import pytest
 
 from babaisai.errors import UserError
-from babaisai.models import Price, Usage, find_price
+from babaisai.models import Price, Usage
 from babaisai.models.prices import list_price
 
 
@@ -20,14 +20,14 @@ def test_cost_is_what_genai_prices_computes(name):
     )
     expected = genai_prices.calc_price(theirs, model, provider_id=provider).total_price
     usage = Usage(9000, 700, cached=6000, cache_write=1000, reasoning=300)
-    assert find_price(name).cost(usage) == pytest.approx(float(expected))
+    assert list_price(name).flat().cost(usage) == pytest.approx(float(expected))
 
 
 def test_unknown_models_and_servers_have_no_price():
-    assert find_price("openai/no-such-model") is None
-    assert find_price("baseline/solver") is None
-    assert find_price("openai/gpt-4o", "http://127.0.0.1:8000/v1") is None
-    assert find_price("openai/openai/gpt-4o", "https://openrouter.ai/api/v1").input > 0
+    assert list_price("openai/no-such-model") is None
+    assert list_price("baseline/solver") is None
+    assert list_price("openai/gpt-4o", "http://127.0.0.1:8000/v1") is None
+    assert list_price("openai/openai/gpt-4o", "https://openrouter.ai/api/v1").flat().input > 0
 
 
 def test_a_users_price():

@@ -128,10 +128,12 @@ def test_a_stream_that_ends_early_is_retried(ask, server, ending):
     assert ("overloaded" if ending else "ended early") in ask.retries[0].cause
 
 
-@pytest.mark.parametrize("given", [{"temperature": 0}, {"top_p": 0.5}, {"extra": {"top_k": 5}}])
+@pytest.mark.parametrize(
+    "given", [{"temperature": 0}, {"top_p": 0.5}, {"extra_body": {"top_k": 5}}]
+)
 def test_claude_samples_as_told_where_the_api_allows(ask, server, given):
     assert ask("anthropic/claude-sonnet-4-5", settings=Settings(**given))[0].status == "answered"
-    assert given.get("extra", given).items() <= server.requests[0].body.items()
+    assert given.get("extra_body", given).items() <= server.requests[0].body.items()
     ask("anthropic/claude-sonnet-4-5")
     assert server.requests[1].headers["anthropic-version"] >= "2026-10-21"
 

@@ -54,7 +54,7 @@ def test_temperature_zero_is_sent(ask, server, provider):
         ("openai/local", {}, {"max_tokens": 30000, "reasoning_effort": "low"}),
         (
             "google/m",
-            {"image_detail": "high", "extra": {"generationConfig": {"topK": 3}}},
+            {"image_detail": "high", "extra_body": {"generationConfig": {"topK": 3}}},
             {
                 "maxOutputTokens": 30000,
                 "thinkingConfig": {"thinkingLevel": "LOW"},
@@ -64,7 +64,7 @@ def test_temperature_zero_is_sent(ask, server, provider):
         ),
         (
             "anthropic/m",
-            {"thinking_budget": 2000, "extra": {"top_k": 3}},
+            {"thinking_budget": 2000, "extra_body": {"top_k": 3}},
             {
                 "max_tokens": 30000,
                 "output_config": {"effort": "low"},
@@ -87,8 +87,8 @@ def test_settings_go_under_each_providers_names(ask, server, model, more, sent):
         {"temperature": float("nan")},
         {"top_p": 2},
         {"max_tokens": 0},
-        {"extra": [1]},
-        {"extra": {"n": 5}},
+        {"extra_body": [1]},
+        {"extra_body": {"n": 5}},
     ],
 )
 def test_bad_settings_are_refused(bad):

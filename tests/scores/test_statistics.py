@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from babaisai.scores.power import describe_power, detectable_gap
+from babaisai.scores.power import detectable_gap
 from babaisai.scores.statistics import estimate, gap, holm, pass_at_k, sample
 from tests.support import FULL
 
@@ -188,7 +188,6 @@ def test_one_seed_settles_nothing_however_many_trials_it_has():
     assert found.low < 0.05 and math.isnan(found.std)
     assert math.isnan(gap(sample_of(scores)).p)
     assert detectable_gap(1, 200) is None
-    assert "--seeds" in describe_power(1, 200)
 
 
 def test_a_seed_that_has_barely_begun_does_not_narrow_the_interval():

@@ -1,15 +1,15 @@
 """An agent's scored run. Each call that acts is stored as a reply, as in move-by-move play."""
 
-from collections.abc import Callable, Sequence
 from typing import cast
 
 from pydantic import BaseModel
 
 from babaisai.errors import UserError
+from babaisai.evaluation.pending import Request
 from babaisai.evaluation.transports.player import Player
-from babaisai.evaluation.transports.transport import Job, Request
+from babaisai.evaluation.transports.transport import Job
 from babaisai.files import wording
-from babaisai.models import Message, Reply
+from babaisai.models import Reply
 from babaisai.play.explanations import shown_rules
 from babaisai.play.walks import find_walk
 from babaisai.tasks.modes.interactive import GameEpisode
@@ -30,23 +30,12 @@ class State(BaseModel):
 
 
 class Agent(Player):
-    """`rules` and `move_to` give it more than a model gets, so the run records them."""
-
-    def __init__(
-        self, name: str, rules: bool, move_to: bool, serve: Callable[["Agent"], None]
-    ) -> None:
-        extras = {"rules": rules, "move_to": move_to}
-        super().__init__(name, {"mcp": True} | {name: on for name, on in extras.items() if on})
-        self._shows_rules, self.may_walk, self._serve = rules, move_to, serve
+    def __init__(self, job: Job, shows_rules: bool) -> None:
+        super().__init__(job)
+        self._shows_rules = shows_rules
         self.episode: GameEpisode | None = None  # the latest that was opened
         self._number = 0
         self._is_resuming = True  # whether the client may not know of an unfinished level
-
-    @classmethod
-    def run_together(cls, jobs: Sequence[Job["Agent"]]) -> None:
-        for job in jobs:
-            job.transport.job = job
-            job.transport._serve(job.transport)
 
     def connect(self) -> None:
         """A client that was killed comes back with no memory, and must lose no level by that."""
@@ -60,7 +49,7 @@ class Agent(Player):
         if (request := self.request()) is None:
             self.episode = None
             return State(message=" ".join([*notes, _say("none_left")]), finished=True)
-        if request.episode is self.episode or _is_begun(request):
+        if (episode := self._episode_of(request)) is self.episode or episode.turns:
             notes.append(_say("resumed"))
         self._open(request)
         return self._state(*notes, in_full=True)
@@ -90,14 +79,17 @@ class Agent(Player):
         request = self.request()
         return request.messages[0].text if request else _say("none_left")
 
+    def _episode_of(self, request: Request) -> GameEpisode:
+        return cast(GameEpisode, self.job.pending.episode(request))
+
     def _open(self, request: Request) -> None:
-        self.episode = cast(GameEpisode, request.episode)
+        self.episode = self._episode_of(request)
         self._lesson, self._number = request.messages[0], self.job.line.done + 1
 
     def _current(self) -> GameEpisode:
         """After a restart, a level that has a stored call is open again."""
         self._is_resuming, request = False, self.request()
-        if not self.episode and request and _is_begun(request):
+        if not self.episode and request and self._episode_of(request).turns:
             self._open(request)
         if not self.episode:
             raise UserError(_say("not_open" if request else "none_left"))
@@ -111,12 +103,13 @@ class Agent(Player):
     def _state(self, *notes: str, in_full: bool = False) -> State:
         """`in_full` adds new instructions, and what was said of the first board's words."""
         episode = self._current()
-        question, messages = episode.question, episode.messages()
+        question = episode.question
         if episode.result:
             news = [wording("mcp")["endings"][episode.result.ending], _say("next")]
         else:
-            news = [_text(messages[0])] if in_full else []
-            news += [_text(messages[-1])] if episode.turns else []
+            news = [question.notes] if in_full else []
+            if episode.news:  # the board goes apart from the text
+                news.append(question.wording.block("turn", board="", **episode.news))
         if is_new := in_full and self._lesson != self.known:
             self.known = self._lesson
         rules = shown_rules(episode.board, question.wording.renaming)
@@ -130,15 +123,6 @@ class Agent(Player):
             instructions=self._lesson.text if is_new else None,
             message=" ".join(filter(None, [*notes, *news])),
         )
-
-
-def _is_begun(request: Request) -> bool:
-    return bool(request.episode and request.episode.turns)
-
-
-def _text(message: Message) -> str:
-    """Without the board, which the template puts last."""
-    return message.text.partition("```")[0].strip()
 
 
 def _say(key: str) -> str:

@@ -1,8 +1,7 @@
 """The MCP server of a scored run: its tools, their results, and the address that it serves at."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from pathlib import Path
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
@@ -10,12 +9,16 @@ from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 from pydantic import Field
 
 from babaisai.errors import UserError
+from babaisai.evaluation.progress import Display
 from babaisai.evaluation.transports.agent import Agent, State
+from babaisai.evaluation.transports.player import Served
+from babaisai.evaluation.transports.transport import Job
 from babaisai.files import wording
 from babaisai.play.servers.local_server import LocalServer, is_loopback
 from babaisai.play.servers.mcp_server import http_app, server_with
 from babaisai.play.servers.pages import MAX_BODY_BYTES
 from babaisai.play.servers.tokens import BehindTokens, token_for
+from babaisai.runs.costs.ledger import Ledger
 from babaisai.tasks.modes.move_lists import MAX_COMMANDS
 from babaisai.tasks.records import digest
 
@@ -73,25 +76,35 @@ class _Tools:
         return CallToolResult(content=blocks, structured_content=structured)
 
 
-def serve_agent(
-    agent: Agent, calls: int, out: Path, address: tuple[str, int] | None, with_token: bool
-) -> None:
-    """On stdio until the client leaves; or at an address, which is a host and a port."""
-    server = _server(agent, calls)
-    if address is None:
-        agent.job.line.display.say(f"MCP on stdio. The run is stored in {out}.")
-        return server.run()
-    (host, port), app, path = address, http_app(server), "mcp"
-    if with_token or not is_loopback(host):
-        token = token_for(f"agent-{digest(agent.name)}", out)
-        app, path = BehindTokens({token: app}), f"{token}/mcp"
-    local = LocalServer(app, port, host)
-    agent.request()  # which draws the first levels, so that no client times out on them
-    print(f"MCP at {local.url}/{path}\nThe run is stored in {out}. Ctrl-C stops.", flush=True)
-    local.run()
+class AgentServer(Served):
+    """Serves on stdio until the client leaves; or at an address, which is a host and a port."""
+
+    def __init__(
+        self, name: str, rules: bool, move_to: bool, address: tuple[str, int] | None, token: bool
+    ) -> None:
+        """`rules` and `move_to` give the agent more than a model gets, so its run records them."""
+        extras = {"rules": rules, "move_to": move_to}
+        self.parameters = {"mcp": True} | {extra: True for extra, on in extras.items() if on}
+        self.name, self._address, self._needs_token = name, address, token
+
+    def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
+        (job,) = jobs
+        agent, out = Agent(job, "rules" in self.parameters), job.folder.path.parent
+        server = _server(agent, "move_to" in self.parameters)
+        if self._address is None:
+            display.say(f"MCP on stdio. The run is stored in {out}.")
+            return server.run()
+        (host, port), app, path = self._address, http_app(server), "mcp"
+        if self._needs_token or not is_loopback(host):
+            token = token_for(f"agent-{digest(self.name)}", out)
+            app, path = BehindTokens({token: app}), f"{token}/mcp"
+        local = LocalServer(app, port, host)
+        agent.request()  # which draws the first levels, so that no client times out on them
+        print(f"MCP at {local.url}/{path}\nThe run is stored in {out}. Ctrl-C stops.", flush=True)
+        local.run()
 
 
-def _server(agent: Agent, calls: int) -> MCPServer:
+def _server(agent: Agent, may_walk: bool) -> MCPServer:
     def one_at_a_time(tool: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(tool)
         def call(**arguments: Any) -> Any:
@@ -106,11 +119,11 @@ def _server(agent: Agent, calls: int) -> MCPServer:
         return await call_next(ctx)
 
     texts, tools = wording("mcp"), _Tools(agent)
-    limits = {"calls": calls, "commands": MAX_COMMANDS}
+    limits = {"calls": agent.job.task.settings.max_turns, "commands": MAX_COMMANDS}
     offered = [
         (one_at_a_time(getattr(tools, name)), description.format(**limits))
         for name, description in texts["tools"].items()
-        if name != "move_to" or agent.may_walk
+        if name != "move_to" or may_walk
     ]
     server = server_with(texts["instructions"].format(**limits), offered)
     server.middleware.append(notice_clients)

@@ -1,18 +1,23 @@
 """Players that need no key. Each gets the board as a model does, and what the prompt says of it."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import islice
 
 from babaisai.cores import usable_cores
-from babaisai.errors import UserError, unknown
-from babaisai.evaluation.transports.transport import Deliver, Request, Source, Transport
+from babaisai.errors import UserError
+from babaisai.evaluation.pending import Request
+from babaisai.evaluation.progress import Display
+from babaisai.evaluation.transports.transport import Job, Transport
 from babaisai.game import Board, colour_of, is_core
 from babaisai.models import Picture, Reply
 from babaisai.plans import Plan, check, guess_plan, solve
 from babaisai.plans.plan import active_rules, goto_for
 from babaisai.plans.search.searcher import BUDGET, Goal, Searcher
 from babaisai.plans.search.wanderer import wander
+from babaisai.runs.costs.ledger import Ledger
 from babaisai.tasks.lessons import Facts
 from babaisai.tasks.modes.mode import Mode, Planner
 from babaisai.views import read_picture, read_text_view
@@ -31,33 +36,34 @@ SIGHTS = {"baseline/wander": 0, "baseline/lookahead": 2}  # the changes that eac
 _NO_PLAN = Plan(())
 
 
-class Baseline(Transport):
+@dataclass(frozen=True)
+class Baselines(Transport):
     """Answers in rounds, with a thread for each core: the compiled search runs side by side."""
 
     free = True
 
-    def __init__(self, name: str, mode: Mode, threads: int | None = None) -> None:
-        if name not in BASELINES:
-            raise unknown("baseline", name, BASELINES)
-        self.name, self._mode = name, mode
-        self.concurrency: int = threads or min(usable_cores(), 8)
+    def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
+        for job in jobs:
+            threads, answer = self.concurrency(job), partial(_reply, job.model_name, job.task.mode)
+            with ThreadPoolExecutor(threads) as pool:
+                while requests := list(islice(job.pending.requests(), 4 * threads)):
+                    for request, text in zip(requests, pool.map(answer, requests), strict=True):
+                        job.folder.add_reply(request.place, Reply(text))
 
-    def run(self, pending: Source, deliver: Deliver) -> None:
-        with ThreadPoolExecutor(self.concurrency) as pool:
-            while requests := list(islice(pending(), 4 * self.concurrency)):
-                for request, text in zip(requests, pool.map(self._reply, requests), strict=True):
-                    deliver(request.id, Reply(text))
+    def concurrency(self, job: Job) -> int:
+        return job.settings.concurrency or min(usable_cores(), 8)
 
-    def _reply(self, request: Request) -> str:
-        if request.facts is None:
-            return BASELINES[self.name]
-        if self.name == "baseline/copy":
-            return request.facts.last_example or self._mode.giving_up
-        shown = request.facts.grid or request.messages[-1].pictures[-1]
-        try:
-            return _answer(_PLANNERS[self.name], self._mode, shown, request.facts)
-        except UserError as error:  # a picture too crowded to read, which a model may face too
-            return f"{error}\n{self._mode.giving_up}"
+
+def _reply(name: str, mode: Mode, request: Request) -> str:
+    if request.facts is None:
+        return BASELINES[name]
+    if name == "baseline/copy":
+        return request.facts.last_example or mode.giving_up
+    shown = request.facts.grid or request.messages[-1].pictures[-1]
+    try:
+        return _answer(_PLANNERS[name], mode, shown, request.facts)
+    except UserError as error:  # a picture too crowded to read, which a model may face too
+        return f"{error}\n{mode.giving_up}"
 
 
 @lru_cache(maxsize=4096)  # the generations of a level share the work

@@ -1,4 +1,4 @@
-"""Send each request at once, many at a time, and deliver each reply the moment it lands."""
+"""Send each request at once, many at a time, and store each reply the moment it lands."""
 
 import asyncio
 import contextlib
@@ -7,14 +7,18 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from babaisai.evaluation.transports.transport import Job, Request, Transport
-from babaisai.models import Caller, FatalError, Model, Policy, Provider
+from babaisai.evaluation.pending import Request
+from babaisai.evaluation.progress import Display
+from babaisai.evaluation.transports.transport import Job, Transport
+from babaisai.models import Caller, FatalError
 from babaisai.models.caller import Gate
+from babaisai.runs.costs.ledger import Ledger, RequestMeter
 
-# Seconds for which Ctrl-C waits for the replies that are on their way, and so paid for.
+# Seconds for which Ctrl-C waits for the replies in flight, which are paid for.
 GRACE = 5
 GRACE_ATTENDED = 120
 _LONGEST_WAIT = 0.25  # on Windows, Ctrl-C cannot break a wait
@@ -22,62 +26,61 @@ _LONGEST_WAIT = 0.25  # on Windows, Ctrl-C cannot break a wait
 InFlight = set[Future[BaseException | None]]
 
 
+@dataclass(frozen=True)
 class Live(Transport):
     """Requests run in an event loop on another thread, which also works inside a notebook's loop.
 
     So whatever this thread is busy with, such as drawing levels, a reply is stored when it lands.
     """
 
-    concurrency: int
-
-    def __init__(self, model: Model, policy: Policy, concurrency: int, free: bool = False) -> None:
-        self.name, self.concurrency, self.free = model.name, concurrency, free
-        self.model, self.policy = model, policy
-        self.provider = model if isinstance(model, Provider) else None
-
-    @classmethod
-    def run_together(cls, jobs: Sequence[Job["Live"]]) -> None:
+    def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
         changed = asyncio.Event()
         gates: dict[object, Gate] = defaultdict(lambda: Gate(changed))
         with start_blocking_portal() as portal, contextlib.ExitStack() as closing:
             lanes = []
             for job in jobs:
                 # A user's own models share one gate, as they may well share one GPU.
-                provider = job.transport.provider
-                lanes.append(
-                    _Lane(job, gates[provider and (provider.name, provider.address)], portal)
-                )
+                gate = gates[job.provider and (job.provider.name, job.provider.address)]
+                lanes.append(_Lane(job, self.concurrency(job), ledger, gate, portal))
                 closing.enter_context(portal.wrap_async_context_manager(lanes[-1].caller))
             try:
                 while lanes := [lane for lane in lanes if not lane.is_done]:
                     if not sum(lane.step() for lane in lanes):
                         wait(_in_flight(lanes), _LONGEST_WAIT, FIRST_COMPLETED)
             except BaseException as cause:
-                _stop(lanes, cause)
+                _stop(lanes, cause, display)
                 raise
+
+    def concurrency(self, job: Job) -> int:
+        """A user's own model may not be safe in two threads, as when it is on one GPU."""
+        return job.settings.concurrency or (8 if job.provider else 1)
 
 
 class _Lane:
     """The requests of one run."""
 
-    def __init__(self, job: Job[Live], gate: Gate, portal: BlockingPortal) -> None:
-        live, line = job.transport, job.line
-        self.job, self._portal, self._loop = job, portal, portal.call(asyncio.get_running_loop)
+    def __init__(
+        self, job: Job, concurrency: int, ledger: Ledger, gate: Gate, portal: BlockingPortal
+    ) -> None:
+        self.job, self._concurrency, self._ledger = job, concurrency, ledger
+        self._portal, self._loop = portal, portal.call(asyncio.get_running_loop)
         self.caller = Caller(
-            live.model, live.policy, line.retrying, line.crashed, live.has_answered
+            job.model, job.settings, job.line.retrying, job.line.crashed, job.folder.has_answered
         )
-        self.caller.share(gate, live.concurrency)
+        self.caller.share(gate, concurrency)
         self.in_flight: InFlight = set()
         self.is_done = self._has_stopped = False
-        if job.budget:
-            job.budget.is_active = True
+        self._account = ledger.accounts[job.folder]
+        self._account.is_active, self._account.begun = True, job.line.done
 
     def step(self) -> bool:
         """Send the next request, if there is one and room for it, and say so."""
         self._collect()
-        has_room = len(self.in_flight) < self.job.transport.concurrency and not self._has_stopped
-        if has_room and (request := next(self.job.pending(), None)):
-            self.in_flight.add(asyncio.run_coroutine_threadsafe(self._ask(request), self._loop))
+        has_room = len(self.in_flight) < self._concurrency and not self._has_stopped
+        if has_room and (request := next(self.job.pending.requests(), None)):
+            meter = self._ledger.meter(self.job.folder, request.place, request.messages)
+            asking = self._ask(request, meter)
+            self.in_flight.add(asyncio.run_coroutine_threadsafe(asking, self._loop))
             # Let it start. In a burst, none would leave until all were prepared.
             self._portal.call(asyncio.sleep, 0)
             return True
@@ -86,18 +89,17 @@ class _Lane:
             self.stop()
         return False
 
-    def stop(self) -> None:
-        self._has_stopped = True
-        if self.job.budget:
-            self.job.budget.is_active = False
-        self._loop.call_soon_threadsafe(self.caller.stop)
-
-    async def _ask(self, request: Request) -> BaseException | None:
+    async def _ask(self, request: Request, meter: RequestMeter) -> BaseException | None:
         try:
-            self.job.deliver(request.id, await self.caller.ask(request.messages, request.meter))
+            reply = await self.caller.ask(request.messages, meter)
+            self.job.folder.add_reply(request.place, reply, meter.payment(reply))
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             return error  # raised here, a user's model's exit would end the other requests
         return None
+
+    def stop(self) -> None:
+        self._has_stopped, self._account.is_active = True, False
+        self._loop.call_soon_threadsafe(self.caller.stop)
 
     def _collect(self) -> None:
         """Take out the requests that have ended, and raise what would stop every run."""
@@ -107,7 +109,7 @@ class _Lane:
             if isinstance(error, FatalError):
                 if not self._has_stopped:
                     self.stop()
-                    self.job.stopped(error)
+                    self.job.stop(error)
             elif error:
                 raise error
 
@@ -116,30 +118,27 @@ def _in_flight(lanes: Sequence[_Lane]) -> InFlight:
     return {request for lane in lanes for request in lane.in_flight}
 
 
-def _stop(lanes: Sequence[_Lane], cause: BaseException) -> None:
+def _stop(lanes: Sequence[_Lane], cause: BaseException, display: Display) -> None:
     """Send nothing more, and give the replies that are paid for some time to land."""
     for lane in lanes:
         lane.stop()
-    display = lanes[0].job.line.display
     grace = max(lane.caller.timeout or math.inf for lane in lanes)
     if not isinstance(cause, Exception):
         grace = GRACE_ATTENDED if display.attended else GRACE
     deadline = time.monotonic() + grace
-    paid = _in_flight([lane for lane in lanes if not lane.job.transport.free])
     with contextlib.suppress(KeyboardInterrupt):
         # Those that were only waiting for their turn end at once.
-        if grace and (left := wait(paid, _LONGEST_WAIT).not_done):
+        if grace and (left := wait(_in_flight(lanes), _LONGEST_WAIT).not_done):
             display.say(
-                f"Stopping. Waiting up to {grace:,.0f} s for the replies that are on their way "
+                f"Stopping. Waiting up to {grace:,.0f} s for the replies in flight "
                 f"({len(left)}). Press Ctrl-C to give them up."
             )
             while left and time.monotonic() < deadline:
                 left = wait(left, _LONGEST_WAIT).not_done
     for lane in lanes:
-        given_up = sum(request.cancel() for request in lane.in_flight)
-        if given_up and not lane.job.transport.free:
+        if given_up := sum(request.cancel() for request in lane.in_flight):
             display.say(
-                f"{lane.job.line.name}: gave up on the replies that were still on their way "
+                f"{lane.job.line.name}: gave up on the replies that were still in flight "
                 f"({given_up}). They may be billed, so they count in the run's cost, and will be "
                 "asked for again."
             )

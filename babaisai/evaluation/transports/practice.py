@@ -1,26 +1,26 @@
 """The board that a participant tries first. Its answers get feedback, and are not stored."""
 
-from babaisai.evaluation.transports.transport import Request
+from babaisai.evaluation.pending import Request
 from babaisai.files import wording
 from babaisai.models import Reply
-from babaisai.tasks.modes.mode import Mode
+from babaisai.runs.format import Place
 from babaisai.tasks.task import Task
 
 
 class Practice:
     """It is `done` after a right answer, or after two tries."""
 
-    def __init__(self, task: Task, mode: Mode) -> None:
-        self._mode, self._lesson = mode, task.practice()
-        self._headline = mode.headline or task.suites[0].headline
-        self._episode = mode.start(self._lesson.questions[0])
+    def __init__(self, task: Task) -> None:
+        self._mode, self._lesson = task.mode, task.practice()
+        self._headline = task.mode.headline or task.suites[0].headline
+        self._episode = task.mode.start(self._lesson.questions[0])
         self._tries = 0
         self.done = False
 
     def request(self) -> Request:
         episode = self._episode
-        messages = self._lesson.message, *episode.messages()
-        return Request(f"practice-{self._tries}-{episode.turns}", messages, episode.question.facts)
+        place = Place(id=f"practice-{self._tries}-{episode.turns}", suite="practice", seed=0)
+        return Request(place, (self._lesson.message, *episode.messages()), episode.question.facts)
 
     def answer(self, reply: Reply) -> str:
         """What the person is told."""

@@ -9,7 +9,6 @@ from babaisai.evaluation.experiment import Experiment
 from babaisai.levels import Level
 from babaisai.models import Message, to_chat
 from babaisai.tasks.draws import level_record
-from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import LevelRecord
 from babaisai.tasks.task import Task
 
@@ -56,7 +55,7 @@ def task_without_examples(family: str, **settings: Any) -> Task:
 
 def chat_row(level: Level, task: Task) -> Row:
     settings, record = task.settings, level_record(level)
-    mode, lesson = find_mode(settings.mode), task.pose(record)
+    mode, lesson = task.mode, task.pose(record)
     messages = [*lesson.prefix(), lesson.questions[0].message]
     pictures = [picture for message in messages for picture in message.pictures]
     if len(pictures) > 1:

@@ -23,5 +23,5 @@ def has_batches(model: object) -> bool:
 def with_batches(model: Any) -> Provider:
     if not has_batches(model):
         names = ", ".join(f"{prefix}/..." for prefix in BATCH_APIS)
-        raise UserError(f"--batch is only for models named {names}. Leave it out for others.")
+        raise UserError(f"--batch is only for models named {names}. Leave it out.", "batch")
     return model

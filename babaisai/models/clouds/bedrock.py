@@ -118,7 +118,7 @@ class Bedrock(Adapter):
 
     def model_settings(self, messages: Sequence[Message]) -> Json:
         is_claude = self.maker is Anthropic
-        fields = merged(claude_fields(self.settings) if is_claude else {}, self.settings.extra)
+        fields = merged(claude_fields(self.settings) if is_claude else {}, self.settings.extra_body)
         effort = {} if is_claude else self.settings.renamed(reasoning_effort="thinking")
         return effort | {"bedrock_additional_model_requests_fields": fields}
 

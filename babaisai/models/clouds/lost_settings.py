@@ -32,7 +32,7 @@ def dropped(settings: Settings, body: Any) -> list[str]:
     ]
     return flags + [
         f"{field} of --extra-body"
-        for field, value in _leaves(settings.extra or {})
+        for field, value in _leaves(settings.extra_body or {})
         if (_plain(field), _plain(value)) not in sent
     ]
 

@@ -38,7 +38,7 @@ class Responses(Adapter):
         return model
 
     def model_settings(self, messages: Sequence[Message]) -> Json:
-        extra = self.settings.extra or {}
+        extra = self.settings.extra_body or {}
         if name := next((name for name in _RESERVED if name in extra), None):
             raise UserError(f"--extra-body cannot set {name!r}, which the run decides. Remove it.")
         settings = self.settings.renamed(reasoning_effort="openai_reasoning_effort")
@@ -90,7 +90,9 @@ class Azure(Adapter):
         return model
 
     def model_settings(self, messages: Sequence[Message]) -> Json:
-        return self.settings.renamed(reasoning_effort="openai_reasoning_effort", extra="extra_body")
+        return self.settings.renamed(
+            reasoning_effort="openai_reasoning_effort", extra_body="extra_body"
+        )
 
 
 def _cache_marks(model: Any) -> int:

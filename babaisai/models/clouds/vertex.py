@@ -103,7 +103,7 @@ class Vertex(Adapter):
     def model_settings(self, messages: Sequence[Message]) -> Json:
         if self.maker is not Anthropic:
             return {} if self.settings.thinking_budget == 0 else {"thinking_summary": True}
-        fields = merged(claude_fields(self.settings), self.settings.extra)
+        fields = merged(claude_fields(self.settings), self.settings.extra_body)
         samples = {*self.settings.given(), *fields} & {"temperature", "top_p", "top_k"}
         return {"extra_body": (_SAMPLING_VERSION if samples else {}) | fields}
 
@@ -122,7 +122,7 @@ class Vertex(Adapter):
         config: Json = {"thinkingConfig": thinking} if thinking else {}
         if detail := self.settings.image_detail:
             config["mediaResolution"] = f"MEDIA_RESOLUTION_{detail.upper()}"
-        return merged({"generationConfig": config}, self.settings.extra)
+        return merged({"generationConfig": config}, self.settings.extra_body)
 
     def failure(self, error: BaseException) -> RequestError | None:
         from google.auth.exceptions import GoogleAuthError, TransportError

@@ -20,6 +20,7 @@ from babaisai.models.providers.provider import (
     turns,
 )
 from babaisai.models.settings import Settings
+from babaisai.settings import flag
 
 DEFAULT_MAX_TOKENS = 16_000  # this API alone demands a limit
 
@@ -48,11 +49,12 @@ class Anthropic(Provider):
         key_variable: str | None = None,
     ) -> None:
         super().__init__(model, settings, base_url, need_key, key_variable)
-        for name, value in settings.renamed(temperature="temperature", top_p="top-p").items():
+        for name, value in settings.renamed(temperature="temperature", top_p="top_p").items():
             if value != 1 and _version(model) >= (4, 7):
                 raise UserError(
-                    f"{self.name} takes no --{name}: Anthropic's API refuses it for Claude models "
-                    "after 4.6. Leave it out."
+                    f"{self.name} takes no {flag(name)}: Anthropic's API refuses it for Claude "
+                    "models after 4.6. Leave it out.",
+                    name,
                 )
         if settings.thinking_budget and settings.temperature not in (None, 1):
             raise UserError("Claude takes no --temperature while it thinks. Leave one of them out.")
@@ -128,7 +130,7 @@ class Anthropic(Provider):
             arguments["thinking"] = {"type": "disabled"}
         if effort := settings.renamed(reasoning_effort="effort"):
             arguments["output_config"] = effort
-        return merged(arguments, settings.extra)
+        return merged(arguments, settings.extra_body)
 
     def read(self, body: Json) -> Reply:
         blocks, usage = body.get("content") or [], body.get("usage")

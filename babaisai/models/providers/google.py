@@ -94,7 +94,7 @@ class Google(Provider):
         ours: Json = {"generationConfig": {"thinkingConfig": thinking}} if thinking else {}
         if continuation:
             ours["continuationToken"] = continuation
-        return merged(ours, self.settings.extra)
+        return merged(ours, self.settings.extra_body)
 
     def read(self, body: Json) -> Reply:
         candidate, usage = (body.get("candidates") or [{}])[0], body.get("usageMetadata")

@@ -52,7 +52,7 @@ class OpenAI(Provider):
             optional = self._optional_fields() - self._rejected
             arguments = self._arguments(messages, optional)
             try:
-                return await body_of(create(**arguments, extra_body=self.settings.extra))
+                return await body_of(create(**arguments, extra_body=self.settings.extra_body))
             except RequestError as error:
                 named = {name for name in optional if name in error.cause}
                 # A value that is out of range is the user's to mend, under any name.
@@ -63,7 +63,7 @@ class OpenAI(Provider):
                 self._rejected |= named
 
     def request_body(self, messages: Sequence[Message]) -> Json:
-        return self._arguments(messages, self._optional_fields()) | (self.settings.extra or {})
+        return self._arguments(messages, self._optional_fields()) | (self.settings.extra_body or {})
 
     def _optional_fields(self) -> set[str]:
         fields = {"prompt_cache_key"}

@@ -13,6 +13,7 @@ from babaisai.models import keys
 from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.messages import Message, Picture, Reply
 from babaisai.models.settings import Settings
+from babaisai.settings import flag
 
 CONNECT_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 60
@@ -44,8 +45,8 @@ class Provider(ABC):
         self.settings = settings
         for setting in settings.given():
             if setting in self.lacks:
-                flag = "--" + setting.replace("_", "-")
-                raise UserError(f"{self.prefix}/ models take no {flag}. {self.lacks[setting]}")
+                cause = f"{self.prefix}/ models take no {flag(setting)}."
+                raise UserError(f"{cause} {self.lacks[setting]}", setting)
         source, url = (
             ("--base-url", base_url.strip())
             if base_url
@@ -61,7 +62,7 @@ class Provider(ABC):
         self.secrets = (
             self._key or "",
             *keys.url_secrets(url),
-            *keys.field_secrets(settings.extra),
+            *keys.field_secrets(settings.extra_body),
         )
         self.address = keys.redact(self._address, self.secrets)
         self.endpoint = None if self._address == self.home else self.address

@@ -1,7 +1,6 @@
 """A person as a `Model`, for a user's own harness. `eval --model human` uses people.py."""
 
 import asyncio
-import re
 import secrets
 import sys
 import threading
@@ -17,14 +16,9 @@ from babaisai.play.servers.local_server import LocalServer
 from babaisai.play.servers.pages import open_in_browser, page_app
 from babaisai.play.servers.trial_page import Seconds, pose
 
-_ASKED_FOR = re.compile(r'"(Plan|Moves|Objects):"')
-
 
 class HumanModel:
-    """Poses one request at a time. The page opens with the first, and `close` ends it.
-
-    It knows nothing but the messages, so it tells the kind of answer from their last line.
-    """
+    """Poses one request at a time. The page opens with the first, and `close` ends it."""
 
     name = "human"
 
@@ -86,8 +80,7 @@ class HumanModel:
             if key is None or key == showing:
                 return state
             messages = self._waiting[key][0]
-        asked_for = _ASKED_FOR.search(messages[-1].text.strip().rpartition("\n")[2])
-        return state | pose(messages, asked_for[1].lower() if asked_for else "text", self._known)
+        return state | pose(messages, self._known)
 
     def _answer(self, id: str, text: str, seconds: Seconds = None) -> dict[str, Any]:
         with self._lock:

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from babaisai.files import read_text, rewrite
+from babaisai.files import rewrite
 
 _REFUSAL = "This needs a token. Use the whole address that the command printed."
 
@@ -16,10 +16,10 @@ _REFUSAL = "This needs a token. Use the whole address that the command printed."
 def token_for(holder: str, out: Path) -> str:
     """It is kept beside the run folders, as those get shared."""
     path = out / ".tokens" / holder
-    if not (path.exists() and read_text(path).strip()):
+    if not (path.exists() and path.read_text("utf-8").strip()):
         path.parent.mkdir(mode=0o700, exist_ok=True)
         rewrite(path, secrets.token_hex(16))
-    return read_text(path).strip()
+    return path.read_text("utf-8").strip()
 
 
 class BehindTokens:

@@ -1,137 +1,102 @@
-"""Keep a run under --max-cost: record each attempt, at the most it can cost, before it is sent."""
+"""Keep runs under --max-cost: reserve the most that an attempt can cost, before it is sent."""
 
-import math
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
-from babaisai.models import FatalError, Message, Reply, Usage, estimate_tokens
-from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
+from babaisai.errors import UserError
+from babaisai.models import FREE, FatalError, Message, Reply, Usage
 from babaisai.models.meter import Meter
-from babaisai.models.prices import BATCH, ListPrice
-from babaisai.runs.costs.bounds import Bounds, size_of
-from babaisai.runs.costs.tariff import cache_misses, is_unreported
+from babaisai.models.prices import BATCH
+from babaisai.runs.costs.account import Account
+from babaisai.runs.costs.bounds import size_of
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import AttemptRecord, Payment, Place, StudyPlace, TurnPlace
 
-# A kill or an outage loses all that is on its way, and must not use up the limit. So more than a
-# few requests at once may have only this share of it set aside.
-_FEW, _MOST_AT_STAKE = 4, 0.25
+# A kill or an outage loses every request in flight, and must not use up the limit. So more than
+# a few of them may have only this share of it reserved.
+_FEW, _MOST_RESERVED = 4, 0.25
 
 
 class BudgetSpentError(FatalError):
-    """The next attempt might pass the limit, and none is on its way that could leave room."""
+    """The next attempt might pass the limit, and none is in flight that could leave room."""
 
 
-class Budget:
-    """One run's spending. All that it counts is in the run folder, so a resume counts the same."""
+class Ledger:
+    """The accounts of a command's runs, and the one limit that is for them all."""
 
-    def __init__(
-        self,
-        folder: RunFolder,
-        bounds: Bounds,
-        limit: float | None,
-        listed: ListPrice | None,
-        in_batches: bool = False,
-    ) -> None:
-        self.folder, self.bounds, self.limit, self.in_batches = folder, bounds, limit, in_batches
-        self.sharing = [self]  # the budgets of all the models that the limit is for
-        self.spent = 0.0  # by the attempts that have ended
-        self.in_flight: dict[int, float] = {}  # what is set aside for each of the others
-        self.at_stake = 0.0  # and for all of them
-        self.begun = 0  # trials
-        self.is_active = False  # whether it is being asked beside others, and has more to ask
-        self.is_spent = False
-        self.has_reply = in_batches and folder.has_answered
-        self._listed = listed
-        self._tiers = {listed.tier if listed else None, "default"}  # that a reply may be billed at
-        self.most = lru_cache(maxsize=256)(self._most)
+    def __init__(self, limit: float | None) -> None:
+        self.limit = limit
+        self.accounts: dict[RunFolder, Account] = {}
+        self.limited: list[Account] = []  # those that the limit is for
+        self._is_spent = False
+
+    def put_under_limit(self, account: Account) -> None:
+        price = account.folder.record.price
+        if self.limit is None or price == FREE:
+            return
+        if price is None:
+            raise UserError(
+                f"The price of {account.model} is unknown, and --max-cost needs a price. "
+                "Give it as --price INPUT,OUTPUT, in dollars per million tokens."
+            )
+        if any(each.in_batches != account.in_batches for each in self.limited):
+            raise UserError(
+                "Models with and without --batch cannot advance evenly under one limit. "
+                "Give it to all that cost money, or to none.",
+                "batch",
+            )
+        self.limited.append(account)
 
     @property
-    def spent_in_all(self) -> float:
-        return sum(budget.spent + budget.at_stake for budget in self.sharing)
+    def committed(self) -> float:
+        return sum(account.spent + account.reserved for account in self.limited)
 
-    def count_stored(self, suites: Container[str], lesson: Sequence[Message]) -> None:
-        """Count what earlier commands spent on these suites. A `lesson` shows a prompt's size."""
-        contents, tariff = self.folder.contents, self.folder.tariff
-        attempts = [attempt for attempt in contents.attempts.values() if attempt.suite in suites]
-        self.spent += tariff.of_attempts(attempts)
-        for attempt in attempts:
-            seen = attempt.set_aside if attempt.status == "unreported" else attempt.usage
-            self.bounds.learn(Usage(output=seen.output if seen else 0))
-        sent = estimate_tokens(self.folder.record.settings["model"], lesson)
-        for stored in contents.replies:
-            usage = stored.start.usage
-            if is_unreported(stored) and stored.payment.attempts is None:  # none was recorded
-                usage = Usage(sent, self.unreported_output(stored.length))
-            if usage and stored.place.suite in suites:
-                self.spent += tariff.cost(usage, stored.payment.cost, stored.start.tier)
-                self.bounds.learn(usage)
-                self.note_tier(stored.start.tier)
+    @property
+    def lost(self) -> float:
+        """The most that failed attempts have cost."""
+        folders = [account.folder for account in self.limited]
+        return sum(folder.tariff.of_attempts(folder.contents.lost) for folder in folders)
 
-    def has_room(self, worst: Usage, begins_trial: bool) -> bool:
-        """Whether an attempt may go now. The runs of one limit take turns to begin a trial."""
-        if self.limit is None:
+    def meter(self, folder: RunFolder, place: Place, messages: Sequence[Message]) -> "RequestMeter":
+        return RequestMeter(self, self.accounts[folder], place, messages)
+
+    def has_room(self, account: Account, worst: Usage, begins_trial: bool) -> bool:
+        """Whether an attempt may go now. The runs take turns to begin a trial."""
+        if self.limit is None or account not in self.limited:
             return True
-        active = [budget for budget in self.sharing if budget.is_active or budget is self]
-        if any(budget.is_spent for budget in self.sharing):
+        if self._is_spent:
             raise BudgetSpentError
-        if begins_trial and any(budget.begun < self.begun for budget in active):
+        active = [each for each in self.limited if each.is_active or each is account]
+        if begins_trial and any(each.begun < account.begun for each in active):
             return False
-        if any(budget.in_flight for budget in active):
-            return self._fits_beside_others(self.most(worst), self.limit)
+        if any(each.in_flight for each in active):
+            return self._fits_beside_others(account, account.most(worst), self.limit)
         # Only a request that goes alone may rest on the likely length of a reply.
-        likely = replace(worst, output=self.bounds.likely_output)
-        if self.spent_in_all + self.most(likely) > self.limit:
-            self.is_spent = True
+        likely = replace(worst, output=account.bounds.likely_output)
+        if self.committed + account.most(likely) > self.limit:
+            self._is_spent = True
             raise BudgetSpentError
         return True
 
-    def _fits_beside_others(self, cost: float, limit: float) -> bool:
-        if self.spent_in_all + cost > limit:
+    def _fits_beside_others(self, account: Account, cost: float, limit: float) -> bool:
+        if self.committed + cost > limit:
             return False
-        is_little = sum(budget.at_stake for budget in self.sharing) + cost <= _MOST_AT_STAKE * limit
-        if self.in_batches:  # which a kill does not lose
-            return self.has_reply or is_little or not self.in_flight
-        if self.in_flight and not self.has_reply:
+        is_little = sum(each.reserved for each in self.limited) + cost <= _MOST_RESERVED * limit
+        if account.in_batches:  # which a kill does not lose
+            return account.has_reply or is_little or not account.in_flight
+        if account.in_flight and not account.has_reply:
             return False  # the first goes alone, to show how this server counts
-        return is_little or sum(len(budget.in_flight) for budget in self.sharing) < _FEW
-
-    def hold(self, attempt: int, cost: float) -> None:
-        self.in_flight[attempt] = cost
-        self.at_stake += cost
-
-    def settle(self, attempt: int, cost: float) -> None:
-        self.at_stake -= self.in_flight.pop(attempt)
-        self.spent += cost
-
-    def cost(self, usage: Usage, tier: str | None) -> float:
-        if self._listed:
-            return self._listed.cost(usage, tier)
-        return self.folder.tariff.cost(usage, tier=tier)
-
-    def note_tier(self, tier: str | None) -> None:
-        if tier not in self._tiers:
-            self._tiers.add(tier)
-            self.most.cache_clear()
-
-    def unreported_output(self, characters: int) -> int:
-        """Such a reply is not free, and may have had reasoning that we do not see."""
-        return self.bounds.max_tokens or math.ceil(characters / CHARACTERS_PER_TOKEN)
-
-    def _most(self, usage: Usage) -> float:
-        """With a miss in the cache, at the dearest tier and hour."""
-        if not self._listed:
-            return self.folder.tariff.most(usage, BATCH if self.in_batches else None)
-        tiers = {BATCH} if self.in_batches else self._tiers
-        return max(self._listed.most(miss, tier) for miss in cache_misses(usage) for tier in tiers)
+        return is_little or sum(len(each.in_flight) for each in self.limited) < _FEW
 
 
 class RequestMeter(Meter):
     """The attempts at one request. Only the thread that sends them calls this."""
 
-    def __init__(self, budget: Budget, place: Place, messages: Sequence[Message]) -> None:
-        self._budget, self.place, self._messages = budget, place, messages
+    def __init__(
+        self, ledger: Ledger, account: Account, place: Place, messages: Sequence[Message]
+    ) -> None:
+        self._ledger, self._account = ledger, account
+        self.place, self._messages = place, messages
         self.is_first_turn = isinstance(place, TurnPlace) and place.turn == 0
         self._size, self._is_study = size_of(messages), isinstance(place, StudyPlace)
         self._parts: list[AttemptRecord] = []  # the attempts whose usage the reply will have
@@ -139,55 +104,55 @@ class RequestMeter(Meter):
         self.attempt: AttemptRecord  # the latest
 
     def start(self) -> bool:
-        budget, bounds = self._budget, self._budget.bounds
+        account, bounds = self._account, self._account.bounds
         sent = bounds.input(self._messages, self._size, self._is_study)
         sent += sum(part.usage.output for part in self._parts if part.usage)  # it is read again
         worst = Usage(sent, bounds.output)
-        if not budget.has_room(worst, self.is_first_turn and not self._has_started):
+        if not self._ledger.has_room(account, worst, self.is_first_turn and not self._has_started):
             return False
         attempt = AttemptRecord(
-            attempt=budget.folder.contents.last_attempt + 1,
+            attempt=account.folder.contents.last_attempt + 1,
             id=self.place.id,
             suite=self.place.suite,
             status="sent",
             set_aside=worst,
-            cost=budget.most(worst),
-            tier=BATCH if budget.in_batches else None,
+            cost=account.most(worst),
+            tier=BATCH if account.in_batches else None,
         )
-        budget.folder.add_attempt(attempt)
-        self._begin(attempt, budget.most(worst))
+        account.folder.add_attempt(attempt)
+        self._begin(attempt, account.most(worst))
         return True
 
     def resume(self, attempt: AttemptRecord) -> None:
         """Take over an attempt that an earlier command left in a batch."""
-        cost = self._budget.folder.tariff.of_attempts([attempt])
-        self._budget.spent -= cost
+        cost = self._account.folder.tariff.of_attempts([attempt])
+        self._account.spent -= cost
         self._begin(attempt, cost)
 
     def _begin(self, attempt: AttemptRecord, cost: float) -> None:
-        self._budget.begun += self.is_first_turn and not self._has_started
-        self._budget.hold(attempt.attempt, cost)
+        self._account.begun += self.is_first_turn and not self._has_started
+        self._account.reserve(attempt.attempt, cost)
         self.attempt, self._has_started = attempt, True
 
     def answered(self, reply: Reply) -> None:
-        budget = self._budget
+        account = self._account
         if reply.usage:
             self._settle("continued", reply, None)
             self._parts.append(self.attempt)
             if reply.continuation:  # otherwise the reply's own line is the record
-                budget.folder.add_attempt(self.attempt, reply)
+                account.folder.add_attempt(self.attempt, reply)
         elif reply.status == "error":
             return self.failed(reply, billed=True)
         else:
-            output = budget.unreported_output(len(reply.text) + len(reply.reasoning or ""))
-            budget.bounds.learn(Usage(output=output))
+            output = account.unreported_output(len(reply.text) + len(reply.reasoning or ""))
+            account.bounds.learn(Usage(output=output))
             self._settle("unreported", reply, replace(self._set_aside, output=output))
-            budget.folder.add_attempt(self.attempt)
-        budget.has_reply = True
+            account.folder.add_attempt(self.attempt)
+        account.has_reply = True
 
     def failed(self, reply: Reply, billed: bool) -> None:
         self._settle("failed", reply, self._set_aside if billed else None)
-        self._budget.folder.add_attempt(self.attempt, reply)
+        self._account.folder.add_attempt(self.attempt, reply)
 
     def payment(self, reply: Reply) -> Payment:
         """What the line of the request's reply takes over from its attempts."""
@@ -203,13 +168,13 @@ class RequestMeter(Meter):
 
     def _settle(self, status: str, reply: Reply, otherwise: Usage | None) -> None:
         """Count the attempt at its usage, or `otherwise` where none is reported."""
-        budget, usage = self._budget, reply.usage
+        account, usage = self._account, reply.usage
         if usage:
-            cost = budget.cost(usage, self.attempt.tier or reply.tier)
-            budget.bounds.learn(usage, None if self._parts else self._size, self._is_study)
-            budget.note_tier(reply.tier)
+            cost = account.cost(usage, self.attempt.tier or reply.tier)
+            account.bounds.learn(usage, None if self._parts else self._size, self._is_study)
+            account.note_tier(reply.tier)
         else:
-            cost = budget.most(otherwise) if otherwise else 0.0
+            cost = account.most(otherwise) if otherwise else 0.0
         facts = {"status": status, "usage": usage, "set_aside": None if usage else otherwise}
         self.attempt = self.attempt.model_copy(update=facts | {"cost": cost})
-        budget.settle(self.attempt.attempt, cost)
+        account.settle(self.attempt.attempt, cost)

@@ -9,6 +9,7 @@ from typing import Any
 from babaisai.errors import UserError
 from babaisai.runs.frozen.source import Source
 from babaisai.runs.identity import is_salt
+from babaisai.settings import flag
 from babaisai.tasks.draws import usable_levels
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import LevelRecord
@@ -19,25 +20,22 @@ from babaisai.tasks.task import Task
 _CONTROLS = ("view", "tile_size", "max_turns", "history")
 
 
-def fit_to_run(settings: TaskSettings, source: Source) -> None:
-    """Take the mode and the shots from the run where none are given. Its levels need no salt."""
+def defaults_of(source: Source, settings: TaskSettings) -> dict[str, Any]:
+    """The mode and the shots come from the run where none are given. Its levels need no salt."""
     folder, check = source.folder, source.record.salt_check
     if not settings.mode and len(source.modes) > 1:
         modes = " and ".join(source.modes)
         raise UserError(f"The runs that --suite names have the modes {modes}. Give --mode.")
-    settings.mode = settings.mode or source.modes[0]
-    if settings.shots is None:
-        same_mode = settings.mode == source.modes[0]
-        usual = find_mode(settings.mode).shots
-        settings.shots = source.shots if same_mode else min(usual, source.shots)
+    mode = settings.mode or source.modes[0]
+    shots = source.shots if mode == source.modes[0] else min(find_mode(mode).shots, source.shots)
 
     had = "another salt" if check else "no salt"
-    if settings.salt and not is_salt(str(settings.salt), check):
+    if settings.salt and not is_salt(settings.salt, check):
         raise UserError(f"{folder} was made with {had}. Leave out --salt: its levels need none.")
     standing = os.environ.get("BABAISAI_SALT") if settings.salt is None else None
     if standing and not is_salt(standing, check):
         _warn(f"BABAISAI_SALT has no effect: the levels are those of {folder}, made with {had}.")
-    settings.salt = ""
+    return {"mode": mode, "shots": shots if settings.shots is None else settings.shots, "salt": ""}
 
 
 def frozen_suites(settings: TaskSettings, source: Source) -> tuple[Suite, ...]:
@@ -59,7 +57,7 @@ def warn_of_controls(task: Task, source: Source) -> None:
     if settings.mode != theirs["mode"]:
         return
     flags = [
-        f"--{name.replace('_', '-')} {theirs[name]}"
+        f"{flag(name)} {theirs[name]}"
         for name in _CONTROLS
         if theirs.get(name) and getattr(settings, name) == getattr(usual, name) != theirs[name]
     ]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import deque
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from babaisai.errors import UserError
 from babaisai.models import Message, Reply
@@ -98,6 +98,7 @@ class GameEpisode(Episode):
         super().__init__(question)
         self._mode = mode
         self.game = Game(self.board)
+        self.news: dict[str, Any] = {}  # of the last turn, as the prompt's `turn` block takes it
         self._events: list[str] = []
         # Each is a reply and what came of it. The opening stays, so the roles still alternate.
         self._recent: deque[list[Message]] = deque(maxlen=question.wording.settings.history)
@@ -118,7 +119,8 @@ class GameEpisode(Episode):
             self.done = True
             self.result = self._mode.result(self.game, self._events)
         else:
-            news = wording.block_with_board("turn", self.board, event=event, turns_left=left)
+            self.news = {"event": event, "turns_left": left}
+            news = wording.block_with_board("turn", self.board, **self.news)
             said = wording.earlier_reply(reply.text, MAX_KEPT_CHARS)
             self._recent.append([said, wording.message(split(news), [self.board])])
 

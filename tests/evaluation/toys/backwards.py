@@ -2,6 +2,7 @@
 
 from babaisai import Reply
 from babaisai.evaluation.transports.transport import Transport
+from babaisai.models import FatalError
 
 
 class Backwards(Transport):
@@ -10,13 +11,18 @@ class Backwards(Transport):
     def __init__(self, answer, most=None):
         self.answer, self.most, self.answered = answer, most, []
 
-    def run(self, pending, deliver):
-        while requests := list(pending()):
+    def run(self, jobs, ledger, display):
+        (job,) = jobs
+        while requests := list(job.pending.requests()):
             for request in reversed(requests):
                 if len(self.answered) == self.most:
                     return
-                assert request.meter.start()  # as no other is on its way
+                meter = ledger.meter(job.folder, request.place, request.messages)
+                try:
+                    assert meter.start()  # as no other is in flight
+                except FatalError as error:
+                    return job.stop(error)
                 self.answered.append(request.id)
                 reply = Reply(self.answer(request.messages))
-                request.meter.answered(reply)
-                deliver(request.id, reply)
+                meter.answered(reply)
+                job.folder.add_reply(request.place, reply, meter.payment(reply))

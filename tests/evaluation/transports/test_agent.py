@@ -160,7 +160,7 @@ def test_the_agent_is_shown_what_a_model_is_and_no_more(out):
 def test_extras_are_recorded_and_each_call_is_in_the_page(out, level_folder, tmp_path):
     (levels := tmp_path / "levels").mkdir()
     (levels / "yard.txt").write_bytes((level_folder / "yard.txt").read_bytes())
-    with agent("--levels", levels, "--out", out, "--rules", "--move-to") as player:
+    with agent("--levels-from", levels, "--out", out, "--rules", "--move-to") as player:
         assert player("next_level")["rules"] == ["baba is you", "flag is win"]
         assert "fixed block" in player("move_to", x=6, y=7)["message"]
         assert player("execute_commands", commands="rr")["turn"] == 2
@@ -251,8 +251,8 @@ def test_a_token_is_needed_and_outlives_the_server(out, capfd, flag):
     [
         ("--suite balrog", "--name LABEL, --out DIR"),
         ("--rules", "--name LABEL, --out DIR"),
-        ("--name a --out o", "--suite or --levels DIR"),
-        ("--name a --out o --suite ladder --levels 3", "--level-count"),
+        ("--name a --out o", "--suite or --levels-from"),
+        ("--name a --out o --levels my-folder", "give --levels-from DIR"),
         ("--name a --out o --suite balrog --view table", "--view text"),
         ("--name a --out o --suite balrog --logs l", "Leave out --logs"),
         ("--name a --out o --suite barlog --print-config", "Did you mean 'balrog'"),

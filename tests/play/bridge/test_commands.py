@@ -97,7 +97,7 @@ def test_a_printed_configuration_has_the_games_full_path(folder, monkeypatch):
     assert UNTRIED in result.stderr
 
 
-@pytest.mark.parametrize("flags", [("--levels", "."), ("--suite", "paper")])
+@pytest.mark.parametrize("flags", [("--levels-from", "."), ("--suite", "paper")])
 def test_the_running_game_goes_with_no_other_levels(folder, flags):
     with pytest.raises(UserError, match="Leave out"):
         run("mcp", "--game", folder, *flags)

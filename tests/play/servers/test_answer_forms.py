@@ -1,4 +1,4 @@
-"""The trial page learns its words from the prompt alone, so the two must stay in step."""
+"""The trial page offers the words that the prompt explains."""
 
 import pytest
 
@@ -10,7 +10,7 @@ def questions(tmp_path, **options):
     posed = []
 
     def listener(messages):
-        posed.append(pose(messages, "plan", None))
+        posed.append(pose(messages, None))
         return "no answer"
 
     settings = {"suite": "composition", "seeds": 1, "generations": 1} | options
@@ -26,7 +26,7 @@ def test_each_mode_gets_the_words_of_its_prompt(tmp_path, options):
     posed = questions(tmp_path, max_turns=2, **options)
     assert set(posed[-1]["properties"]) == {"you", "win", "stop"}
     assert {"baba", "wall"} < set(posed[-1]["nouns"]) <= {"baba", "wall", "ball", "key", "door"}
-    assert bool(posed[-1]["unwinnable"]) == (options.get("mode") == "replan")
+    assert bool(posed[-1]["unwinnable"]) == (options.get("mode") in ("play", "replan"))
 
 
 def test_a_renamed_trial_offers_the_words_on_its_tiles(tmp_path):

@@ -25,7 +25,7 @@ from tests.play.servers.clients import connected
 def connect(serving, tmp_path_factory):
     def players(transport, levels):
         folder = tmp_path_factory.mktemp("mcp")
-        arguments = ["mcp", "--levels", str(levels)]
+        arguments = ["mcp", "--levels-from", str(levels)]
         if transport == "stdio":
             command = ["-m", "babaisai", *arguments]
             server = StdioServerParameters(command=sys.executable, args=command, cwd=folder)

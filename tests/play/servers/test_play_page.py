@@ -19,7 +19,7 @@ def url(tmp_path_factory):
 
 
 def test_levels_are_won_by_keys_and_clicks(page, serving, level_folder, tmp_path):
-    with serving("play", "corridor", "--levels", level_folder, cwd=tmp_path) as (url, _):
+    with serving("play", "corridor", "--levels-from", level_folder, cwd=tmp_path) as (url, _):
         page.goto(url)
         sees(page, "#title", "The corridor")
         assert page.locator("#rules li").all_text_contents() == ["baba is you", "flag is win"]

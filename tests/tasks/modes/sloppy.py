@@ -26,7 +26,9 @@ PIECES = [
 def question(mode):
     from babaisai.evaluation.experiment import Experiment
 
-    task = Experiment(suite="make_win", mode=mode, shots=0, view="text", max_turns=2).task
+    task = Experiment.from_flags(
+        suite="make_win", mode=mode, shots=0, view="text", max_turns=2
+    ).task
     return task.sample(task.suites[0]).questions[0]
 
 

@@ -4,43 +4,51 @@ import contextlib
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
+from babaisai.evaluation.pending import Request
 from babaisai.evaluation.transports.batch.remote import NOT_CREATED, Remote, Running
-from babaisai.evaluation.transports.transport import Job, Request
+from babaisai.evaluation.transports.transport import Job
 from babaisai.models import FatalError, Reply
 from babaisai.models.batches.batch_api import Status
 from babaisai.models.caller import ADVICE, explain
 from babaisai.models.failures import RequestError
 from babaisai.models.prices import BATCH
-from babaisai.runs.costs.ledger import Budget, RequestMeter
+from babaisai.runs.costs.ledger import Ledger, RequestMeter
 
 _NO_LINE = RequestError("the batch's results have no line for this request")
 _NO_API = "has no batch API at {address}, or no such model. Check both, or leave out --batch"
 
 
 class Lane:
-    def __init__(self, job: Job[Any], budget: Budget, remote: Remote, only_collects: bool) -> None:
-        self._job, self.budget, self._remote = job, budget, remote
+    def __init__(self, job: Job, ledger: Ledger, remote: Remote, only_collects: bool) -> None:
+        self._job, self._ledger, self._remote = job, ledger, remote
+        self.account = ledger.accounts[job.folder]
+        self.account.is_active, self.account.begun = True, job.line.done
+        self._meters: dict[str, RequestMeter] = {}  # by request
         self._name, self._display = job.line.name, job.line.display
-        self._only_collects, self._has_answered = only_collects, budget.folder.has_answered
+        self._only_collects, self._has_answered = only_collects, job.folder.has_answered
         self.waiting: deque[Request] = deque()
         self._admitted: list[Request] = []
         self._most: int | None = None  # requests in a round, once one has proved too large
         self._failures: Counter[str] = Counter()  # by request
         self.running = self._resume()
-        budget.is_active = True
+
+    def _new_requests(self) -> Iterator[Request]:
+        for request in self._job.pending.requests():
+            meter = self._ledger.meter(self._job.folder, request.place, request.messages)
+            self._meters[request.id] = meter
+            yield request
 
     def _resume(self) -> list[Running]:
         """Take over what earlier commands submitted, and release what they only meant to."""
-        contents = self.budget.folder.contents
+        contents = self._job.folder.contents
         uncollected = contents.uncollected()
         batches = [Running(record, []) for record in contents.batches.values()]
         batch_of = {attempt: batch for batch in batches for attempt in batch.record.attempts}
-        for request in self._job.pending():
+        for request in self._new_requests():
             attempt = uncollected.pop(request.id, None)
             if attempt:
-                _meter(request).resume(attempt)
+                self._meters[request.id].resume(attempt)
             if attempt and attempt.attempt in batch_of:
                 batch_of[attempt.attempt].requests.append(request)
                 continue
@@ -58,17 +66,17 @@ class Lane:
         """Study turns, open episodes, new trials: in one order for all runs, to keep them alike."""
 
         def place(request: Request) -> tuple[bool, bool, int, str]:
-            meter = _meter(request)
+            meter = self._meters[request.id]
             return not request.is_study, meter.is_first_turn, meter.place.seed, meter.place.suite
 
         self.waiting = deque(sorted(self.waiting, key=place))
 
     def admit(self, only_studies: bool) -> bool:
-        """Set aside money for the next request, if it can go in this round."""
+        """Reserve money for the next request, if it can go in this round."""
         with self._stopping():
             if self.waiting and len(self._admitted) != self._most:
                 request = self.waiting[0]
-                if (request.is_study or not only_studies) and _meter(request).start():
+                if (request.is_study or not only_studies) and self._meters[request.id].start():
                     self._admitted.append(self.waiting.popleft())
                     return True
         return False
@@ -77,7 +85,8 @@ class Lane:
         while self._admitted:
             lines = self._remote.api.first_batch((r.id, r.messages) for r in self._admitted)
             requests, self._admitted = self._admitted[: len(lines)], self._admitted[len(lines) :]
-            self.running.append(batch := self._remote.create(requests, lines))
+            attempts = tuple(self._meters[request.id].attempt.attempt for request in requests)
+            self.running.append(batch := self._remote.create(requests, attempts, lines))
             if batch.record.id:
                 self._display.remark(
                     f"{self._name}: submitted a batch of {len(requests):,} ({batch.record.id})."
@@ -101,9 +110,9 @@ class Lane:
             done = sum(batch.status.done for batch in self.running if batch.status)
             later = f", {len(self.waiting):,} wait for the next" * bool(self.waiting)
             self._job.line.waiting(f"{done:,}/{size:,} of this round done{later}" if size else "")
-        self.waiting += self._job.pending()
+        self.waiting += self._new_requests()
         if self._only_collects or not (self.running or self.waiting):
-            self.budget.is_active = False
+            self.account.is_active = False
         return replies
 
     def _end(self, requests: list[Request], status: Status) -> int:
@@ -112,8 +121,8 @@ class Lane:
             outcome = (status.rows or {}).get(request.id) or status.error or _NO_LINE
             if isinstance(outcome, Reply):
                 reply = replace(outcome, tier=BATCH, continuation=None)
-                _meter(request).answered(reply)
-                self._job.deliver(request.id, reply)
+                self._meters[request.id].answered(reply)
+                self._store(request, reply)
                 self._has_answered = True
             else:
                 self._settle(request, outcome)
@@ -135,7 +144,7 @@ class Lane:
             if error is status.error or self._failures[request.id] > 1:
                 self._stop_if_hopeless(error, of_batch=error is status.error)
             if is_spent or status.is_cancelled or error.kind in ("refused", "request"):
-                self._job.deliver(request.id, error.as_reply(provider.secrets))
+                self._store(request, error.as_reply(provider.secrets))
             else:
                 again.append(request)
                 cause = error.as_reply(provider.secrets).error
@@ -151,18 +160,18 @@ class Lane:
             advice = _NO_API if has_no_api else ADVICE[error.kind]
             raise FatalError(explain(self._remote.provider, advice, error))
 
+    def _store(self, request: Request, reply: Reply) -> None:
+        self._job.folder.add_reply(request.place, reply, self._meters[request.id].payment(reply))
+
     def _settle(self, request: Request, error: RequestError) -> None:
-        _meter(request).failed(error.as_attempt(self._remote.provider.secrets), error.billed)
+        self._meters[request.id].failed(
+            error.as_attempt(self._remote.provider.secrets), error.billed
+        )
 
     @contextlib.contextmanager
     def _stopping(self) -> Iterator[None]:
         try:
             yield
         except FatalError as error:
-            self.budget.is_active = False
-            self._job.stopped(error)
-
-
-def _meter(request: Request) -> RequestMeter:
-    assert request.meter  # every request to a provider has one
-    return request.meter
+            self.account.is_active = False
+            self._job.stop(error)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from anyio.from_thread import BlockingPortal
 
-from babaisai.evaluation.transports.transport import Request
+from babaisai.evaluation.pending import Request
 from babaisai.models import FatalError, Policy, Provider
 from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.models.batches.batch_api import Status
@@ -60,9 +60,10 @@ class Remote:
         known.update(batch.id for batch in folder.contents.batches.values())
         portal.call(provider.open)
 
-    def create(self, requests: list[Request], lines: list[bytes]) -> Running:
+    def create(
+        self, requests: list[Request], attempts: tuple[int, ...], lines: list[bytes]
+    ) -> Running:
         """A batch that surely does not exist has ended at once, with the reason."""
-        attempts = tuple(request.meter.attempt.attempt for request in requests if request.meter)
         label = f"babaisai-{uuid.uuid4().hex}"
         batch = Running(BatchRecord(label=label, created=0, attempts=attempts), requests)
         try:

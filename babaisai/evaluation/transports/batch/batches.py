@@ -3,44 +3,40 @@
 import contextlib
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from anyio.from_thread import start_blocking_portal
 
+from babaisai.evaluation.progress import Display
 from babaisai.evaluation.transports.batch.lane import Lane
 from babaisai.evaluation.transports.batch.remote import Remote
 from babaisai.evaluation.transports.transport import Job, Transport
-from babaisai.models import Policy, Provider
+from babaisai.runs.costs.ledger import Ledger
 
 _LONGEST_PAUSE = 60  # times the first, which is a second
 
 
-class Batch(Transport):
-    provider: Provider
+@dataclass(frozen=True)
+class Batches(Transport):
+    only_collects: bool = False  # what earlier commands submitted
 
-    def __init__(self, provider: Provider, policy: Policy, only_collects: bool = False) -> None:
-        self.name, self.provider, self.policy = provider.name, provider, policy
-        self.only_collects = only_collects
-
-    @classmethod
-    def run_together(cls, jobs: Sequence[Job["Batch"]]) -> None:
+    def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
         known: set[str | None] = set()
         with start_blocking_portal() as portal, contextlib.ExitStack() as closing:
             lanes = []
             for job in jobs:
-                batch = job.transport
-                assert job.budget
-                closing.callback(portal.call, batch.provider.close)
-                remote = Remote(batch.provider, batch.policy, job.budget.folder, portal, known)
-                lanes.append(Lane(job, job.budget, remote, batch.only_collects))
-            # The runs of one limit go through each round together, and so stay level.
-            groups = [[lane] for lane in lanes if lane.budget.limit is None]
-            groups.append([lane for lane in lanes if lane.budget.limit is not None])
-            if not jobs[0].transport.only_collects:
-                jobs[0].line.display.remark(
+                closing.callback(portal.call, job.model.close)
+                remote = Remote(job.model, job.settings, job.folder, portal, known)
+                lanes.append(Lane(job, ledger, remote, self.only_collects))
+            # The runs under the limit go through each round together, and so stay level.
+            groups = [[lane] for lane in lanes if lane.account not in ledger.limited]
+            groups.append([lane for lane in lanes if lane.account in ledger.limited])
+            if not self.only_collects:
+                display.remark(
                     "Each round of batches can take a day. You may leave with Ctrl-C: "
                     "the same command collects the replies and goes on."
                 )
-            first, since = jobs[0].transport.policy.backoff, time.monotonic()
+            first, since = jobs[0].settings.backoff, time.monotonic()
             while _active(lanes):
                 if sum(map(_advance, groups)):
                     since = time.monotonic()
@@ -49,7 +45,7 @@ class Batch(Transport):
 
 
 def _active(lanes: list[Lane]) -> list[Lane]:
-    return [lane for lane in lanes if lane.budget.is_active]
+    return [lane for lane in lanes if lane.account.is_active]
 
 
 def _advance(lanes: list[Lane]) -> int:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from babaisai.evaluation.experiment import Experiment
-from babaisai.scores.power import describe_size
+from babaisai.evaluation.sample_size import describe_size
 
 
 def advice(**flags):
@@ -14,8 +14,8 @@ def advice(**flags):
 
 
 def requests(**flags):
-    experiment = Experiment.from_flags(view="text", **flags)
-    return experiment.task.trials + experiment.study * len(experiment.task.places())
+    task = Experiment.from_flags(view="text", **flags).task
+    return task.trials + task.settings.study * len(task.places())
 
 
 def test_the_default_size_is_beaten_by_more_seeds_of_one_generation():
@@ -40,6 +40,10 @@ def test_the_named_size_takes_no_more_requests_and_cannot_be_bettered(flags, nam
     assert {name: int(value) for name, value in found} == named
     assert requests(**flags | named) <= requests(**flags)
     assert "same money" not in advice(**flags | named)
+
+
+def test_one_seed_can_detect_nothing():
+    assert "Raise --seeds" in advice(shots=1, seeds=1, suite="composition")
 
 
 def test_levels_from_files_get_no_advice_that_cannot_be_followed(level_folder):
