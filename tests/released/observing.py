@@ -1,6 +1,7 @@
 """What a user's program can see of babaisai, as JSON values, through its public names alone.
 
-The files in `0.1.0/` hold what these functions gave at that release. Never remake them.
+The files in `0.1.0/` hold what these functions gave at the first release, and those in `88fb143/`
+what they gave at that commit, which was the next. Never remake them.
 """
 
 import dataclasses
@@ -21,6 +22,7 @@ from babaisai.cli import app
 from babaisai.models import Usage
 
 RELEASE = Path(__file__).parent / "0.1.0"
+LATEST = RELEASE.with_name("88fb143")
 FILES = RELEASE / "files"
 
 _SMALL = {"suite": "composition", "seeds": 1, "generations": 2, "shots": 2}
@@ -69,8 +71,8 @@ Moves: right, up
 Plan: break[wall is stop]"""
 
 
-def pinned(name):
-    return json.loads((RELEASE / f"{name}.json").read_text(encoding="utf-8"))
+def pinned(name, release=RELEASE):
+    return json.loads((release / f"{name}.json").read_text(encoding="utf-8"))
 
 
 def digest(value):
@@ -148,7 +150,7 @@ def members(kind):
 
 def flags(command):
     """Each flag in a command's help, and whether it takes a value."""
-    options = CliRunner().invoke(app, [command, "--help"]).stdout.partition("Options:")[2]
+    options = CliRunner().invoke(app, [*command.split(), "--help"]).stdout.partition("Options:")[2]
     found = {}
     for spellings in re.findall(r"^  (-\S+(?: \S+)*)", options, re.MULTILINE):
         words = spellings.replace(", ", " ").replace(" / ", " ").split()

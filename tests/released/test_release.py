@@ -18,10 +18,16 @@ from babaisai.cli import app
 from babaisai.models import Provider, Settings
 from babaisai.models.providers.provider import failure
 from tests.released import observing
-from tests.released.observing import RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
+from tests.released.observing import LATEST, RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
 
 RESULTS = Path(__file__).parents[2] / "results"
 INTERVALS = ("low", "high", "valid_low", "valid_high", "clusters")
+NAMES, FLAGS = pinned("names", LATEST), pinned("flags", LATEST)
+# The breaks that CHANGELOG.md has an upgrade step for.
+NAMES["babaisai.evaluate"]["parameters"].remove(["levels", "KEYWORD_ONLY", [1]])
+for command in ("list", "play"):
+    FLAGS[command]["--levels-from"] = FLAGS[command].pop("--levels")
+
 every_run = pytest.mark.parametrize("name", RUNS)
 
 
@@ -39,7 +45,7 @@ def ids(out):
     return {json.loads(line).get("id") for line in lines}
 
 
-@pytest.mark.parametrize(("name", "was"), pinned("names").items(), ids=pinned("names"))
+@pytest.mark.parametrize(("name", "was"), NAMES.items(), ids=NAMES)
 def test_a_name_keeps_its_arguments_and_members(name, was):
     found = observing.find(name)
     assert found is not None
@@ -54,11 +60,11 @@ def test_a_name_keeps_its_arguments_and_members(name, was):
 
 
 def test_the_package_still_exports_its_names():
-    was = {name.removeprefix("babaisai.") for name in pinned("names") if name.count(".") == 1}
-    assert was - {"__version__"} <= set(babaisai.__all__)
+    was = {name.removeprefix("babaisai.") for name in NAMES if name.count(".") == 1}
+    assert was <= set(babaisai.__all__)
 
 
-@pytest.mark.parametrize(("command", "was"), pinned("flags").items(), ids=pinned("flags"))
+@pytest.mark.parametrize(("command", "was"), FLAGS.items(), ids=FLAGS)
 def test_a_command_keeps_its_flags(command, was):
     assert was.items() <= observing.flags(command).items()
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,11 @@ def write_rows(rows: Iterator[Row], out: Path, overwrite: bool) -> None:
     kind = out.suffix.lower()
     if kind not in (".parquet", ".jsonl", ""):
         raise UserError(f"Cannot write {out}. Give --out NAME.parquet, NAME.jsonl or a folder.")
+    if kind == ".parquet" and not find_spec("pyarrow"):
+        raise UserError(
+            'Parquet needs pyarrow. In the clone, run: pip install ".[parquet]". '
+            "Or give --out NAME.jsonl, which needs nothing."
+        )
     file = out if kind else out / "metadata.jsonl"  # the name that `datasets` looks for
     pictures = file.with_name(f"{out.stem}-images" if kind else "images")
     targets = [file] if kind == ".parquet" else [pictures, file]
