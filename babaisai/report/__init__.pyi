@@ -1,10 +1,10 @@
 from .charts.expenses import cost_chart as cost_chart
 from .charts.expenses import token_chart as token_chart
 from .charts.figures import chart as chart
-from .charts.figures import depth_chart as depth_chart
 from .charts.figures import outcome_chart as outcome_chart
 from .charts.figures import trial_card as trial_card
-from .charts.ladder import horizon_chart as horizon_chart
+from .charts.steps import depth_chart as depth_chart
+from .charts.steps import horizon_chart as horizon_chart
 from .frames import compare as compare
 from .frames import horizons as horizons
 from .frames import outcomes as outcomes

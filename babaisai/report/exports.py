@@ -11,19 +11,20 @@ import pandas as pd
 
 from babaisai import __version__
 from babaisai.errors import UserError, printable
+from babaisai.report.frames import outcomes, worded_horizons
 from babaisai.report.latex import as_latex, latex_paragraph
-from babaisai.report.layout import Table, as_markdown, markdown_text, one_line
+from babaisai.report.layout import Table, as_markdown, markdown_text
 from babaisai.report.paper import paper, published_beside
 from babaisai.report.summary import Summary, summarise
 from babaisai.report.tables.details import LEGEND, detail_tables
 from babaisai.report.tables.standings import ranking_tables
 from babaisai.report.terminal import print_summary
+from babaisai.report.wording import one_line
 from babaisai.runs.run import load_runs
-from babaisai.scores.averages import outcomes
 
-FORMAT_VERSION = 1
-# All that leaves a private run. Plans, replies, reasons and moves describe the board, and a
-# fingerprint would confirm a guess at it. A column that is added later is held back by default.
+_FORMAT_VERSION = 1
+# The only columns that are exported for a private run. Plans, replies, reasons and moves describe
+# the board, and a fingerprint would confirm a guess at it. A new column is held back by default.
 _PUBLIC_COLUMNS = frozenset(
     """label model run suite family seed level generation status exact verdict valid minimal
     correct headline outcome depth unique private mode view shots study won moves_made best_moves
@@ -56,16 +57,16 @@ def write_report(
         from babaisai.report.charts.figures import all_charts
 
         figures.mkdir(parents=True, exist_ok=True)
-        charts = all_charts(summary.trials, summary.scores, summary.ranking)
+        charts = all_charts(summary)
         for name, chart in charts.items():
             for form in ("pdf", "png", "svg"):
                 (figures / f"{name}.{form}").write_bytes(chart.as_bytes(form))
         print(f"Wrote {3 * len(charts)} files in {one_line(str(figures))}", file=sys.stderr)
 
 
-def shareable(trials: pd.DataFrame) -> pd.DataFrame:
+def _shareable(trials: pd.DataFrame) -> pd.DataFrame:
     """The trials, with nothing left of a private run's boards."""
-    trials = trials.drop(columns=["folder", "server"])  # these tell of the author's machines
+    trials = trials.drop(columns=["folder", "server"])  # these describe the author's machines
     private = trials["private"].astype(bool)
     secret = [column for column in trials.columns if column not in _PUBLIC_COLUMNS]
     if len(trials) and private.all():
@@ -91,20 +92,19 @@ def _html(summary: Summary) -> str:
     return page(summary)
 
 
-def _document(
-    summary: Summary, table: Callable[[Table], str], text: Callable[[str], str]
-) -> list[str]:
-    notes = map(text, [*summary.warnings, LEGEND])
-    return [*map(table, ranking_tables(summary)), *notes, *map(table, detail_tables(summary))]
-
-
 def _markdown(summary: Summary) -> str:
-    return "\n\n".join(["# Baba Is AI", *_document(summary, as_markdown, markdown_text)]) + "\n"
+    return _document("# Baba Is AI", summary, as_markdown, markdown_text)
 
 
 def _latex(summary: Summary) -> str:
-    blocks = _document(summary, as_latex, latex_paragraph)
-    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *blocks]) + "\n"
+    return _document(r"% Needs \usepackage{booktabs}.", summary, as_latex, latex_paragraph)
+
+
+def _document(
+    top: str, summary: Summary, table: Callable[[Table], str], text: Callable[[str], str]
+) -> str:
+    blocks = [top, *map(table, ranking_tables(summary)), *map(text, [*summary.warnings, LEGEND])]
+    return "\n\n".join([*blocks, *map(table, detail_tables(summary))]) + "\n"
 
 
 def _scores_with_ranks(summary: Summary) -> pd.DataFrame:
@@ -132,13 +132,13 @@ def _records(table: pd.DataFrame) -> Any:
 
 def _json(summary: Summary) -> str:
     document = {
-        "format": FORMAT_VERSION,
+        "format": _FORMAT_VERSION,
         "babaisai": __version__,
         "ranking": _records(summary.ranking),
         "warnings": summary.warnings,
-        "runs": summary.runs,
+        "runs": [{k: v for k, v in run.items() if k != "own_label"} for run in summary.runs],
         "scores": _records(summary.scores),
-        "horizons": _records(summary.horizons),
+        "horizons": _records(worded_horizons(summary.horizons)),
         "participants": _records(summary.participants),
         "outcomes": _records(outcomes(summary.trials).reset_index()),
         "published": {
@@ -146,7 +146,7 @@ def _json(summary: Summary) -> str:
             "scores": _records(published_beside(summary.scores)),
         },
     }
-    return json.dumps(document, indent=1) + "\n"
+    return json.dumps(document, indent=1, default=vars) + "\n"
 
 
 _FORMATS: dict[str, Callable[[Summary], str]] = {
@@ -155,6 +155,6 @@ _FORMATS: dict[str, Callable[[Summary], str]] = {
     "latex": _latex,
     "csv": lambda summary: _csv(_scores_with_ranks(summary)),
     "json": _json,
-    "trials.csv": lambda summary: _csv(shareable(summary.trials)),
-    "trials.json": lambda summary: json.dumps(_records(shareable(summary.trials))) + "\n",
+    "trials.csv": lambda summary: _csv(_shareable(summary.trials)),
+    "trials.json": lambda summary: json.dumps(_records(_shareable(summary.trials))) + "\n",
 }

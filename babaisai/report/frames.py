@@ -1,9 +1,170 @@
-"""The scores of some trials as DataFrames, for notebooks."""
+"""The public frames: trials are turned into units here, scored, and given their columns of text."""
 
-from babaisai.scores.averages import outcomes as outcomes
-from babaisai.scores.averages import overview as overview
-from babaisai.scores.averages import scores as scores
-from babaisai.scores.comparison import compare as compare
-from babaisai.scores.horizon import horizons as horizons
-from babaisai.scores.participants import participants as participants
-from babaisai.scores.ranks import ranking as ranking
+import math
+from collections import Counter
+
+import pandas as pd
+
+from babaisai.errors import UserError, unknown
+from babaisai.report import wording
+from babaisai.report.labels import labelled
+from babaisai.scores.averages import ALL, Record, participants_of, scores_of
+from babaisai.scores.comparison import Verdict, compare_runs
+from babaisai.scores.floors import Blind
+from babaisai.scores.horizon import horizons_of
+from babaisai.scores.ranks import ranking_of
+from babaisai.scores.units import units_of
+
+VERDICTS = {
+    Verdict.FIRST_BETTER: "first is better",
+    Verdict.SECOND_BETTER: "second is better",
+    Verdict.WITHIN_NOISE: "within noise",
+    Verdict.TOO_FEW_SEEDS: "too few seeds",
+}
+_BLIND_PLAYERS = {
+    Blind.CONSTANT: "one constant answer",
+    Blind.RULES_ONLY: "rules-only",
+    Blind.GUESSING: "a guess at each choice",
+}
+_MEASURES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
+_OF_COMPARISONS = (
+    *("first", "second", "suite", "family", "score", "first_mean", "second_mean", "gap", "low"),
+    *("high", "trials", "levels", "seeds", "undecided", "p", "floor", "p_corrected", "verdict"),
+    "shown",
+)
+
+
+def as_units(trials: pd.DataFrame) -> pd.DataFrame:
+    return units_of(labelled(trials))
+
+
+def ranking(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each run, best first: its overall `score` in per cent, from `low` to `high`.
+
+    Runs are ranked on the levels that all of them answered. Those that share none, as in another
+    mode, form another `group`, with ranks of its own. `tied_with` lists the labels that a paired
+    test cannot tell from this one. docs/how-to/reports.md has the other columns.
+    """
+    units = as_units(trials)
+    return worded_ranking(ranking_of(units, horizons_of(units)))
+
+
+def scores(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row per model and suite (with family "all"), each followed by a row per family.
+
+    `mean`, `std`, `low` and `high` are of the suite's `headline` measure, and so is `floor`, the
+    best blind score on those levels. Failed requests are counted, and left out of every share.
+    """
+    return worded_scores(scores_of(as_units(trials)))
+
+
+def overview(trials: pd.DataFrame, floor: bool = False) -> pd.DataFrame:
+    """Models down and suites across: the headline score with its 95% interval, as text.
+
+    With `floor`, a last row gives the best blind score on each suite's levels.
+    """
+    rows = scores(trials)
+    return side_by_side(rows[rows["family"] == ALL], floor)
+
+
+def outcomes(trials: pd.DataFrame) -> pd.DataFrame:
+    """How many trials of each model and suite ended in each way, by the checker's account."""
+    trials = labelled(trials)
+    met, suites = set(trials["outcome"]), list(trials["suite"].unique())
+    kinds = [kind for kind in wording.OUTCOMES if kind in met] + sorted(met - set(wording.OUTCOMES))
+    groups = trials.groupby(["suite", "label"], sort=False)["outcome"]
+    counts: Record = {key: Counter(group) for key, group in groups}
+    keys = sorted(counts, key=lambda key: suites.index(key[0]))
+    index = pd.MultiIndex.from_tuples(keys, names=["suite", "label"])
+    return pd.DataFrame([[counts[key][kind] for kind in kinds] for key in keys], index, kinds)
+
+
+def horizons(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each model with trials on two rungs or more: its horizon, with a 95% interval.
+
+    A number beyond the rungs is an extrapolation, and may be 0 or infinite. The `shown` columns
+    say "below 2" or "above 16" there. `floor` is the horizon of blind guesses on those levels.
+    """
+    return worded_horizons(horizons_of(as_units(trials)))
+
+
+def participants(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each: their overall `score` on all that they answered, from `low` to `high`.
+
+    `label` is that of the study, and `seconds` is the median time of a trial.
+    """
+    return participants_of(as_units(trials))
+
+
+def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") -> pd.DataFrame:
+    """Paired differences, first minus second, in points: per family, suite, and over all.
+
+    Each side is one model's trials; or both hold several models, which are matched by name.
+    `p_corrected` allows for every row of the result, and decides `verdict`; `low` and `high` are
+    widened to agree with it. On the ladder a last row compares the horizons: its means are in
+    steps, and its gap is in doublings.
+    """
+    rows = comparison_rows(first, second, score)
+    for row in rows:
+        row["verdict"] = VERDICTS[row["verdict"]]
+        if "rungs" in row:
+            row.update(score="horizon", shown=wording.compared_horizons(row))
+        else:
+            row["score"] = wording.measure_names(row["measures"])
+    return pd.DataFrame(rows).filter(_OF_COMPARISONS)
+
+
+def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> list[Record]:
+    """Match the runs of the two sides, and test each pair."""
+    if score not in _MEASURES:
+        raise unknown("score", score, _MEASURES)
+    ones, others = (
+        [units_of(run) for _, run in labelled(side).groupby("label", sort=False)]
+        for side in (first, second)
+    )
+    pairs = [(one, other) for one in ones for other in others]
+    if len(ones) > 1 and len(others) > 1:
+        pairs = [(one, other) for one, other in pairs if one["model"][0] == other["model"][0]]
+        if not pairs:
+            raise UserError(
+                "Both sides hold several models, and none is on both. Give one model's own "
+                f"folder, such as {first['run'].iloc[0]}."
+            )
+    else:  # a run is not compared with itself in a folder that also holds its rivals
+        pairs = [pair for pair in pairs if pair[0]["label"][0] != pair[1]["label"][0]] or pairs
+    if rows := compare_runs(pairs, _MEASURES[score]):
+        return rows
+    raise UserError(
+        f"The runs share no trial that has a {score} score, so there is nothing to compare. "
+        "Run both on the same suite, with the same --salt if any."
+    )
+
+
+def worded_ranking(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(measure=rows["measure"].map(wording.measure_names, na_action="ignore"))
+
+
+def worded_scores(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(floor_by=rows["floor_by"].map(lambda by: _BLIND_PLAYERS.get(by, "")))
+
+
+def worded_horizons(rows: pd.DataFrame) -> pd.DataFrame:
+    records = rows.to_dict("records")
+    for row in records:
+        row["shown"] = wording.horizon_text(row["horizon"], row["rungs"])
+        row["shown_interval"] = wording.horizon_interval(row)
+        row["shown_floor"] = wording.horizon_text(row["floor"], row["rungs"])
+    columns = ["label", "horizon", "low", "high", "shown", "shown_interval", "floor", "shown_floor"]
+    return pd.DataFrame(records, columns=[*columns, "levels"])
+
+
+def side_by_side(totals: pd.DataFrame, floor: bool) -> pd.DataFrame:
+    """The overview, from the rows of `scores` that cover whole suites."""
+    table = pd.DataFrame("", index=totals["label"].unique(), columns=totals["suite"].unique())
+    for row in totals.to_dict("records"):
+        text = f"{row['mean']:.1f} ({wording.interval(row)})"
+        table.loc[row["label"], row["suite"]] = "–" if math.isnan(row["mean"]) else text
+    if floor:
+        for suite, score in totals.groupby("suite")["floor"].max().items():
+            table.loc["floor", str(suite)] = wording.decimal(score)
+    return table

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
-from babaisai.report.layout import Row, Table, one_line
+from babaisai.report.layout import Row, Table
+from babaisai.report.wording import one_line
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -23,22 +24,7 @@ _LATEX = {
 # Widths are in ems of the table's type. An article's line, which is narrower than most, has 40.
 _LINE, _MOST_FOR_FIGURES, _GAP = 40.0, 28.0, 1.0
 _MOST_LINES = 44  # of one float
-_TWO_LINES = 1.7  # times the width of one, as the first is seldom full
-
-
-def latex_text(text: str) -> str:
-    escaped = one_line(text).replace("--", "-\0-")
-    escaped = "".join(_LATEX.get(character, character) for character in escaped).replace("\0", "{}")
-    # pdfLaTeX stops at a letter that it has no font for, so there its code stands in for it.
-    return re.sub(
-        r"[^\0-\u017f]",
-        lambda letter: rf"\ifdefined\Umathchar {letter[0]}\else U+{ord(letter[0]):04X}\fi{{}}",
-        escaped,
-    )
-
-
-def latex_paragraph(text: str) -> str:
-    return rf"{{\raggedright {latex_text(text)}\par}}"
+_TWO_LINES = 1.7  # two wrapped lines hold this many times as much as one
 
 
 def as_latex(table: Table) -> str:
@@ -57,8 +43,23 @@ def as_latex(table: Table) -> str:
             if table.key and not floats:
                 lines.append(rf"\label{{tab:babaisai-{table.key}}}")
             floats.append("\n".join([*lines, *_tabular(table, columns, rows), r"\end{table}"]))
-    # LaTeX holds only so many floats that wait for a place.
+    # LaTeX fails if too many floats are waiting to be placed.
     return "\n\n".join(floats if len(floats) == 1 else [f"{each}\n\\clearpage" for each in floats])
+
+
+def latex_text(text: str) -> str:
+    escaped = one_line(text).replace("--", "-\0-")
+    escaped = "".join(_LATEX.get(character, character) for character in escaped).replace("\0", "{}")
+    # pdfLaTeX stops at a letter that it has no font for, so it gets the code point instead.
+    return re.sub(
+        r"[^\0-\u017f]",
+        lambda letter: rf"\ifdefined\Umathchar {letter[0]}\else U+{ord(letter[0]):04X}\fi{{}}",
+        escaped,
+    )
+
+
+def latex_paragraph(text: str) -> str:
+    return rf"{{\raggedright {latex_text(text)}\par}}"
 
 
 def _tabular(table: Table, columns: list[int], rows: Sequence[Row]) -> Iterator[str]:
@@ -66,8 +67,8 @@ def _tabular(table: Table, columns: list[int], rows: Sequence[Row]) -> Iterator[
     figures, longest = _figures_width(table, columns), max(map(_name_width, rows))
     wraps, stacks = longest > _LINE - figures, longest > _TWO_LINES * (_LINE - figures)
     names = rf"p{{\dimexpr\linewidth-{figures:.1f}em\relax}}" if wraps else "l"
-    headings = [r"\\".join(map(latex_text, _heading(table, index))) for index in columns]
-    headings = [rf"\shortstack[r]{{{text}}}" if r"\\" in text else text for text in headings]
+    lines = [list(map(latex_text, _heading(table, index))) for index in columns]
+    headings = [r"\shortstack[r]{" + r"\\".join(own) + "}" if own[1:] else own[0] for own in lines]
     yield rf"\smallskip\footnotesize\setlength{{\tabcolsep}}{{{_GAP / 2}em}}"
     yield rf"\begin{{tabular}}{{@{{}}{names}{'r' * len(columns)}@{{}}}}"
     yield r"\toprule"
@@ -117,7 +118,7 @@ def _name_width(row: Row) -> float:
 
 
 def _width(text: str) -> float:
-    """A little more than Computer Modern takes."""
+    """The width in Computer Modern, slightly overestimated."""
     return sum(
         0.4 if sign in " .,()-filt" else 0.9 if sign.isupper() or sign in "%±×<>mw" else 0.52
         for sign in text

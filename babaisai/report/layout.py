@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from babaisai.errors import printable
+from babaisai.report.wording import one_line
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
     cells: Sequence[str]
-    nested: bool = False  # a part of the last row that is not
+    nested: bool = False  # indented, as a part of the row above
     published: bool = False
 
 
@@ -21,16 +21,7 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Row]
     notes: Sequence[str] = ()
-    key: str = ""  # by which a paper can refer to it
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def one_line(text: str) -> str:
-    """Names come from outside: keep them from steering a terminal or breaking a row."""
-    return " ".join(printable(text).split("\n")).replace("\t", " ")
+    key: str = ""  # of a ranking: the LaTeX label by which a paper can refer to it
 
 
 def markdown_text(text: str) -> str:

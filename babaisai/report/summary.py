@@ -1,65 +1,73 @@
-"""All that a report is made from, scored once, and what its reader must be warned of."""
+"""Score some runs once, and gather all that a report's tables, charts and page are made from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
-from babaisai.report.layout import count
+from babaisai.report.frames import worded_ranking, worded_scores
+from babaisai.report.labels import Label, run_labels
 from babaisai.report.warnings import faults_of, warnings_of
 from babaisai.runs.run import Run
-from babaisai.scores.averages import STATUSES, marks, scores_of
+from babaisai.scores.averages import Record, count_endings, participants_of, scores_of
+from babaisai.scores.columns import TOKENS
 from babaisai.scores.horizon import horizons_of
-from babaisai.scores.labels import run_labels
-from babaisai.scores.participants import participants_of
 from babaisai.scores.ranks import ranking_of
-from babaisai.scores.trials import TOKENS, public_settings, run_columns, table_of
-
-__all__ = ["Summary", "count", "summarise"]
+from babaisai.scores.trials import public_settings, run_columns, table_of
+from babaisai.scores.units import units_of
 
 
 @dataclass(frozen=True)
 class Summary:
     trials: pd.DataFrame  # of `load_results`, with labels
+    units: pd.DataFrame
     ranking: pd.DataFrame
     scores: pd.DataFrame  # in the order of the ranking, as `runs` are
     horizons: pd.DataFrame
     participants: pd.DataFrame
-    runs: list[dict[str, Any]]  # the counts, tokens, cost and faults of each
+    runs: list[Record]  # the counts, tokens, cost and faults of each
     warnings: list[str]
-    stored: Sequence[Run] = ()  # the runs as they were read, in the order of `trials`
+    stored: Sequence[Run]  # the runs as they were read, in the order of `trials`
+
+    def own_label(self, label: str, participant: int) -> str:
+        """The label of one participant of a study."""
+        labels = {(run["label"], run["participant"]): run["own_label"] for run in self.runs}
+        return labels[label, participant]
 
 
 def summarise(runs: list[Run], texts: bool = True) -> Summary:
     """Without `texts`, the trials lack their replies and missteps, which no table needs."""
     labels = run_labels([run_columns(run) for run in runs], [list(run.suites) for run in runs])
-    of_folder = {str(run.folder): label for run, label in zip(runs, labels, strict=True)}
+    by_folder = {str(run.folder): label.shared for run, label in zip(runs, labels, strict=True)}
     trials = table_of(runs, texts)
-    trials = trials.assign(label=trials["folder"].map(of_folder))
-    marked = marks(trials)
-    rows, horizons = scores_of(marked), horizons_of(marked)
-    ranking = ranking_of(marked, horizons)
-    places = {label: place for place, label in enumerate(ranking["label"])}
-    rows = rows.sort_values("label", key=lambda labels: labels.map(places), kind="stable")
+    trials["label"] = trials["folder"].map(by_folder)
+
+    units = units_of(trials)
+    scores, horizons = worded_scores(scores_of(units)), horizons_of(units)
+    ranking = worded_ranking(ranking_of(units, horizons))
     totals = [_totals(run, label, trials) for run, label in zip(runs, labels, strict=True)]
+
+    places = {label: place for place, label in enumerate(ranking["label"])}
+    scores = scores.sort_values("label", key=lambda labels: labels.map(places), kind="stable")
     totals.sort(key=lambda run: places.get(run["label"], len(places)))
     return Summary(
         trials=trials,
+        units=units,
         ranking=ranking,
-        scores=rows.reset_index(drop=True),
-        horizons=horizons.sort_values("horizon", ascending=False, kind="stable", ignore_index=True),
-        participants=participants_of(marked),
+        scores=scores.reset_index(drop=True),
+        horizons=horizons.sort_values("horizon", ascending=False, kind="stable"),
+        participants=participants_of(units),
         runs=totals,
-        warnings=warnings_of(totals, rows, trials),
+        warnings=warnings_of(totals, scores, units),
         stored=runs,
     )
 
 
-def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
+def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
     trials = trials[trials["run"] == run.name]
-    totals = {
-        "label": label,
+    return {
+        "label": label.shared,
+        "own_label": label.own,
         "run": run.name,
         "participant": run_columns(run)["participant"],
         "model": run.model,
@@ -69,13 +77,11 @@ def _totals(run: Run, label: str, trials: pd.DataFrame) -> dict[str, Any]:
         "private": run.private,
         "expected": run.expected,
         "trials": len(trials),
-        **{name: int((trials["status"] == status).sum()) for name, status in STATUSES.items()},
-        "undecided": int((trials["outcome"] == "undecided").sum()),
+        **count_endings(trials),
         **{name: int(trials[name].sum()) for name in ("turns", "truncated_turns")},
         **{f"{kind}_tokens": getattr(run.usage, kind, None) for kind in TOKENS},
         "cost": run.cost,
         "failed_attempts": len(run.lost),
         "failed_attempts_cost": run.tariff.of_attempts(run.lost) if run.price else None,
+        "faults": faults_of(run, trials),
     }
-    faults = faults_of(run, totals, trials["outcome"].tolist())
-    return totals | {"faults": {kind: vars(fault) for kind, fault in faults.items()}}

@@ -14,16 +14,16 @@ from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from babaisai.report.layout import Table, count, one_line
+from babaisai.report.layout import Table
 from babaisai.report.summary import Summary, summarise
 from babaisai.report.tables.details import LEGEND, detail_tables, overview_tables
 from babaisai.report.tables.standings import ranking_tables
+from babaisai.report.wording import count, one_line
 from babaisai.runs.run import Folders, load_runs
 
 _GUTTER, _PADDING = 2, (0, 0, 0, 1)  # the box adds a space
-_NAME_ROOM = 16  # the least, beside the figures of a table that is split
-_MOST_BRIEF_ROWS = 12  # with more, the suites side by side are left to the whole report
-_MORE = "For each family, the outcomes and charts: babaisai report"
+_NAME_ROOM = 16  # the least width that is kept for names when a table is split
+_MOST_BRIEF_ROWS = 12  # beyond this, a brief report leaves out the suites side by side
 _PLAIN_SIGNS = {"±": "+/-", "–": "-", "×": "x"}
 _Plain = partial(RichTable, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=_PADDING)
 
@@ -34,55 +34,57 @@ def print_report(folders: Folders, *, brief: bool = True) -> None:
 
 
 def print_summary(summary: Summary, *, brief: bool) -> None:
-    """In `brief`, about one screen."""
+    """A `brief` report is about one screen long."""
     ranking = ranking_tables(summary)
     if summary.trials.empty:
         print_blocks([*summary.warnings, *detail_tables(summary)])
     elif brief:
         suites = overview_tables(summary.scores)
         fits = sum(len(table.rows) for table in ranking + suites) <= _MOST_BRIEF_ROWS
-        print_blocks([*ranking, *(suites if fits else ()), *summary.warnings, _more(summary)])
+        more = f"For each family, the outcomes and charts: babaisai report {_folder(summary)}"
+        print_blocks([*ranking, *(suites if fits else ()), *summary.warnings], command=more)
     else:
         warnings = f" and {count(len(summary.warnings), 'warning')}" if summary.warnings else ""
         top = f"See the ranking{warnings} at the top."  # which has scrolled off the screen
         print_blocks([*ranking, *summary.warnings, *detail_tables(summary), LEGEND, top])
 
 
-def _more(summary: Summary) -> str:
-    folder = Path(os.path.commonpath(list(map(os.path.abspath, summary.trials["folder"].unique()))))
-    if folder.is_relative_to(Path.cwd()):
-        folder = folder.relative_to(Path.cwd())
-    return f"{_MORE} {shlex.quote(str(folder))}"
-
-
-def print_blocks(blocks: Sequence[Table | str]) -> None:
+def print_blocks(blocks: Sequence[Table | str], command: str = "") -> None:
+    """Print tables and paragraphs. A last line with a `command` is not wrapped, for copying."""
     console = Console(force_jupyter=False)
     console.width = min(max(console.width, 40), 110) if console.is_terminal else 80
     for number, block in enumerate(blocks):
         if number:
             console.print()
-        if isinstance(block, str):
-            # A command at the end of a line is left whole, so that it can be copied.
-            console.print(_text(block, console), soft_wrap=block.startswith(_MORE))
-            continue
-        console.print(_text(block.title, console), style="bold")
-        _print_table(block, console)
-        for note in block.notes:
-            console.print(_text(note, console))
+        if isinstance(block, Table):
+            console.print(_text(block.title, console), style="bold")
+            _print_table(block, console)
+        for paragraph in block.notes if isinstance(block, Table) else [block]:
+            console.print(_text(paragraph, console))
+    if command:
+        console.print()
+        console.print(_text(command, console), soft_wrap=True)
+
+
+def _folder(summary: Summary) -> str:
+    """The folder that holds all the runs, quoted for a shell."""
+    folder = Path(os.path.commonpath(list(map(os.path.abspath, summary.trials["folder"].unique()))))
+    if folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    return shlex.quote(str(folder))
 
 
 def _text(text: str, console: Console) -> Text:
-    """In characters that the output can take, and never read as markup."""
+    """The text in characters that the output can encode. It is never read as markup."""
     for sign, plain in _PLAIN_SIGNS.items():
         if not sign.encode(console.encoding, "ignore"):
             text = text.replace(sign, plain)
-    return Text(
-        one_line(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
-    )
+    encoded = one_line(text).encode(console.encoding, "backslashreplace")
+    return Text(encoded.decode(console.encoding))
 
 
 def _print_table(table: Table, console: Console) -> None:
-    """Nothing is cut: columns go on in a further part, and a long name has its own line."""
+    """Nothing is cut off: a wide table is split into parts, and a long name gets its own line."""
     names = [_text("  " * row.nested + row.name, console) for row in table.rows]
     longest = max(name.cell_len for name in names)
     nests = any(row.nested for row in table.rows)
@@ -102,7 +104,7 @@ def _print_table(table: Table, console: Console) -> None:
 
 
 def _parts(table: Table, console: Console, longest: int) -> list[dict[int, Column]]:
-    """The columns by number. A heading stays on one line if there is room for that."""
+    """Split the numbered columns into parts that fit. Headings wrap only if room is short."""
 
     def column(index: int, wrapped: bool) -> Column:
         figures = max(_text(row.cells[index], console).cell_len for row in table.rows)

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from babaisai.report.layout import count
+from babaisai.report.wording import count
 from babaisai.runs.health import Fault
 from babaisai.runs.run import Run
-from babaisai.scores.averages import ALL
-from babaisai.scores.labels import Record, own_label
+from babaisai.scores.averages import ALL, Record, count_endings
 
-MOST_APART = 2  # runs that each get a warning of their own
+MOST_APART = 2  # up to this many runs are each warned of separately
 _OF_TRIALS = {
     "failed": "trials failed, and are left out of the scores. Run the same command to retry them.",
     "undecided": "trials have a plan that the checker left undecided. These do not count as valid.",
@@ -19,45 +18,37 @@ _OF_TRIALS = {
 _FINISH = "Run the same command to finish"
 
 
-def faults_of(run: Run, counts: Record, outcomes: Sequence[str]) -> dict[str, Fault]:
-    """By kind, given the run's totals and the outcome of each of its trials."""
-    faults = run.health.faults(_unread(run, outcomes)) if run.health else {}
+def warnings_of(runs: Sequence[Record], scores: pd.DataFrame, units: pd.DataFrame) -> list[str]:
+    if not runs:
+        return ["No runs were found. `babaisai eval` makes one; it needs no key."]
+    alike: dict[str, list[tuple[str, Fault]]] = defaultdict(list)
+    for run in runs:
+        for fault in run["faults"].values():
+            alike[fault.words].append((run["own_label"], fault))
+    worded = [text for found in alike.values() for text in _worded(found)]
+    return [*unfinished(runs), *worded, *_of_design(scores, units)]
+
+
+def faults_of(run: Run, trials: pd.DataFrame) -> dict[str, Fault]:
+    """What went wrong in a run, by kind."""
+    faults = run.health.faults(_unread(run, trials["outcome"].tolist())) if run.health else {}
     for kind, words in _OF_TRIALS.items():
-        if counts[kind]:
-            faults[kind] = Fault(counts[kind], counts["trials"], words)
+        if number := count_endings(trials)[kind]:
+            faults[kind] = Fault(number, len(trials), words)
     return faults
 
 
-def warnings_of(totals: Sequence[Record], rows: pd.DataFrame, trials: pd.DataFrame) -> list[str]:
-    if not totals:
-        return ["No runs were found. `babaisai eval` makes one; it needs no key."]
-    alike: dict[str, list[tuple[str, Fault]]] = defaultdict(list)
-    for run in totals:
-        for fault in run["faults"].values():
-            alike[fault["words"]].append((_name(run), Fault(**fault)))
-    worded = [text for found in alike.values() for text in _worded(found)]
-    return [*unfinished(totals), *worded, *_of_design(rows, trials)]
-
-
-def unfinished(totals: Sequence[Record]) -> list[str]:
-    runs = [run for run in totals if run["trials"] < run["expected"]]
+def unfinished(runs: Sequence[Record]) -> list[str]:
+    runs = [run for run in runs if run["trials"] < run["expected"]]
     if len(runs) <= MOST_APART:
         return [
-            f"{_name(run)} is only part of a run: {run['trials']:,} of "
+            f"{run['own_label']} is only part of a run: {run['trials']:,} of "
             f"{count(run['expected'], 'trial')}. {_FINISH} it."
             for run in runs
         ]
     words = f"trials are missing, so each is only part of a run. {_FINISH} them."
-    return _worded(
-        [
-            (_name(run), Fault(run["expected"] - run["trials"], run["expected"], words))
-            for run in runs
-        ]
-    )
-
-
-def _name(run: Record) -> str:
-    return own_label(run["label"], run["participant"])
+    faults = [Fault(run["expected"] - run["trials"], run["expected"], words) for run in runs]
+    return _worded([(run["own_label"], fault) for run, fault in zip(runs, faults, strict=True)])
 
 
 def _worded(found: list[tuple[str, Fault]]) -> list[str]:
@@ -67,14 +58,12 @@ def _worded(found: list[tuple[str, Fault]]) -> list[str]:
     whole = Fault(sum(f.number for _, f in found), sum(f.among for _, f in found), worst.words)
     if not whole.among:
         return [f"In {len(found)} runs, such as {label}, {whole}"]
-    return [
-        f"In {len(found)} runs, {whole} The worst is {label}, with {worst.number:,} of "
-        f"{worst.among:,}."
-    ]
+    share = f"{worst.number:,} of {worst.among:,}"
+    return [f"In {len(found)} runs, {whole} The worst is {label}, with {share}."]
 
 
 def _unread(run: Run, outcomes: Sequence[str]) -> int:
-    """How many replies were whole and said something, but held no answer."""
+    """How many replies were complete and not empty, but held no answer that could be read."""
     unread = 0
     for trial, outcome in zip(run.trials, outcomes, strict=True):
         results = trial.episode.events if trial.episode else [outcome]
@@ -85,7 +74,7 @@ def _unread(run: Run, outcomes: Sequence[str]) -> int:
     return unread
 
 
-def _of_design(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
+def _of_design(rows: pd.DataFrame, units: pd.DataFrame) -> Iterator[str]:
     # A run that is unfinished, or whose requests failed, may lack seeds that were asked for.
     whole = rows[(rows["family"] == ALL) & (rows["failed"] == 0) & ~rows["partial"].astype(bool)]
     if ((whole["clusters"] == 1) & ((whole["shots"] > 0) | (whole["levels"] > 1))).any():
@@ -93,7 +82,7 @@ def _of_design(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[str]:
             "One seed cannot show how much a score depends on the examples, so its interval "
             "spans nearly everything. Use --seeds 5 or more."
         )
-    gave_up = Counter(trials["label"][trials["outcome"] == "gave-up-rightly"])
+    gave_up = Counter(units["label"][units["outcome"] == "gave-up-rightly"])
     if len(gave_up) > MOST_APART:
         gave_up = Counter({count(len(gave_up), "run"): gave_up.total()})
     for who, number in gave_up.items():

@@ -1,12 +1,16 @@
-"""The floor under a score: the best that an answer gets on the same levels without looking."""
+"""The floor under a score: the best that a blind player gets on the same units."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum
 from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from babaisai.game import is_core
@@ -14,52 +18,52 @@ from babaisai.plans import check, guess_plan
 from babaisai.scores.statistics import sample
 from babaisai.tasks.records import board_of, plan_in
 
-CONSTANT, RULES_ONLY, GUESSING = "one constant answer", "rules-only", "a guess at each choice"
+Blind = Enum("Blind", ["CONSTANT", "RULES_ONLY", "GUESSING"])  # the blind players
 _MOST_CONSTANTS = 10
-_BUDGET = 20_000  # a plan that this leaves undecided counts as wrong
-# For each measure of plans: whether any valid one will do. Other measures need the reference.
+_BUDGET = 20_000  # states; a plan that this leaves undecided counts as wrong
+# For each measure of plans, whether any valid plan will do, or only the reference.
 _ANY_VALID = {"exact": False, "minimal": False, "valid": True, "won": True}
 
 
 class Floor(NamedTuple):
     score: float  # in per cent
-    by: str
+    by: Blind | None = None  # None for several suites, as each may have another best player
 
 
-def floor_of(trials: pd.DataFrame, measure: str | None = None) -> Floor:
-    """For trials on one set of levels, as `marks` gives them. The measure is the headline."""
-    levels = trials.drop_duplicates(["test", "seed", "level"])
-    if levels.empty:
-        return Floor(float("nan"), "")
-    if levels["suite_number"].nunique() > 1:  # each may have another best player
-        suites = [suite for _, suite in levels.groupby("suite_number")]
+def floor_of(units: pd.DataFrame, measure: str | None = None) -> Floor:
+    """The floor of a measure of single boards, or by default of the units' headline score."""
+    boards = units.drop_duplicates(["test", "seed", "level"])
+    if boards.empty:
+        return Floor(math.nan)
+    if boards["suite_number"].nunique() > 1:
+        suites = [suite for _, suite in boards.groupby("suite_number")]
         each = [floor_of(suite, measure).score for suite in suites]
-        return Floor(fmean(each, [suite["test"].nunique() for suite in suites]), "")
-    place = [levels[name].to_numpy() for name in ("test", "seed", "unit")]
-    measures = [measure] * len(levels) if measure else levels["headline"].tolist()
+        return Floor(fmean(each, [suite["test"].nunique() for suite in suites]))
+    blank = sample(np.zeros(len(boards)), boards["test"], boards["seed"], boards["unit"])
     floors = []
-    for name, scores in _blind_scores(levels, measures):
-        if measure is None and levels["pair"].notna().any():  # twins count only together
-            scores = pd.Series(scores).groupby(place).transform("min").tolist()
-        floors.append(Floor(100 * sample(scores, *place).mean, name))
+    for player, earned in _blind_scores(boards, measure):
+        scores = np.array(earned, float)
+        if measure is None:  # a unit scores as its worst board does
+            worst = np.ones(len(boards))
+            np.minimum.at(worst, blank.unit, scores)
+            scores = worst[blank.unit]
+        floors.append(Floor(100 * replace(blank, scores=scores).mean, player))
     return max(floors, key=lambda floor: floor.score)
 
 
-def _blind_scores(levels: pd.DataFrame, measures: list[str]) -> Iterator[tuple[str, list[float]]]:
-    """Each blind player, with its score on each level."""
-    boards, references = (
-        levels["board"].fillna("").tolist(),
-        levels["reference"].fillna("").tolist(),
-    )
-    posed = list(zip(boards, references, measures, strict=True))
+def _blind_scores(boards: pd.DataFrame, measure: str | None) -> Iterator[tuple[Blind, list[float]]]:
+    """Each blind player, with its score on each board."""
+    texts, references = (boards[name].fillna("").tolist() for name in ("board", "reference"))
+    measures = [measure] * len(boards) if measure else boards["headline"].tolist()
+    posed = list(zip(texts, references, measures, strict=True))
     counts = Counter(sorted(filter(None, references), key=len))
     for answer in [answer for answer, _ in counts.most_common(_MOST_CONSTANTS)] or ["none"]:
-        yield CONSTANT, [_earns(answer, *level) for level in posed]
-    if all(boards) and set(measures) <= _ANY_VALID.keys():
-        yield RULES_ONLY, [_earns(_guess(level[0]), *level) for level in posed]
-        if "choices" in levels and levels["choices"].notna().any():
-            choices = levels["choices"].fillna("")
-            yield GUESSING, [0.5 ** len(json.loads(text)) if text else 0 for text in choices]
+        yield Blind.CONSTANT, [_earns(answer, *level) for level in posed]
+    if all(texts) and set(measures) <= _ANY_VALID.keys():
+        yield Blind.RULES_ONLY, [_earns(_guess(level[0]), *level) for level in posed]
+        if boards["choices"].notna().any():
+            choices = boards["choices"].fillna("")
+            yield Blind.GUESSING, [0.5 ** len(json.loads(text)) if text else 0 for text in choices]
 
 
 def _earns(answer: str, board: str, reference: str, measure: str) -> float:
@@ -73,7 +77,7 @@ def _is_valid(answer: str, text: str) -> bool:
     plan = plan_in(answer)
     assert plan
     if not all(word in text.lower() for step in plan.steps for word in step.words[-1:]):
-        return False  # which settles most of them with no need to read the board
+        return False  # this settles most of them without a search
     return is_core(board_of(text)) and check(board_of(text), plan, _BUDGET).verdict == "valid"
 
 

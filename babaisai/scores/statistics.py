@@ -1,4 +1,4 @@
-"""Intervals and paired comparisons, for trials that share a seed's examples.
+"""Intervals and paired tests, for scored units that come in clusters.
 
 docs/explanation/statistics.md gives the reason for each choice, and the simulation that tests it.
 """
@@ -17,13 +17,13 @@ from babaisai.scores.power import ALPHA, critical_t
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 
-# Of a person, imagined to go the other way: a study may miss the few who are unlike the rest.
+# We add a tenth of a player who goes the other way, as a small study may miss the unusual ones.
 _UNSEEN = 0.1
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Scores, with the family, cluster, cell and level of each as numbers from 0. See `sample`."""
+    """Scores, with the family, cluster, cell and unit of each numbered from 0. See `sample`."""
 
     scores: Floats
     weights: Floats
@@ -31,11 +31,11 @@ class Sample:
     family: Codes
     cluster: Codes
     cell: Codes
-    level: Codes
-    # With its weight, the part whose clusters are seeds and the part whose clusters are levels.
-    # Where there are both, the many levels of one must not hide the few seeds of the other.
+    unit: Codes
+    # If some clusters are seeds and others are single units, each kind is a part, with its weight.
+    # Otherwise the many units of one part would hide how few seeds the other has.
     parts: tuple[tuple[float, "Sample"], ...] = ()
-    person: Codes | None = None  # where several people answered the same levels
+    player: Codes | None = None  # a second clustering, if several players answered the same units
 
     @property
     def mean(self) -> float:
@@ -75,15 +75,15 @@ def sample(
     scores: ArrayLike,
     family: ArrayLike,
     seed: ArrayLike,
-    level: ArrayLike,
+    unit: ArrayLike,
     cluster: ArrayLike | None = None,
     suite: ArrayLike | None = None,
-    person: ArrayLike | None = None,
+    player: ArrayLike | None = None,
 ) -> Sample:
-    """One entry per scored trial, and at least one. `level` counts within a family and seed.
+    """Each argument has an entry for each score. There must be at least one.
 
-    Trials of different clusters are independent. Unless they are given, the clusters are the seeds;
-    a negative one is a level. Each `suite` weighs as many families as it has, whatever its seeds.
+    Clusters are independent of each other. By default they are the seeds; a negative cluster is a
+    single unit. A `suite` is weighted by its number of families, however many seeds it has.
     """
     families, seeds = _codes(family), _codes(seed)
     cell = _codes(families * len(seeds) + seeds)
@@ -93,9 +93,9 @@ def sample(
         of_cell, of_family = (suites[_firsts(codes)] for codes in (cell, families))
         cell_weights = (np.bincount(of_family) / np.bincount(of_cell))[of_cell]
     weights, parts = cell_weights[cell] / (sizes[cell] * cell_weights.sum()), []
-    if cluster is not None and 0 < (by_level := np.asarray(cluster) < 0).mean() < 1:
-        for part in (by_level, ~by_level):
-            columns = (scores, family, seed, level, cluster, suite)
+    if cluster is not None and 0 < (single := np.asarray(cluster) < 0).mean() < 1:
+        for part in (single, ~single):
+            columns = (scores, family, seed, unit, cluster, suite)
             own = sample(*(np.asarray(column)[part] for column in columns if column is not None))
             parts.append((float(weights[part].sum()), own))
     return Sample(
@@ -105,50 +105,50 @@ def sample(
         family=families,
         cluster=seeds if cluster is None else _codes(cluster),
         cell=cell,
-        level=_codes(cell * len(seeds) + _codes(level)),
+        unit=_codes(cell * len(seeds) + _codes(unit)),
         parts=tuple(parts),
-        person=people if person is not None and (people := _codes(person)).any() else None,
+        player=players if player is not None and (players := _codes(player)).any() else None,
     )
 
 
-def estimate(trials: Sample) -> Estimate:
+def estimate(scored: Sample) -> Estimate:
     """The margins of independent parts add in squares, as in Zou and Donner's MOVER interval."""
-    mean, cells = trials.mean, trials.cell_means
-    parts = trials.parts or [(1.0, trials)]
+    mean, cells = scored.mean, scored.cell_means
+    parts = scored.parts or [(1.0, scored)]
     margins = [weight * (np.array(_interval(part)) - part.mean) for weight, part in parts]
-    if trials.person is not None:
-        margins.append(np.array(_interval_over_people(trials, trials.person)) - mean)
+    if scored.player is not None:
+        margins.append(np.array(_interval_over_players(scored, scored.player)) - mean)
     below, above = np.hypot.reduce(np.abs(margins)).tolist()
     low, high = max(0.0, mean - below), min(1.0, mean + above)
     return Estimate(mean, float(cells.std(ddof=1)) if len(cells) > 1 else math.nan, low, high)
 
 
-def _interval(trials: Sample) -> tuple[float, float]:
-    """The Korn-Graubard interval: Clopper-Pearson on the effective number of trials."""
-    share = trials.mean
-    clusters, levels = trials.effective(trials.cluster), trials.effective(trials.level)
-    size = clusters  # the worst case: all trials of a cluster stand or fall together
-    if trials.cluster.max() > 0:
-        # Near 0% or 100% the few exceptions say little about how they cluster. Half a level of
-        # imagined exceptions draws the size towards the number of levels, where it ends at 0%.
-        measured = (share * (1 - share) + 0.5 / levels) / (_variance(trials) + 0.5 / levels**2)
-        # At best trials are independent. Families far apart then say more than their count of
-        # trials suggests, but never enough to rule out three levels going the other way.
-        independent = max(float(np.square(_residuals(trials)).sum()), 2.5 / levels**2)
-        most = max(len(trials.scores), share * (1 - share) / independent)
+def _interval(scored: Sample) -> tuple[float, float]:
+    """The Korn-Graubard interval: Clopper-Pearson on the effective number of scored."""
+    share = scored.mean
+    clusters, units = scored.effective(scored.cluster), scored.effective(scored.unit)
+    size = clusters  # the worst case: all scores of a cluster stand or fall together
+    if scored.cluster.max() > 0:
+        # Near 0% or 100% there are too few exceptions to show how they cluster. Adding half a unit
+        # of imagined exceptions pulls the size towards the number of units, and at 0% equals it.
+        measured = (share * (1 - share) + 0.5 / units) / (_variance(scored) + 0.5 / units**2)
+        # The size is at most that of independent scores. If families differ a lot, that is more
+        # than the number of scores, but never enough to rule out three units going the other way.
+        independent = max(float(np.square(_residuals(scored)).sum()), 2.5 / units**2)
+        most = max(len(scored.scores), share * (1 - share) / independent)
         size = max(clusters, min(measured, most) * allowance(clusters))
     return _clopper_pearson(share, size)
 
 
-def _interval_over_people(trials: Sample, person: Codes) -> tuple[float, float]:
-    """For other people, on the same levels."""
-    share, people, most = trials.mean, trials.effective(person), len(trials.scores)
-    measured = (share * (1 - share) + _UNSEEN / people) / _variance_over_people(trials, person)
-    return _clopper_pearson(share, max(people, min(measured, most) * allowance(people)))
+def _interval_over_players(scored: Sample, player: Codes) -> tuple[float, float]:
+    """The interval for other players on the same units."""
+    share, players, most = scored.mean, scored.effective(player), len(scored.scores)
+    measured = (share * (1 - share) + _UNSEEN / players) / _variance_over_players(scored, player)
+    return _clopper_pearson(share, max(players, min(measured, most) * allowance(players)))
 
 
 def allowance(clusters: float) -> float:
-    """What shrinks a sample's size, as a variance from few clusters is itself unsure."""
+    """A factor that shrinks the sample size, because a variance from few clusters is uncertain."""
     return float(special.ndtri(1 - ALPHA / 2) / critical_t(clusters - 1, ALPHA)) ** 2
 
 
@@ -160,21 +160,21 @@ def _clopper_pearson(share: float, size: float) -> tuple[float, float]:
 
 
 def gap(differences: Sample, alpha: float = ALPHA, sides: Sequence[Sample] = ()) -> Gap:
-    """A t test over clusters, of one model's score minus another's on the same trials.
+    """A t test over clusters, of one run's score minus another's on the same units.
 
-    `sides` are the two's own scores. One that pools people adds the variance between them.
+    `sides` are the runs' own scores. A side with several players adds the variance between them.
     """
     mean, variances, freedoms = differences.mean, [], []
     for weight, part in differences.parts or [(1.0, differences)]:
         if part.cluster.max() == 0:
             return Gap(mean, -1.0, 1.0, math.nan)
-        # A few levels that happen to agree do not prove that all would: allow for one that doesn't.
-        variances.append(weight**2 * (_variance(part) + 1 / part.effective(part.level) ** 2))
+        # A few units that happen to agree do not prove that all would: allow for one that doesn't.
+        variances.append(weight**2 * (_variance(part) + 1 / part.effective(part.unit) ** 2))
         freedoms.append(part.effective(part.cluster) - 1)
     for side in sides:
-        if side.person is not None:
-            variances.append(_variance_over_people(side, side.person))
-            freedoms.append(side.effective(side.person) - 1)
+        if side.player is not None:
+            variances.append(_variance_over_players(side, side.player))
+            freedoms.append(side.effective(side.player) - 1)
     error = math.sqrt(sum(variances))
     freedom = error**4 / float((np.square(variances) / freedoms).sum())  # Welch and Satterthwaite's
     margin = critical_t(freedom, alpha) * error
@@ -182,31 +182,25 @@ def gap(differences: Sample, alpha: float = ALPHA, sides: Sequence[Sample] = ())
     return Gap(mean, max(-1.0, mean - margin), min(1.0, mean + margin), p)
 
 
-def holm(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
-    """Holm's weighted correction. A NaN stays NaN, and does not count as a comparison."""
-    tested = [index for index, p in enumerate(p_values) if not math.isnan(p)]
-    corrected = [math.nan] * len(p_values)
-    remaining, highest = sum(weights[index] for index in tested), 0.0
-    for index in sorted(tested, key=lambda index: p_values[index] / weights[index]):
-        highest = max(highest, p_values[index] * remaining / weights[index])
-        corrected[index] = min(1.0, highest)
-        remaining -= weights[index]
-    return corrected
+def holm(p_values: Sequence[float], weights: Sequence[float]) -> tuple[list[float], list[float]]:
+    """Holm's weighted correction: the corrected p-values, and the level at which each is tested.
 
-
-def holm_levels(p_values: Sequence[float], weights: Sequence[float]) -> list[float]:
-    """The level at which `holm` tests each. An interval at that level agrees with its verdict."""
+    An interval at that level agrees with the test. A NaN does not count as a comparison.
+    """
     tested = [index for index, p in enumerate(p_values) if not math.isnan(p)]
-    levels, remaining = [ALPHA] * len(p_values), sum(weights[index] for index in tested)
+    corrected, levels, highest = [math.nan] * len(p_values), [ALPHA] * len(p_values), 0.0
+    untested = unrejected = sum(weights[index] for index in tested)
     for index in sorted(tested, key=lambda index: p_values[index] / weights[index]):
-        levels[index] = ALPHA * weights[index] / remaining
+        highest = max(highest, p_values[index] * untested / weights[index])
+        corrected[index], levels[index] = min(1.0, highest), ALPHA * weights[index] / unrejected
+        untested -= weights[index]
         if p_values[index] < levels[index]:
-            remaining -= weights[index]
-    return levels
+            unrejected -= weights[index]
+    return corrected, levels
 
 
 def pass_at_k(generations: int, right: int, k: int) -> float:
-    """The chance that `k` of a level's generations, drawn without return, hold a right one."""
+    """The chance that `k` of a unit's generations, drawn without replacement, has a right one."""
     return 1 - math.comb(generations - right, k) / math.comb(generations, k)
 
 
@@ -218,25 +212,25 @@ def _firsts(codes: Codes) -> Codes:
     return np.unique(codes, return_index=True)[1]
 
 
-def _residuals(trials: Sample) -> Floats:
-    weights, family = trials.weights, trials.family
-    # Families are fixed, not drawn, so that the gaps between them are no noise...
-    means = np.bincount(family, weights * trials.scores) / np.bincount(family, weights)
-    # ...but a family with a single cluster has no spread about its own mean to go by.
-    firsts = _firsts(family * len(family) + trials.cluster)
-    centres = np.where(np.bincount(family[firsts]) > 1, means, trials.mean)
-    return weights * (trials.scores - centres[family])
+def _residuals(scored: Sample) -> Floats:
+    weights, family = scored.weights, scored.family
+    # Families are fixed and not sampled, so the gaps between them are not noise.
+    means = np.bincount(family, weights * scored.scores) / np.bincount(family, weights)
+    # A family with one cluster has no spread about its own mean, so it uses the overall mean.
+    firsts = _firsts(family * len(family) + scored.cluster)
+    centres = np.where(np.bincount(family[firsts]) > 1, means, scored.mean)
+    return weights * (scored.scores - centres[family])
 
 
-def _variance(trials: Sample) -> float:
-    """The variance of the mean, by cluster; or by level, if clusters agree by luck."""
-    return max(_clustered(trials, trials.cluster), _clustered(trials, trials.level))
+def _variance(scored: Sample) -> float:
+    """The variance of the mean, by cluster; or by unit if that is more, as clusters may agree."""
+    return max(_clustered(scored, scored.cluster), _clustered(scored, scored.unit))
 
 
-def _variance_over_people(trials: Sample, person: Codes) -> float:
-    return _clustered(trials, person) + _UNSEEN / trials.effective(person) ** 2
+def _variance_over_players(scored: Sample, player: Codes) -> float:
+    return _clustered(scored, player) + _UNSEEN / scored.effective(player) ** 2
 
 
-def _clustered(trials: Sample, cluster: Codes) -> float:
-    count = trials.effective(cluster)
-    return float(np.square(np.bincount(cluster, _residuals(trials))).sum() * count / (count - 1))
+def _clustered(scored: Sample, cluster: Codes) -> float:
+    count = scored.effective(cluster)
+    return float(np.square(np.bincount(cluster, _residuals(scored))).sum() * count / (count - 1))

@@ -1,7 +1,7 @@
-"""The trials of some runs as a table, scored from their stored replies."""
+"""The trials of some runs as a table. Each is scored from its stored replies by its mode."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
@@ -19,73 +19,13 @@ from babaisai.plans.search.missteps import first_misstep
 from babaisai.runs.contents import Trial
 from babaisai.runs.costs.tariff import total
 from babaisai.runs.run import Folders, Run, load_runs
-from babaisai.tasks.modes.mode import Score, pair_score
+from babaisai.scores.columns import COLUMNS, TOKENS
+from babaisai.scores.units import correct_by_pair
+from babaisai.tasks.modes.mode import Score
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import board_of, digest
 
-_BATCH = 200  # trials whose texts are held at a time, before they are packed into columns
-TOKENS = ("input", "cached", "output", "reasoning")
-_TEXT, _FLAG, _COUNT = "str", "boolean", "Int64"
-COLUMNS = {
-    "model": _TEXT,
-    "run": _TEXT,
-    "suite": _TEXT,
-    "family": _TEXT,
-    "seed": "int64",
-    "level": "int64",
-    "generation": "int64",
-    "status": _TEXT,
-    "reference": _TEXT,
-    "plan": _TEXT,
-    "exact": _FLAG,
-    "verdict": _TEXT,
-    "valid": _FLAG,
-    "minimal": _FLAG,
-    "correct": _FLAG,
-    "headline": _TEXT,
-    "outcome": _TEXT,
-    "reason": _TEXT,
-    "moves": _TEXT,
-    "reference_moves": _TEXT,
-    "reply": _TEXT,
-    "board": _TEXT,
-    "fingerprint": _TEXT,
-    "pair": _TEXT,
-    "depth": _COUNT,
-    "unique": "bool",
-    "renaming": _TEXT,
-    "private": "bool",
-    "mode": _TEXT,
-    "view": _TEXT,
-    "shots": "int64",
-    "study": "bool",
-    "won": _FLAG,
-    "turns": _COUNT,
-    "moves_made": _COUNT,
-    "best_moves": _COUNT,
-    **{f"{kind}_tokens": _COUNT for kind in TOKENS},
-    "cost": "Float64",
-    "finish_reason": _TEXT,
-    "model_version": _TEXT,
-    "folder": _TEXT,
-    "reasoning": _TEXT,
-    "fixed_examples": "bool",
-    "choices": _TEXT,
-    "misstep": _TEXT,
-    "misstep_number": _COUNT,
-    "dead_end": _FLAG,
-    "moves_to_misstep": _TEXT,
-    "model_label": _TEXT,
-    "settings": _TEXT,
-    "server": _TEXT,
-    "partial": "bool",
-    "overhead_input_tokens": "Float64",
-    "overhead_output_tokens": "Float64",
-    "overhead_cost": "Float64",
-    "truncated_turns": _COUNT,
-    "participant": _COUNT,
-    "seconds": "Float64",
-}
+_BATCH = 200  # how many trials' texts are in memory before they are packed into columns
 
 
 def load_results(folder: Folders) -> pd.DataFrame:
@@ -103,43 +43,16 @@ def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
     return pd.concat(parts or [_table([], COLUMNS)], ignore_index=True)
 
 
-def run_columns(run: Run) -> dict[str, Any]:
-    """The columns that describe a run, from which its label is made."""
-    endpoint = run.settings.get("endpoint")
-    return {
-        **{name: run.settings[name] for name in ("model", "mode", "view", "shots", "study")},
-        "run": run.name,
-        "folder": str(run.folder),
-        "private": run.private,
-        "model_label": run.label,
-        "settings": json.dumps(public_settings(run)),
-        "server": digest(endpoint) if endpoint else None,
-        "partial": len(run.trials) < run.expected,
-        "participant": run.settings.get("parameters", {}).get("participant"),
-    }
-
-
-def public_settings(run: Run) -> dict[str, Any]:
-    """On one level, and without the address of anyone's own server."""
-    flat = _flatten({name: value for name, value in run.settings.items() if name != "endpoint"})
-    return {name: HIDDEN if "://" in str(value) else value for name, value in flat.items()}
-
-
-def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        flat |= _flatten(value) if isinstance(value, Mapping) else {key: value}
-    return flat
-
-
 def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     constants = run_columns(run)
     spent = {f"{kind}_tokens": getattr(run.usage, kind, None) for kind in ("input", "output")}
     spent["cost"] = run.cost
     varying = COLUMNS.keys() - constants.keys() - {f"overhead_{name}" for name in spent}
-    parts = [_table(_rows(run, levels, texts), varying) for levels in _batches(run.trials)]
-    table = pd.concat(parts, ignore_index=True)
-    for name, whole in spent.items():  # study turns, lost attempts and unfinished episodes
+    batches = (run.trials[start : start + _BATCH] for start in range(0, len(run.trials), _BATCH))
+    table = pd.concat([_table(_rows(run, b, texts), varying) for b in batches], ignore_index=True)
+    table["correct"] = correct_by_pair(table)
+    # The trials share evenly what was spent on study turns, lost attempts and unfinished episodes.
+    for name, whole in spent.items():
         overhead = None if whole is None else max(0, whole - table[name].sum()) / len(table)
         constants[f"overhead_{name}"] = overhead
     for name, value in constants.items():
@@ -147,38 +60,12 @@ def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     return table[list(COLUMNS)]
 
 
-def _table(rows: list[dict[str, Any]], names: Iterable[str]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: pd.Series([row.get(name) for row in rows], dtype=COLUMNS[name]) for name in names}
-    )
-
-
-def _batches(trials: Iterable[Trial]) -> Iterator[list[list[Trial]]]:
-    """Trials by level. A batch ends only with a family's seed, so that twins stay together."""
-    levels: list[list[Trial]] = []
-    for _, seed in groupby(trials, lambda trial: trial.question.place[:3]):
-        levels += [list(level) for _, level in groupby(seed, lambda trial: trial.question.id)]
-        if sum(map(len, levels)) >= _BATCH:
-            yield levels
-            levels = []
-    if levels:
-        yield levels
-
-
-def _rows(run: Run, levels: list[list[Trial]], texts: bool) -> list[dict[str, Any]]:
+def _rows(run: Run, trials: Sequence[Trial], texts: bool) -> list[dict[str, Any]]:
     # The generations of a level stay in one thread, so that a plan they share is checked once.
+    levels = [list(level) for _, level in groupby(trials, lambda trial: trial.question.id)]
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
-        scored = pool.map(lambda trials: [_row(run, trial, texts) for trial in trials], levels)
-        rows = [row for level in scored for row in level]
-    pairs: dict[tuple[str, int], list[dict[str, Any]]] = {}
-    for row in rows:
-        if row["pair"]:
-            pairs.setdefault((row["pair"], row["generation"]), []).append(row)
-    for twins in pairs.values():
-        correct = pair_score([row["correct"] for row in twins])
-        for row in twins:
-            row["correct"] = correct
-    return rows
+        scored = pool.map(lambda level: [_row(run, trial, texts) for trial in level], levels)
+        return [row for level in scored for row in level]
 
 
 def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
@@ -188,14 +75,12 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
     mode = find_mode(run.settings["mode"])
     headline = mode.headline or run.suites[question.suite].headline
     if trial.failed:
-        score = Score(
-            "error",
-            reason=last.error and without_addresses(last.error, run.settings.get("endpoint")),
-        )
+        error = last.error and without_addresses(last.error, run.settings.get("endpoint"))
+        score = Score("error", reason=error)
     else:
         score = mode.score(level, last, headline, trial.episode)
     status, cut = last.status, sum(turn.start.status == "truncated" for turn in trial.stored)
-    # An episode that ran out of turns because its replies were cut off needs tokens, not turns.
+    # If an episode ran out of turns because its replies were cut off, it needs more tokens.
     if cut and score.outcome == "lost" and trial.episode and trial.episode.ending == "turns":
         reason = f"{cut} of its {len(trial.stored)} replies were cut off. Raise --max-tokens."
         if 2 * cut >= len(trial.stored):
@@ -222,9 +107,7 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         "fixed_examples": run.suites[question.suite].fixed_examples,
         "choices": json.dumps(list(map(vars, level.choices))) if level.choices else None,
         **(_texts(trial, replies, mode.interactive) if texts else {}),
-        **(
-            _misstep(level.board, score.refuted, level.reference) if texts and score.refuted else {}
-        ),
+        **(_misstep(level.board, score.refuted, level.reference) if texts else {}),
         "turns": len(trial.stored) if trial.episode else None,
         "truncated_turns": cut if trial.episode else None,
         **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
@@ -236,8 +119,9 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=65_536)
-def _misstep(board: str, plan: Plan, reference: Plan | None) -> dict[str, Any]:
-    if not (found := first_misstep(board_of(board), plan, reference)):
+def _misstep(board: str, plan: Plan | None, reference: Plan | None) -> dict[str, Any]:
+    """The columns that say where a refuted plan first went wrong."""
+    if not plan or not (found := first_misstep(board_of(board), plan, reference)):
         return {}
     return {
         "misstep": found.describe(plan),
@@ -248,6 +132,7 @@ def _misstep(board: str, plan: Plan, reference: Plan | None) -> dict[str, Any]:
 
 
 def _texts(trial: Trial, replies: Sequence[Reply], interactive: bool) -> dict[str, str | None]:
+    """The `reply` and `reasoning` columns. For an episode they hold all of its turns."""
     thoughts = [part(reply.text, reply.reasoning).reasoning for reply in replies]
     if not interactive:
         return {"reply": replies[-1].text, "reasoning": thoughts[-1] or None}
@@ -258,3 +143,38 @@ def _texts(trial: Trial, replies: Sequence[Reply], interactive: bool) -> dict[st
     )
     reasoning = (f"[turn {n}]\n{text}" for n, text in enumerate(thoughts, start=1) if text)
     return {"reply": "\n\n".join(turns), "reasoning": "\n\n".join(reasoning) or None}
+
+
+def run_columns(run: Run) -> dict[str, Any]:
+    """The columns that describe a run, from which its label is made."""
+    endpoint = run.settings.get("endpoint")
+    return {
+        **{name: run.settings[name] for name in ("model", "mode", "view", "shots", "study")},
+        "run": run.name,
+        "folder": str(run.folder),
+        "private": run.private,
+        "model_label": run.label,
+        "settings": json.dumps(public_settings(run)),
+        "server": digest(endpoint) if endpoint else None,
+        "partial": len(run.trials) < run.expected,
+        "participant": run.settings.get("parameters", {}).get("participant"),
+    }
+
+
+def public_settings(run: Run) -> dict[str, Any]:
+    """The settings as a flat dict, without the address of anyone's own server."""
+    flat = _flatten({name: value for name, value in run.settings.items() if name != "endpoint"})
+    return {name: HIDDEN if "://" in str(value) else value for name, value in flat.items()}
+
+
+def _flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= _flatten(value) if isinstance(value, Mapping) else {key: value}
+    return flat
+
+
+def _table(rows: list[dict[str, Any]], names: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: pd.Series([row.get(name) for row in rows], dtype=COLUMNS[name]) for name in names}
+    )

@@ -17,8 +17,8 @@ from babaisai.runs.run import load_runs
 def write_page(file, *folders, charts=()):
     """Its address. Only the charts that are named are drawn, as they take most of the time."""
 
-    def named(*tables):
-        return {name: chart for name, chart in all_charts(*tables).items() if name in charts}
+    def named(summary):
+        return {name: chart for name, chart in all_charts(summary).items() if name in charts}
 
     with mock.patch("babaisai.report.page.document.all_charts", named if charts else lambda *_: {}):
         file.write_text(page(summarise(load_runs(folders))), encoding="utf-8")

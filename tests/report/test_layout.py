@@ -8,8 +8,9 @@ from rich.text import Text
 from babaisai import families, report
 from babaisai.report.latex import as_latex
 from babaisai.report.layout import Row, Table, as_markdown
-from babaisai.report.tables.details import overview_tables, short_names, suite_tables
+from babaisai.report.tables.details import overview_tables, suite_tables
 from babaisai.report.terminal import print_blocks
+from babaisai.report.wording import short_names
 from tests.scores.frames import always, frame, grid, trial
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import babaisai
 from babaisai.report.page import texts
-from babaisai.scores.averages import OUTCOMES
+from babaisai.report.wording import OUTCOMES
 from babaisai.views import frame
 from tests.report.browsing import pixels, write_page
 from tests.report.browsing import visit as visit

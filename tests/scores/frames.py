@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from babaisai.scores.trials import COLUMNS
+from babaisai.scores.columns import COLUMNS
 from tests.tasks.modes.drawn import BOARD, REFERENCE, level, score
 
 _DETOUR = "break[wall is stop], make[wall is stop], "

@@ -1,11 +1,11 @@
-"""Scores, counts and labels from made-up trials."""
+"""Scores and counts from made-up trials."""
 
 import math
 
 import pytest
 
 from babaisai import report
-from tests.scores.frames import always, frame, grid, never, trial
+from tests.scores.frames import always, frame, grid, trial
 
 
 def whole(rows):
@@ -99,28 +99,6 @@ def test_moves_are_set_against_the_best_known_on_wins_alone():
         ]
     )
     assert (row["mean"], row["moves_over_best"]) == (50, 1.5)
-
-
-def test_runs_of_one_model_are_never_pooled():
-    rows = [
-        *grid(always),
-        *grid(never, run="again"),
-        *grid(never, run="text", view="text"),
-        *grid(never, run="zero", shots=0, study=False),
-        *grid(never, run="unstudied", study=False),
-    ]
-    assert list(report.overview(frame(rows)).index) == [
-        "test/a (test-a)",
-        "test/a (again)",
-        "test/a (text view)",
-        "test/a (0-shot)",
-        "test/a (no study)",
-    ]
-
-
-def test_runs_that_differ_only_in_their_suites_share_a_row():
-    table = report.overview(frame([*grid(always), *grid(never, run="other", suite="hall")]))
-    assert table.to_dict("index") == {"test/a": {"room": "100.0 (47–100)", "hall": "0.0 (0–53)"}}
 
 
 def test_outcomes_add_up_to_the_trials():

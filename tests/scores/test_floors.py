@@ -1,10 +1,13 @@
 """The best score that a blind answer gets on a run's own levels."""
 
+from pathlib import Path
+
 import pytest
 
 from babaisai import evaluate, load_results, report
-from tests.report.test_notebooks import ROOT
 from tests.scores.frames import frame, trial
+
+RESULTS = Path(__file__).parents[2] / "results"
 
 
 def floors(trials):
@@ -29,7 +32,7 @@ def test_the_floors_of_the_papers_suites_are_what_blind_players_score(out):
 
 
 def test_no_blind_baseline_scores_above_the_floor():
-    blind = [ROOT / "results" / "frontier" / f"baseline-{x}" for x in ("copy", "rules-only")]
+    blind = [RESULTS / "frontier" / f"baseline-{x}" for x in ("copy", "rules-only")]
     rows = report.scores(load_results(blind).query("seed == 0"))
     assert (rows["mean"] <= rows["floor"] + 1e-9).all() and rows["floor"].notna().all()
     by_family = rows.drop_duplicates("family").set_index("family")["floor"]

@@ -1,6 +1,6 @@
 """The horizon on known inputs, and its error rates in a seeded simulation of the default run.
 
-`BABAISAI_FULL=1 pytest -s tests/report/test_horizon.py` prints the figures of the docs.
+`BABAISAI_FULL=1 pytest -s tests/scores/test_horizon.py` prints the figures of the docs.
 """
 
 import math
@@ -10,7 +10,7 @@ import pytest
 from scipy import optimize, special
 
 from babaisai import UserError, report
-from babaisai.scores.curves import fit
+from babaisai.scores.horizon import fit
 from tests.scores.frames import frame, trial
 from tests.support import FULL
 
@@ -45,7 +45,7 @@ OTHER_CURVES = {
 
 def coverage(curve, horizon, rng):
     chances = curve(STEPS, horizon)
-    intervals = (fit(STEPS, rng.random(len(STEPS)) < chances).interval for _ in range(REPEATS))
+    intervals = (fit(STEPS, rng.random(len(STEPS)) < chances).interval() for _ in range(REPEATS))
     return np.mean([low <= horizon <= high for low, high in intervals])
 
 

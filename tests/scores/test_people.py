@@ -1,6 +1,6 @@
 """The pooled row of a study, and its error rates in a seeded simulation.
 
-`BABAISAI_FULL=1 pytest -s tests/report/test_people.py` prints the figures of the docs.
+`BABAISAI_FULL=1 pytest -s tests/scores/test_people.py` prints the figures of the docs.
 """
 
 import itertools
@@ -12,7 +12,7 @@ import pytest
 from scipy import special
 
 from babaisai import report
-from babaisai.scores.curves import fit
+from babaisai.scores.horizon import fit
 from babaisai.scores.statistics import estimate, gap, sample
 from tests.scores.frames import always, frame, grid, never
 from tests.scores.test_horizon import STEPS, logistic, trials_of
@@ -48,7 +48,7 @@ class Study:
 
 def pooled(scores, answered=...):
     person, *place = (index[answered].ravel() for index in np.indices(scores.shape))
-    return sample(scores[answered].ravel(), *place, person=person)
+    return sample(scores[answered].ravel(), *place, player=person)
 
 
 def runs_of(scores, study="out"):
@@ -115,9 +115,9 @@ def test_the_horizons_interval_allows_for_who_took_part():
         curve = fit(STEPS, right.mean(0))
         low, high = curve.widened(
             [fit(STEPS, np.delete(right, n, 0).mean(0)) for n in range(20)]
-        ).interval
+        ).interval()
         covered += low <= 6 <= high
-        narrow += curve.interval[0] <= 6 <= curve.interval[1]
+        narrow += curve.interval()[0] <= 6 <= curve.interval()[1]
     print(f"\nhorizon: coverage {covered / repeats:.1%}, and {narrow / repeats:.1%} unwidened")
     assert covered / repeats >= (0.93 if FULL else 0.8)
 
@@ -169,4 +169,4 @@ def test_a_study_of_unlike_people_has_a_wider_horizon_than_one_player_with_their
     (row,) = report.horizons(trials).to_dict("records")
     alone = fit(STEPS, np.mean(right, axis=0))
     assert row["horizon"] == pytest.approx(alone.horizon)
-    assert row["low"] < alone.interval[0] / 1.5 and row["high"] > alone.interval[1] * 1.5
+    assert row["low"] < alone.interval()[0] / 1.5 and row["high"] > alone.interval()[1] * 1.5

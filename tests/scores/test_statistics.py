@@ -1,6 +1,6 @@
 """The statistics on known inputs, and their error rates in a seeded simulation.
 
-`BABAISAI_FULL=1 pytest -s tests/report/test_statistics.py` prints the figures of the docs.
+`BABAISAI_FULL=1 pytest -s tests/scores/test_statistics.py` prints the figures of the docs.
 """
 
 import itertools
@@ -66,7 +66,7 @@ def corrected(differences):
     """The p-values of `compare` for one suite: of each family, and last of the whole."""
     rows = [differences[[family]] for family in range(len(differences))]
     rows += [differences] * (len(differences) > 1)
-    return holm([gap(sample_of(row)).p for row in rows], [len(row) for row in rows])
+    return holm([gap(sample_of(row)).p for row in rows], [len(row) for row in rows])[0]
 
 
 @pytest.mark.parametrize("design", [Design(1, 5, 1), Design(5, 5, 1), Design(1, 20, 5)], ids=str)
@@ -159,21 +159,6 @@ def test_the_detectable_gap_is_found(design):
     assert min(rates) >= 0.75 - 2 * SLACK
 
 
-@pytest.mark.parametrize(
-    ("counts", "figure"),
-    [
-        ([5, 3, 2, 2, 1, 1, 1], (20.0, 29.28)),
-        ([5, 2, 2, 2, 1, 1], (17.33, 28.15)),
-        ([3, 2, 2, 2, 1, 1], (14.67, 20.66)),
-    ],
-)
-def test_mean_and_std_are_over_cells(counts, figure):
-    """The counts are made up to fit the paper's table; its own cells are not published."""
-    cells = np.array(counts + [0] * (15 - len(counts))).reshape(3, 5, 1, 1)
-    found = estimate(sample_of(1.0 * (np.arange(5) < cells)))
-    assert (round(found.mean * 100, 2), round(found.std * 100, 2)) == figure
-
-
 def test_five_perfect_levels_count_as_five_trials_and_not_as_25():
     exact = stats.binomtest(5, 5).proportion_ci()
     perfect = estimate(sample_of(np.ones((1, 5, 1, 5))))
@@ -195,10 +180,16 @@ def test_a_seed_that_has_barely_begun_does_not_narrow_the_interval():
     assert found.high - found.low > 0.9
 
 
-def test_holm():
-    assert holm([0.01, 0.04, 0.03], [1, 1, 1]) == pytest.approx([0.03, 0.06, 0.06])
-    assert holm([0.02, 0.5, 0.5], [2, 1, 1]) == pytest.approx([0.04, 1, 1])
-    assert holm([0.02, math.nan], [1, 1]) == pytest.approx([0.02, math.nan], nan_ok=True)
+@pytest.mark.parametrize(
+    ("plain", "weights", "expected", "levels"),
+    [
+        ([0.01, 0.04, 0.03], [1, 1, 1], [0.03, 0.06, 0.06], [0.05 / 3, 0.025, 0.025]),
+        ([0.02, 0.5, 0.5], [2, 1, 1], [0.04, 1, 1], [0.025] * 3),
+        ([0.02, math.nan], [1, 1], [0.02, math.nan], [0.05] * 2),
+    ],
+)
+def test_holm(plain, weights, expected, levels):
+    assert holm(plain, weights) == (pytest.approx(expected, nan_ok=True), pytest.approx(levels))
 
 
 def test_pass_at_k_is_the_share_of_draws_with_a_right_answer():

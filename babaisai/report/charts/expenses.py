@@ -9,26 +9,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from babaisai.errors import UserError
-from babaisai.report.charts.style import (
-    FLOOR_LINE,
-    WIDTH,
-    Chart,
-    add_legend,
-    colours,
-    fitted,
-    floor_key,
-    style,
-)
-from babaisai.report.tables.titles import coverage, is_unmetered, marked_label
-from babaisai.scores.labels import by_model, labelled
-from babaisai.scores.ranks import ranking
+from babaisai.report.charts import style
+from babaisai.report.charts.style import FLOOR_LINE, Chart, fitted
+from babaisai.report.frames import ranking
+from babaisai.report.labels import by_model, labelled
+from babaisai.report.wording import coverage, is_unmetered, marked_label
 
 
 class Expense(NamedTuple):
     column: str
     title: str
     sign: str
-    nothing: str  # what a run is called that has none of it
+    nothing: str  # the axis label for runs that spent none
 
 
 EXPENSES = {
@@ -48,10 +40,10 @@ def token_chart(trials: pd.DataFrame) -> Chart:
     return _chart_of(trials, "tokens", "No run has reported its tokens. Baselines use none.")
 
 
-def _chart_of(trials: pd.DataFrame, name: str, lack: str) -> Chart:
+def _chart_of(trials: pd.DataFrame, name: str, error: str) -> Chart:
     trials = labelled(trials)
     if (figure := spending_chart(trials, ranking(trials), EXPENSES[name])) is None:
-        raise UserError(lack)
+        raise UserError(error)
     return figure
 
 
@@ -62,24 +54,21 @@ def spending_chart(trials: pd.DataFrame, ranks: pd.DataFrame, expense: Expense) 
     markers = {name: _MARKERS[i % len(_MARKERS)] for i, name in enumerate(runs["name"].unique())}
     runs = runs.assign(
         spent=runs[expense.column].mask(runs["model"].map(is_unmetered), 0),
-        colour=pd.Series(colours(trials)),
+        colour=pd.Series(style.colours(trials)),
         marker=runs["name"].map(markers),
     )
     groups = [group for _, group in runs.groupby("group") if (group["spent"] > 0).any()]
     if not groups:
         return None
-    with style():
-        figure = Chart(figsize=(WIDTH, 4.6 * len(groups)), layout="constrained")
+    with style.new_chart(4.6 * len(groups)) as figure:
         panels = figure.subfigures(len(groups), squeeze=False)[:, 0]
         for panel, group in zip(panels, groups, strict=True):
             _draw_group(panel, group, expense)
         keys = []
         for label, run in pd.concat(groups).iterrows():
-            name = marked_label(str(label), run["partial"])
-            keys.append(
-                Line2D([], [], color=run["colour"], marker=run["marker"], ls="", label=name)
-            )
-        add_legend(figure, [*keys, floor_key()])
+            name, marker = marked_label(str(label), run["partial"]), run["marker"]
+            keys.append(Line2D([], [], color=run["colour"], marker=marker, ls="", label=name))
+        style.add_legend(figure, [*keys, style.floor_key()])
     return figure
 
 
@@ -112,12 +101,8 @@ def _draw_group(panel: SubFigure, runs: pd.DataFrame, expense: Expense) -> None:
 def _draw_runs(axes: Axes, runs: pd.DataFrame, named: bool) -> None:
     for _, series in runs[runs["effort"] != ""].groupby("series"):
         if series["effort"].is_unique:
-            axes.plot(
-                series["spent"],
-                series["score"],
-                color=series["colour"].iloc[len(series) // 2],
-                lw=1.2,
-            )
+            colour = series["colour"].iloc[len(series) // 2]
+            axes.plot(series["spent"], series["score"], color=colour, lw=1.2)
     for _, run in runs.iterrows():
         place = run["spent"], run["score"]
         axes.vlines(run["spent"], run["low"], run["high"], run["colour"], alpha=0.5, lw=1)

@@ -1,4 +1,4 @@
-"""The figures of a report: scores under sample boards, validity by depth, outcomes, a trial."""
+"""All the charts of a report, and those of a suite's scores, of outcomes and of one trial."""
 
 import json
 import math
@@ -11,34 +11,19 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from babaisai.errors import UserError, unknown
+from babaisai.report import wording
+from babaisai.report.charts import style
 from babaisai.report.charts.expenses import EXPENSES, spending_chart
-from babaisai.report.charts.ladder import horizon_chart
-from babaisai.report.charts.style import (
-    FLOOR_LINE,
-    WIDTH,
-    Chart,
-    add_legend,
-    colours,
-    fitted,
-    floor_key,
-    style,
-)
-from babaisai.report.layout import one_line
+from babaisai.report.charts.steps import depth_rows, draw_depths, draw_horizons
+from babaisai.report.charts.style import FLOOR_LINE, WIDTH, Chart, fitted
+from babaisai.report.frames import outcomes, scores
+from babaisai.report.labels import by_model, labelled
 from babaisai.report.paper import published_beside
+from babaisai.report.summary import Summary
 from babaisai.report.tables.details import sections
-from babaisai.report.tables.titles import marked_label, short_names
-from babaisai.scores.averages import (
-    ALL,
-    OUTCOME_COLOURS,
-    OUTCOMES,
-    marks,
-    measure_name,
-    outcomes,
-    scores,
-)
+from babaisai.report.wording import OUTCOME_COLOURS, OUTCOMES, marked_label, one_line, suite_group
+from babaisai.scores.averages import ALL
 from babaisai.scores.horizon import ladders
-from babaisai.scores.labels import by_model, labelled
-from babaisai.scores.ranks import ranking
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import board_of
 from babaisai.views import render
@@ -46,43 +31,69 @@ from babaisai.views import render
 _PUBLISHED_HATCHES = ("/////", "\\\\\\\\\\", "xxxx", "....")
 _MOST_PANELS = 60  # beyond this, as for a folder of level files, only the whole suite is drawn
 _NAME_LETTERS = 80  # on one line, beside a bar
-_TILES_ACROSS, _BARS_ACROSS = 64, 36  # any more could not be read
+_TILES_ACROSS, _BARS_ACROSS = 64, 36  # the most in one row of panels that can still be read
+
+
+def all_charts(summary: Summary) -> dict[str, Chart]:
+    """Each figure of a report, by a name that is safe for a file."""
+    trials, rows, charts = summary.trials, summary.scores, {}
+    for name, expense in EXPENSES.items():
+        if figure := spending_chart(trials, summary.ranking, expense):
+            charts[name] = figure
+    for suite, mode, part in sections(rows):
+        charts[chart_name(suite, mode)] = _suite_chart(part, trials)
+    if not (depths := depth_rows(rows)).empty:
+        charts["validity-by-depth"] = draw_depths(depths, trials)
+    if runs := ladders(summary.units):
+        charts["horizon"] = draw_horizons(runs, trials)
+    if not trials.empty:
+        charts["outcomes"] = _outcome_chart(rows, trials)
+    return charts
+
+
+def chart_name(suite: str, mode: str) -> str:
+    name = re.sub(r"[^\w-]", lambda match: f"%{ord(match[0]):02x}", suite)
+    return f"suite-{name}" if find_mode(mode).follows_paper else f"{mode}-{name}"
 
 
 def chart(trials: pd.DataFrame, suite: str) -> Chart:
     """The score of each model on each family of a suite, under a sample board."""
     trials = labelled(trials)
-    groups = trials["suite"].str.split("/").str[0]
+    groups = trials["suite"].map(suite_group)
     chosen = trials[(groups == suite) | (trials["suite"] == suite)]
     if chosen.empty:
         raise unknown("suite", suite, groups.unique())
     if chosen["mode"].nunique() > 1:
         raise UserError(f"{suite} was run in several modes. Select the trials of one `mode` first.")
-    return _suite_chart(suite, scores(chosen), trials)
-
-
-def depth_chart(trials: pd.DataFrame) -> Chart:
-    """The share of valid plans against the number of steps in the reference plan."""
-    trials = labelled(trials)
-    rows = _depths(scores(trials))
-    if rows.empty:
-        raise UserError("There are no trials of the depth families. Run --suite frontier.")
-    return _depth_chart(rows, trials)
+    return _suite_chart(scores(chosen), trials)
 
 
 def outcome_chart(trials: pd.DataFrame) -> Chart:
     """How the trials of each model ended, suite by suite."""
     if trials.empty:
         raise UserError("There are no trials to chart.")
-    return _outcome_chart(trials, scores(trials))
+    return _outcome_chart(scores(trials), labelled(trials))
 
 
-def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
-    trials = labelled(trials)
-    counts = outcomes(trials.assign(suite=trials["suite"].str.split("/").str[0]))
+def trial_card(trial: pd.Series) -> Chart:
+    """One row of `load_results`: its board, plan and reference, and the checker's reason."""
+    with style.new_chart(2.4) as figure:
+        picture, words = figure.subplots(1, 2, width_ratios=(1, 2))
+        _draw_board(picture, trial)
+        names = ["model", "family", "reference", "plan", "outcome", "reason", "misstep"]
+        facts = trial.reindex(names).dropna()
+        lines = [f"{name:<11}{one_line(text)[:300]}" for name, text in facts.items()]
+        lines = [textwrap.fill(line, 80, subsequent_indent=" " * 11) for line in lines]
+        words.text(0, 0.5, "\n".join(lines), va="center", family="monospace", linespacing=1.6)
+        words.set_axis_off()
+    return figure
+
+
+def _outcome_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
+    counts = outcomes(trials.assign(suite=trials["suite"].map(suite_group)))
     order, paired = by_model(trials).index, set(rows["suite"][rows["pairs"] > 0])
     totals = rows[rows["family"] == ALL]
-    floors = totals.groupby([totals["suite"].str.split("/").str[0], "label"])["floor"].mean()
+    floors = totals.groupby([totals["suite"].map(suite_group), "label"])["floor"].mean()
     shares = 100 * counts.div(counts.sum(axis=1), axis=0)
     suites = [
         (suite, part.iloc[order.get_indexer(part.index.get_level_values("label")).argsort()])
@@ -90,9 +101,7 @@ def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
     ]
     names = {label: fitted(label, _NAME_LETTERS) for label in order}
     lines = max(name.count("\n") + 1 for name in names.values())
-    with style():
-        height = (0.08 + 0.14 * lines) * len(shares) + 0.35 * len(suites) + 0.6
-        figure = Chart(figsize=(WIDTH, height), layout="constrained")
+    with style.new_chart((0.08 + 0.14 * lines) * len(shares) + 0.35 * len(suites) + 0.6) as figure:
         sizes = [len(part) for _, part in suites]
         panels = figure.subplots(len(suites), sharex=True, squeeze=False, height_ratios=sizes)
         palette = {kind: OUTCOME_COLOURS.get(kind, "#000000") for kind in shares.columns}
@@ -111,52 +120,8 @@ def _outcome_chart(trials: pd.DataFrame, rows: pd.DataFrame) -> Chart:
             axes.spines[:].set_visible(False)
         axes.set_xlabel("share of trials (%)")
         keys = [Patch(color=c, label=OUTCOMES.get(kind, kind)) for kind, c in palette.items()]
-        add_legend(figure, [*keys, floor_key()])
+        style.add_legend(figure, [*keys, style.floor_key()])
     return figure
-
-
-def trial_card(trial: pd.Series) -> Chart:
-    """One row of `load_results`: its board, plan and reference, and the checker's reason."""
-    with style():
-        figure = Chart(figsize=(WIDTH, 2.4), layout="constrained")
-        picture, words = figure.subplots(1, 2, width_ratios=(1, 2))
-        _draw_board(picture, trial)
-        lines = [
-            textwrap.fill(
-                f"{name:<11}{one_line(trial[name])[:300]}", 80, subsequent_indent=" " * 11
-            )
-            for name in ("model", "family", "reference", "plan", "outcome", "reason", "misstep")
-            if not pd.isna(trial.get(name))
-        ]
-        words.text(0, 0.5, "\n".join(lines), va="center", family="monospace", linespacing=1.6)
-        words.set_axis_off()
-    return figure
-
-
-def all_charts(
-    trials: pd.DataFrame, rows: pd.DataFrame, ranks: pd.DataFrame | None = None
-) -> dict[str, Chart]:
-    """Each figure of a report, by a name that is safe for a file."""
-    charts, ranks = {}, ranking(trials) if ranks is None else ranks
-    for name, expense in EXPENSES.items():
-        if figure := spending_chart(trials, ranks, expense):
-            charts[name] = figure
-    charts |= {
-        chart_name(suite, mode): _suite_chart(suite, part, trials)
-        for suite, mode, part in sections(rows)
-    }
-    if not (depths := _depths(rows)).empty:
-        charts["validity-by-depth"] = _depth_chart(depths, trials)
-    if any(ladders(marks(trials))):
-        charts["horizon"] = horizon_chart(trials)
-    if not trials.empty:
-        charts["outcomes"] = _outcome_chart(trials, rows)
-    return charts
-
-
-def chart_name(suite: str, mode: str) -> str:
-    name = re.sub(r"[^\w-]", lambda match: f"%{ord(match[0]):02x}", suite)
-    return f"suite-{name}" if find_mode(mode).follows_paper else f"{mode}-{name}"
 
 
 def _draw_board(axes: Axes, trial: pd.Series) -> None:
@@ -165,13 +130,13 @@ def _draw_board(axes: Axes, trial: pd.Series) -> None:
     axes.set_axis_off()
 
 
-def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
+def _suite_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     paper = published_beside(rows)
     tests = rows[rows["family"] != ALL].drop_duplicates(["suite", "family"])
     panels = list(zip(tests["suite"], tests["family"], strict=True))
     rotated = tests["suite"].nunique() == len(panels) > 1
     names = [leaf if rotated else family for leaf, family in panels]
-    titles = short_names(names)
+    titles = wording.short_names(names)
     if tests["suite"].nunique() == 1 and len(panels) > 1:
         panels.append((panels[0][0], ALL))
         titles.append("whole suite")
@@ -179,7 +144,7 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
             panels, titles = panels[-1:], titles[-1:]
     looks: dict[str, dict[str, Any]] = {
         label: {"facecolor": colour}
-        for label, colour in colours(trials).items()
+        for label, colour in style.colours(trials).items()
         if (rows["label"] == label).any()
     }
     for label, hatch in zip(paper["label"].unique(), _PUBLISHED_HATCHES, strict=False):
@@ -197,29 +162,24 @@ def _suite_chart(suite: str, rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     width = min(WIDTH, max(1.6 + 2.8 * across, 0.8 * len(looks)))
     above = min(2.2, 0.95 * shape * min(3.0, (width - 0.6) / across))
     height, partial = down * (above + 2.1), set(rows["label"][rows["partial"]])
-    measure = measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
-    with style():
-        figure = Chart(figsize=(width, height), layout="constrained")
+    measure = wording.measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
+    with style.new_chart(height, width) as figure:
         grid = figure.add_gridspec(2 * down, across, height_ratios=[above, 1.5] * down)
         for index, (panel, title) in enumerate(zip(panels, titles, strict=True)):
             line, column = divmod(index, across)
             if panel in boards:
                 _draw_board(figure.add_subplot(grid[2 * line, column]), boards[panel])
             axes = figure.add_subplot(grid[2 * line + 1, column])
-            _draw_bars(
-                axes, bars[(bars["suite"] == panel[0]) & (bars["family"] == panel[1])], looks
-            )
+            own = bars[(bars["suite"] == panel[0]) & (bars["family"] == panel[1])]
+            _draw_bars(axes, own, looks)
             letters = int(13 * (width - 0.6) / across)
             axes.set_xlabel(textwrap.fill(one_line(title), letters, break_long_words=False))
             if column == 0:
                 axes.set_ylabel(f"{measure} (%)")
             else:
                 axes.tick_params(labelleft=False)
-        keys = [
-            Patch(label=marked_label(label, label in partial), **look)
-            for label, look in looks.items()
-        ]
-        add_legend(figure, [*keys, floor_key()])
+        keys = [Patch(label=marked_label(run, run in partial), **looks[run]) for run in looks]
+        style.add_legend(figure, [*keys, style.floor_key()])
     return figure
 
 
@@ -245,31 +205,3 @@ def _draw_bars(axes: Axes, bars: pd.DataFrame, looks: dict[str, dict[str, Any]])
     axes.grid(axis="y")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-
-
-def _depths(rows: pd.DataFrame) -> pd.DataFrame:
-    depth = rows["family"].astype(str).str.extract(r"^depth-(\d+)$")[0].astype(float)
-    return rows.assign(depth=depth).dropna(subset=["depth", "valid"]).sort_values("depth")
-
-
-def _depth_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
-    palette = colours(trials)
-    lines = [
-        (label, suite, line)
-        for label in palette
-        for suite, line in rows[rows["label"] == label].groupby("suite")
-    ]
-    with style():
-        figure = Chart(figsize=(WIDTH, 4.2), layout="constrained")
-        axes = figure.subplots()
-        for index, (label, suite, line) in enumerate(lines):
-            depth = line["depth"] + 0.3 * ((index + 0.5) / len(lines) - 0.5)  # side by side
-            name = label if rows["suite"].nunique() == 1 else f"{label}, {suite}"
-            axes.plot(depth, line["valid"], "o-", color=palette[label], markersize=4, label=name)
-            axes.vlines(depth, line["valid_low"], line["valid_high"], palette[label], alpha=0.45)
-        axes.plot(rows.groupby("depth")["floor"].max(), label="floor", **FLOOR_LINE)
-        axes.set(xlabel="steps in the reference plan", ylabel="valid (%)", ylim=(-3, 103))
-        axes.set_xticks(rows["depth"].unique())
-        axes.grid(axis="y")
-        add_legend(figure, axes.lines)
-    return figure

@@ -17,11 +17,11 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from babaisai.report.layout import one_line
-from babaisai.scores.labels import by_model
+from babaisai.report.labels import by_model
+from babaisai.report.wording import one_line
 
-# Okabe and Ito's colours come first, as they survive colour blindness.
-MODEL_COLOURS = (
+# Okabe and Ito's colours come first, as colour-blind readers can tell them apart.
+_MODEL_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
     *("#332288", "#999933", "#882255", "#44aa99", "#663300"),
 )
@@ -42,7 +42,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "babaisai",  # the same runs give the same bytes
 }
 WIDTH = 10.0  # inches
-_LETTERS_AN_INCH = 14  # of the figure's width, before a name in a legend wraps
+_LETTERS_AN_INCH = 14  # a name in a legend wraps at this many letters for each inch of the figure
 
 
 class Chart(Figure):
@@ -55,7 +55,7 @@ class Chart(Figure):
         for axes in self.axes:
             for image in axes.images:
                 image.set_interpolation("lanczos" if form == "png" else "none")
-        with style():
+        with _style():
             self.savefig(file, format=form, dpi=dpi, metadata=undated.get(form))
         return re.sub(rb"image-rendering:\s*(crisp-edges|pixelated);?", b"", file.getvalue())
 
@@ -64,10 +64,17 @@ class Chart(Figure):
 
 
 @contextmanager
-def style() -> Iterator[None]:
+def _style() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
+
+
+@contextmanager
+def new_chart(height: float, width: float = WIDTH) -> Iterator[Chart]:
+    """An empty chart. What is drawn on it inside the `with` block gets our style."""
+    with _style():
+        yield Chart(figsize=(width, height), layout="constrained")
 
 
 def fitted(name: str, letters: int = 60) -> str:
@@ -77,8 +84,8 @@ def fitted(name: str, letters: int = 60) -> str:
 def colours(trials: pd.DataFrame) -> dict[str, str]:
     """By label, in the order of `by_model`. A model has a hue, which darkens with its effort."""
     names = by_model(trials)["name"]
-    if names.is_unique and len(names) <= len(MODEL_COLOURS):
-        return dict(zip(names.index, MODEL_COLOURS, strict=False))
+    if names.is_unique and len(names) <= len(_MODEL_COLOURS):
+        return dict(zip(names.index, _MODEL_COLOURS, strict=False))
     palette, models = {}, names.groupby(names, sort=False)
     for number, (_, runs) in enumerate(models):
         hue = (0.58 + number / models.ngroups) % 1

@@ -19,7 +19,7 @@ from babaisai.tasks.records import board_of
 from babaisai.views import frame
 
 TILE = 32
-# What one page may spend on moves, counted in moves drawn, so that any page is quick to build.
+# A page's budget for animations, counted in moves drawn, so that any page is quick to build.
 WORK = 100_000
 _SHEET_COLUMNS = 32
 
@@ -44,7 +44,7 @@ class Animations:
         return self._starts[text, renaming]
 
     def animation(self, text: str, renaming: str | None, commands: Sequence[str]) -> int | None:
-        """The number in `animations` of some commands, or None if they are too much work."""
+        """The number in `animations` of some commands, or None if they exceed the budget."""
         key = self.board(text, renaming), tuple(commands)
         if key not in self._played:
             if len(commands) > MAX_TURNS or not self.spend(len(commands)):
@@ -63,7 +63,7 @@ class Animations:
         return self._played[key]
 
     def spend(self, work: int) -> bool:
-        """Take some of the work that is left, if there is that much."""
+        """Take this much from the budget, if it is left."""
         enough = work <= self._work_left
         if enough:
             self._work_left -= work

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from babaisai.errors import printable
-from babaisai.report.layout import count
 from babaisai.report.page.animations import Animations
 from babaisai.report.page.episodes import EVENTS, Episodes
 from babaisai.report.page.texts import Texts
+from babaisai.report.wording import OUTCOME_COLOURS, OUTCOMES, count
 from babaisai.runs.contents import Trial
 from babaisai.runs.format import read_run_record
 from babaisai.runs.run import Run
-from babaisai.scores.averages import OUTCOME_COLOURS, OUTCOMES
 from babaisai.tasks.modes.interactive import InteractiveMode
 from babaisai.tasks.modes.registry import MODES, find_mode
 from babaisai.tasks.records import digest
@@ -38,7 +37,7 @@ class BrowserData(NamedTuple):
 
 
 def browser_data(trials: pd.DataFrame, runs: Sequence[Run]) -> BrowserData | None:
-    """It has nothing of a private run."""
+    """Private runs are left out. None if there are no other trials."""
     trials = trials[~trials["private"]].reset_index(drop=True)
     if trials.empty:
         return None
@@ -52,7 +51,7 @@ def browser_data(trials: pd.DataFrame, runs: Sequence[Run]) -> BrowserData | Non
     rows = needed.astype(object).where(needed.notna(), None).to_dict("records")
     texts, episodes = Texts(), Episodes(Animations())
     shown: dict[int, dict[str, Any]] = {}
-    # Should the work run out, every run and family has its first trials in full.
+    # Runs and families take turns, so each has some animations even if the budget runs out.
     ranks = trials.groupby(["folder", "suite", "family"]).cumcount()
     for index in ranks.sort_values(kind="stable").index:
         row = rows[index]
@@ -101,7 +100,7 @@ def _left_out(shown: list[dict[str, Any]], texts: Texts) -> list[str]:
 
 
 def _run_keys(runs: Sequence[Run]) -> dict[str, str]:
-    """What stands for each run in an address. Its label will not do, as other runs change that."""
+    """Each run's key in a link. A label would not do, as it changes when other runs are added."""
     keys = {}
     for run in runs:
         settings = {name: value for name, value in run.settings.items() if name != "endpoint"}

@@ -8,13 +8,15 @@ from babaisai import __version__
 from babaisai.errors import printable
 from babaisai.files import data_url
 from babaisai.report.charts.figures import all_charts, chart_name
+from babaisai.report.charts.steps import depth_rows
 from babaisai.report.charts.style import Chart
-from babaisai.report.layout import count
 from babaisai.report.page.browser import browser_data
 from babaisai.report.paper import paper
 from babaisai.report.summary import Summary
 from babaisai.report.tables import details as tables
-from babaisai.scores.labels import own_label
+from babaisai.report.tables.runs import run_tables
+from babaisai.report.tables.standings import ranking_tables
+from babaisai.report.wording import count, heading
 from babaisai.tasks.modes.registry import find_mode
 
 _TEMPLATES = jinja2.Environment(
@@ -28,38 +30,32 @@ _TEMPLATES = jinja2.Environment(
 
 def page(summary: Summary) -> str:
     trials, rows = summary.trials, summary.scores
-    charts = all_charts(trials, rows, summary.ranking)
-    figures = {name: _figure(chart) for name, chart in charts.items()}
     sections = [
         {
             "id": chart_name(suite, mode),
-            "title": tables.heading(suite, mode),
-            "by_depth": "valid" in find_mode(mode).measures
-            and part["family"].str.fullmatch(r"depth-\d+").any(),
+            "title": heading(suite, mode),
+            "by_depth": not depth_rows(part).empty,
             "tables": tables.suite_tables(part),
             "finding": paper()["findings"].get(suite) if find_mode(mode).follows_paper else None,
         }
         for suite, mode, part in tables.sections(rows)
     ]
     details = [] if trials.empty else [tables.outcome_table(trials), tables.generation_table(rows)]
-    template = _TEMPLATES.get_template("page.html")
-    html = template.render(
+    html = _TEMPLATES.get_template("page.html").render(
         version=__version__,
         source=paper()["source"],
         size=f"{count(len(summary.runs), 'run')}, {count(len(trials), 'trial')}",
         warnings=summary.warnings,
         headline=_headline(summary),
-        ranking=tables.ranking_tables(summary),
+        ranking=ranking_tables(summary),
         legend=tables.LEGEND,
-        figures=figures,
+        figures={name: _figure(chart) for name, chart in all_charts(summary).items()},
         sections=sections,
         overviews=tables.overview_tables(rows),
         horizons=tables.horizon_tables(summary.horizons),
         details=details,
-        runs=tables.run_tables(summary),
-        settings=[
-            (own_label(run["label"], run["participant"]), _settings(run)) for run in summary.runs
-        ],
+        runs=run_tables(summary),
+        settings=[(run["own_label"], _settings(run)) for run in summary.runs],
         private=int(trials["private"].sum()),
         browser=browser_data(trials, summary.stored),
     )
@@ -67,7 +63,7 @@ def page(summary: Summary) -> str:
 
 
 def _headline(summary: Summary) -> str:
-    """What stays in sight when the warnings are folded."""
+    """The line that is still shown when the warnings are folded."""
     warnings = count(len(summary.warnings), "warning")
     if partial := sum(run["trials"] < run["expected"] for run in summary.runs):
         return f"{count(partial, 'run')} {'is' if partial == 1 else 'are'} partial ({warnings})"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from babaisai.models import Reply
 from babaisai.play import Game
-from babaisai.report.layout import count
 from babaisai.report.page.animations import Animations
+from babaisai.report.wording import count
 from babaisai.runs.contents import Trial
 from babaisai.tasks.modes.interactive import InteractiveMode, Turn
 from babaisai.tasks.modes.mode import UNANSWERED
@@ -29,7 +29,7 @@ EVENTS = {
     "error": "the request failed",
 }
 _DIRECTIONS = {"u": "up", "d": "down", "l": "left", "r": "right", "w": "idle"}
-# Work is counted in moves drawn. A search takes as long as 100, and a move only played a tenth.
+# The budget counts moves drawn. A search costs as much as 100, and playing a move a tenth of one.
 _SEARCH, _PLAYED_PER_DRAWN = 100, 10
 
 Facts = tuple[tuple[str, str], ...]
@@ -56,7 +56,7 @@ class Episodes:
     def show(
         self, mode: InteractiveMode, trial: Trial, replies: Sequence[Reply], renaming: str | None
     ) -> ShownEpisode:
-        """A turn has no facts and no span if the replay fails, or there is no work left."""
+        """A turn has no facts and no span if the replay fails, or the page's budget is spent."""
         turns = _as_stored(trial)
         try:
             played = self._replay(mode, trial, replies)
@@ -78,7 +78,7 @@ class Episodes:
     def _replay(
         self, mode: InteractiveMode, trial: Trial, replies: Sequence[Reply]
     ) -> list[Turn] | None:
-        """None if the work runs out."""
+        """None if the page's budget runs out."""
         if not self.animations.spend(len(replies)):
             return None
         level, played = trial.question.test, []

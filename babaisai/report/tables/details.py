@@ -1,19 +1,17 @@
-"""The tables of a report, the same in the terminal, on the page, in Markdown and in LaTeX."""
+"""The tables of scores that follow the ranking: by suite, family, outcome and generation."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 
 import pandas as pd
 
-from babaisai.report.layout import Row, Table, count
+from babaisai.report import wording
+from babaisai.report.frames import outcomes, side_by_side, worded_horizons
+from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
-from babaisai.report.tables.runs import run_tables as run_tables
-from babaisai.report.tables.standings import ranking_tables as ranking_tables
-from babaisai.report.tables.titles import heading as heading
-from babaisai.report.tables.titles import marked_label, short_names
-from babaisai.scores.averages import ALL, OUTCOMES, interval, measure_name, outcomes, side_by_side
-from babaisai.scores.labels import Record
+from babaisai.report.tables.runs import run_tables
+from babaisai.report.wording import OUTCOMES, count, decimal, marked_label, measure_name
+from babaisai.scores.averages import ALL, Record
 from babaisai.tasks.modes.registry import find_mode
 
 LEGEND = (
@@ -22,13 +20,6 @@ LEGEND = (
     "valid plan wins the level, even if it is not the reference. The floor is the best score that "
     "a constant answer or a blind guess gets on the same levels."
 )
-
-
-def sections(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Scores by suite and mode. Rotations such as `held-out/...` stay together."""
-    groups = rows["suite"].map(lambda suite: suite.split("/")[0])
-    for _, part in rows.groupby([groups, "mode"], sort=False):
-        yield groups[part.index[0]], part["mode"].iloc[0], part
 
 
 def detail_tables(summary: Summary) -> list[Table]:
@@ -45,6 +36,13 @@ def detail_tables(summary: Summary) -> list[Table]:
     ]
 
 
+def sections(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """The scores of each suite and mode. A suite's rotations stay together."""
+    groups = rows["suite"].map(wording.suite_group)
+    for (suite, mode), part in rows.groupby([groups, "mode"], sort=False):
+        yield str(suite), str(mode), part
+
+
 def suite_tables(rows: pd.DataFrame) -> list[Table]:
     return [_suite_table(part) for _, part in rows.groupby(["suite", "mode"], sort=False)]
 
@@ -54,7 +52,7 @@ def _suite_table(rows: pd.DataFrame) -> Table:
     totals = [row for row in records if row["family"] == ALL]
     families = [family for family in rows["family"].unique() if family != ALL]
     first, notes = totals[0], []
-    columns = _columns(rows)
+    columns, column_notes = _columns(rows)
     if len({_size(row) for row in totals}) == 1 and not rows["failed"].any():
         sizes = zip(_size(first), ("trial", "distinct level", "seed"), strict=True)
         notes.append(f"Each model: {', '.join(count(*size) for size in sizes)}.")
@@ -67,16 +65,6 @@ def _suite_table(rows: pd.DataFrame) -> Table:
         )
     if first["floor"] > 0:
         notes.append(f"The floor is the score of {first['floor_by']}.")
-    if rows["pairs"].any():
-        notes.append("A pair of twins counts only if both of its plans are right.")
-    if "right call" in columns:
-        notes.append(
-            "A right call is any plan for a winnable board, or none for an unwinnable one."
-        )
-    if "exact*" in columns:
-        notes.append("* Only on levels whose plan is proven unique.")
-    if "minimal" in columns and rows["unproven"].any():
-        notes.append("Where the shortest plan is not proven, minimal means as short as any known.")
 
     body = []
     for row in records:
@@ -90,34 +78,39 @@ def _suite_table(rows: pd.DataFrame) -> Table:
         given = {row["family"]: _mean_std(row) for row in figures.to_dict("records")}
         body.append(Row(str(label), [given.pop(ALL, ""), *blank], published=True))
         body += [Row(family, [text, *blank], True, True) for family, text in given.items()]
-    title = heading(first["suite"], first["mode"])
+    title = wording.heading(first["suite"], first["mode"])
     if len(families) == 1 and not first["suite"].endswith(families[0]):
         title += f": {families[0]}"
-    return Table(title, list(columns), body, notes)
+    return Table(title, list(columns), body, notes + column_notes)
 
 
-def _columns(rows: pd.DataFrame) -> dict[str, Callable[[Record], str]]:
+def _columns(rows: pd.DataFrame) -> tuple[dict[str, Callable[[Record], str]], list[str]]:
+    """For each heading, how a row's cell is written; and the notes that explain the columns."""
     headline, paired = rows["headline"].iloc[0], any(rows["pairs"])
+    measures = find_mode(rows["mode"].iloc[0]).measures
     columns: dict[str, Callable[[Record], str]] = {
         measure_name(headline, paired): _mean_std,
-        "95% CI": lambda row: interval(row["low"], row["high"]),
-        "floor": lambda row: _share(row["floor"]),
+        "95% CI": wording.interval,
+        "floor": lambda row: decimal(row["floor"]),
     }
-    measures = find_mode(rows["mode"].iloc[0]).measures
-    if "valid" in measures:
-        if headline != "valid" or paired:
-            columns["valid boards" if paired else "valid"] = lambda row: _share(row["valid"])
-        if headline != "exact":
-            columns["minimal"] = lambda row: _share(row["minimal"])
-            columns["exact*"] = lambda row: _share(row["exact"])
-        if rows["right_call"].notna().any():
-            columns["right call"] = lambda row: _share(row["right_call"])
-    if "moves_over_best" in measures:
-        title = measures["moves_over_best"]
-        columns[title] = lambda row: _share(row["moves_over_best"], "{:.2f}×")
+    notes = ["A pair of twins counts only if both of its plans are right."] if paired else []
+    if has_calls := "valid" in measures and rows["right_call"].notna().any():
+        notes += ["A right call is any plan for a winnable board, or none for an unwinnable one."]
+    if "valid" in measures and (headline != "valid" or paired):
+        columns["valid boards" if paired else "valid"] = lambda row: decimal(row["valid"])
+    if "valid" in measures and headline != "exact":
+        columns["minimal"] = lambda row: decimal(row["minimal"])
+        columns["exact*"] = lambda row: decimal(row["exact"])
+        notes += ["* Only on levels whose plan is proven unique."]
+        if rows["unproven"].any():
+            notes += ["Where the shortest plan is not proven, minimal means as short as any known."]
+    if has_calls:
+        columns["right call"] = lambda row: decimal(row["right_call"])
+    if title := measures.get("moves_over_best"):
+        columns[title] = lambda row: decimal(row["moves_over_best"], "{:.2f}×")
     if rows["undecided"].any():
         columns["undecided"] = lambda row: str(row["undecided"])
-    return columns
+    return columns, notes
 
 
 def overview_tables(rows: pd.DataFrame) -> list[Table]:
@@ -125,34 +118,23 @@ def overview_tables(rows: pd.DataFrame) -> list[Table]:
     totals = rows[rows["family"] == ALL]
     groups = totals["suite"].map(lambda suite: suite.rpartition("/")[0])
     tables = []
-    for _, part in totals.groupby([groups, "headline"], sort=False):
-        table, group = side_by_side(part), groups[part.index[0]]
-        if len(table.columns) > 1:
-            measure = measure_name(part["headline"].iloc[0], bool(part["pairs"].all()))
-            suites = [_suite_name(row) for row in part.drop_duplicates("suite").to_dict("records")]
-            partial = set(part["label"][part["partial"]])
-            tables.append(
-                Table(
-                    f"{group or 'Suites'} side by side: {measure} (95% CI)",
-                    short_names(suites) if group else suites,
-                    [
-                        Row(marked_label(str(label), label in partial), list(cells))
-                        for label, cells in table.iterrows()
-                    ],
-                )
-            )
+    for (group, headline), part in totals.groupby([groups, "headline"], sort=False):
+        suites = [_suite_name(row) for row in part.drop_duplicates("suite").to_dict("records")]
+        if len(suites) > 1:
+            partial, lines = set(part["label"][part["partial"]]), side_by_side(part, floor=True)
+            body = [Row(marked_label(k, k in partial), list(lines.loc[k])) for k in lines.index]
+            measure = measure_name(str(headline), bool(part["pairs"].all()))
+            title = f"{group or 'Suites'} side by side: {measure} (95% CI)"
+            tables.append(Table(title, wording.short_names(suites) if group else suites, body))
     return tables
 
 
 def horizon_tables(horizons: pd.DataFrame) -> list[Table]:
     """One table, if any run is on the ladder."""
-    body = [
-        Row(
-            row["label"],
-            [row["shown"], row["shown_interval"], row["shown_floor"], f"{row['levels']:,}"],
-        )
-        for row in horizons.to_dict("records")
-    ]
+    body = []
+    for row in worded_horizons(horizons).to_dict("records"):
+        cells = [row["shown"], row["shown_interval"], row["shown_floor"], f"{row['levels']:,}"]
+        body.append(Row(row["label"], cells))
     title = "Horizon: the steps at which half of the plans are valid"
     return [Table(title, ["horizon", "95% CI", "floor", "levels"], body)] if body else []
 
@@ -164,22 +146,21 @@ def outcome_table(trials: pd.DataFrame, order: Iterable[str] | None = None) -> T
         body.append(Row(str(label), [f"{total:,}", ""]))
         for kind, number in kinds[kinds > 0].items():
             name = f"{kind}: {OUTCOMES[str(kind)]}" if kind in OUTCOMES else str(kind)
-            body.append(Row(name, [f"{number:,}", _share(100 * number / total)], nested=True))
+            body.append(Row(name, [f"{number:,}", decimal(100 * number / total)], nested=True))
     return Table("Outcomes, by the checker's account", ["trials", "share"], body)
 
 
 def generation_table(rows: pd.DataFrame) -> Table:
     totals = rows[rows["family"] == ALL]
-    columns = [column for column in rows if str(column).startswith("pass@")]
-    columns += ["majority", "floor"]
+    columns = [*rows.filter(like="pass@").columns, "majority", "floor"]
     body = []
     for label, part in totals.groupby("label", sort=False):
         body.append(Row(str(label), [""] * len(columns)))
         for row in part.to_dict("records"):
-            body.append(Row(_suite_name(row), [_share(row[name]) for name in columns], True))
+            body.append(Row(_suite_name(row), [decimal(row[name]) for name in columns], True))
     note = "pass@k: one of k generations is right. majority: the commonest answer is right."
     note += " The floor is that of one generation."
-    return Table("Over the generations of a level", list(map(str, columns)), body, [note])
+    return Table("Over the generations of a level", columns, body, [note])
 
 
 def _suite_name(row: Record) -> str:
@@ -190,10 +171,5 @@ def _size(row: Record) -> tuple[int, int, int]:
     return row["trials"] - row["failed"], row["levels"], row["seeds"]
 
 
-def _share(value: float, form: str = "{:.1f}") -> str:
-    return "–" if math.isnan(value) else form.format(value)
-
-
 def _mean_std(row: Record) -> str:
-    spread = "" if math.isnan(row["std"]) else f" ± {row['std']:.2f}"
-    return _share(row["mean"], "{:.2f}") + spread
+    return decimal(row["mean"], "{:.2f}") + ("" if pd.isna(row["std"]) else f" ± {row['std']:.2f}")

@@ -1,44 +1,35 @@
 """What `babaisai compare` prints: the gaps as tables, and what they amount to."""
 
 import math
+from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from babaisai.errors import UserError
-from babaisai.files import PathLike
-from babaisai.report.layout import Row, Table, count
-from babaisai.report.summary import summarise
+from babaisai.report.frames import VERDICTS, comparison_rows
+from babaisai.report.layout import Row, Table
+from babaisai.report.summary import Summary, summarise
 from babaisai.report.warnings import unfinished
+from babaisai.report.wording import compared_horizons, count, measure_names
 from babaisai.runs.run import load_runs, run_folders
-from babaisai.scores.averages import ALL
-from babaisai.scores.comparison import HORIZON, compare
-from babaisai.scores.labels import own_label
+from babaisai.scores.averages import ALL, Record
+from babaisai.scores.comparison import Verdict
+
+_BETTER = {Verdict.FIRST_BETTER: "A better", Verdict.SECOND_BETTER: "B better"}
 
 
-def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table | str]:
+def compare_folders(first: Path, second: Path, score: str) -> list[Table | str]:
     # Loaded together, so that the labels tell the two sides apart.
     summary = summarise(load_runs([first, second]), texts=False)
-    frames, places = [], summary.trials["folder"]
-    for folder in (first, second):
-        own = {path.resolve() for path in run_folders(Path(folder))}
-        if not own:
-            raise UserError(f"No runs were found in {folder}. `babaisai eval` makes one.")
-        mine = [place for place in places.unique() if Path(place).resolve() in own]
-        frames.append(summary.trials[places.isin(mine)])
-        if frames[-1].empty:
-            raise UserError(f"The run in {folder} has no trials yet. Finish it, then compare.")
-        if (own_trials := frames[-1])["participant"].nunique() == 1:  # the other may be a fellow
-            one = own_trials.iloc[0]
-            frames[-1] = own_trials.assign(label=own_label(one["label"], one["participant"]))
-    result = compare(frames[0], frames[1], score)
+    result = comparison_rows(_trials_in(first, summary), _trials_in(second, summary), score)
     partial = unfinished(summary.runs)
     blocks: list[Table | str] = [*partial]
-    for _, rows in result.groupby(["first", "second"], sort=False):
-        is_horizon = rows["score"] == HORIZON
-        blocks += [_table(rows[~is_horizon]), _conclusion(rows[~is_horizon], bool(partial))]
-        blocks += map(_of_horizons, rows[is_horizon].to_dict("records"))
+    for _, pair in groupby(result, lambda row: (row["first"], row["second"])):
+        rows = list(pair)
+        shares = [row for row in rows if "rungs" not in row]
+        blocks += [_table(shares), _conclusion(shares, bool(partial))]
+        blocks += [_of_horizons(row) for row in rows if "rungs" in row]
     blocks.append(
         "Scores are in per cent, on shared trials only. The gap is A minus B, and the floor is the "
         "best blind score. Intervals are clustered by seed, or by level where the examples are "
@@ -49,63 +40,73 @@ def compare_folders(first: PathLike, second: PathLike, score: str) -> list[Table
     return blocks
 
 
-def _name(row: dict[Any, Any]) -> str:
+def _trials_in(folder: Path, summary: Summary) -> pd.DataFrame:
+    own = {path.resolve() for path in run_folders(folder)}
+    if not own:
+        raise UserError(f"No runs were found in {folder}. `babaisai eval` makes one.")
+    folders = [str(run.folder) for run in summary.stored if run.folder.resolve() in own]
+    trials = summary.trials[summary.trials["folder"].isin(folders)]
+    if trials.empty:
+        raise UserError(f"The run in {folder} has no trials yet. Finish it, then compare.")
+    if trials["participant"].nunique() == 1:  # the other side may be from the same study
+        return trials.assign(label=summary.own_label(*trials.iloc[0][["label", "participant"]]))
+    return trials
+
+
+def _name(row: Record) -> str:
     return "all suites" if row["suite"] == ALL else row["suite"]
 
 
-def _table(rows: pd.DataFrame) -> Table:
-    records = rows.to_dict("records")
-    words = {"first is better": "A better", "second is better": "B better"}
+def _table(rows: list[Record]) -> Table:
     body, suite = [], None
-    for row in records:
+    for row in rows:
         cells = [
             f"{row['first_mean']:.1f}",
             f"{row['second_mean']:.1f}",
             f"{row['floor']:.1f}",
             f"{row['gap']:+.1f}",
             f"{math.floor(row['low']):+d} to {math.ceil(row['high']):+d}",
-            words.get(row["verdict"], row["verdict"]),
+            (VERDICTS | _BETTER)[row["verdict"]],
         ]
         nested, suite = row["suite"] == suite, row["suite"]
         body.append(Row(row["family"] if nested else _name(row), cells, nested))
-    whole = records[0]
+    whole = rows[0]
     sizes = [count(whole[f"{noun}s"], noun) for noun in ("trial", "level", "seed")]
     notes = [f"Shared: {', '.join(sizes)}."]
     if whole["undecided"]:
         notes.append(
             f"An undecided plan, counted as not valid, is in {whole['undecided']} of them."
         )
-    title = f"A: {whole['first']} against B: {whole['second']}, on {whole['score']}"
+    title = (
+        f"A: {whole['first']} against B: {whole['second']}, on {measure_names(whole['measures'])}"
+    )
     return Table(title, ["A", "B", "floor", "gap", "interval", "verdict"], body, notes)
 
 
-def _of_horizons(row: dict[Any, Any]) -> str:
-    first, second, floor = row["shown"]
+def _of_horizons(row: Record) -> str:
+    first, second, floor = compared_horizons(row)
     text = f"The horizon is {first} for A and {second} for B, over a floor of {floor}."
     low, high = row["low"], row["high"]
     if math.isfinite(low) and math.isfinite(high):
         ends = math.floor(100 * 2**low) / 100, math.ceil(100 * 2**high) / 100
         text += f" A's is {2 ** row['gap']:.2f} times B's ({ends[0]:.2f} to {ends[1]:.2f})."
-    if row["verdict"] == "within noise":
+    if row["verdict"] is Verdict.WITHIN_NOISE:
         return f"{text} The difference is within noise."
     return f"{text} {row['first' if row['gap'] > 0 else 'second']} plans further, beyond noise."
 
 
-def _conclusion(rows: pd.DataFrame, partial: bool) -> str:
-    whole, *parts = rows.to_dict("records")
-    if whole["verdict"] == "too few seeds":
+def _conclusion(rows: list[Record], partial: bool) -> str:
+    whole, *parts = rows
+    if whole["verdict"] is Verdict.TOO_FEW_SEEDS:
         advice = "Finish the runs first" if partial else "Run both with --seeds 5 or more"
         return f"One shared seed cannot tell a real gap from noise. {advice}."
     points = f"{abs(whole['gap']):.1f} points"
-    if whole["verdict"] != "within noise":
+    if whole["verdict"] in _BETTER:
         better, worse = ("first", "second") if whole["gap"] > 0 else ("second", "first")
         return f"{whole[better]} is better than {whole[worse]} by {points}, which is beyond noise."
     text = f"The overall gap of {points} is within noise"
-    places = [
-        _name(row) if row["family"] == ALL else row["family"]
-        for row in parts
-        if row["verdict"].endswith("better")
-    ]
+    differing = [row for row in parts if row["verdict"] in _BETTER]
+    places = [_name(row) if row["family"] == ALL else row["family"] for row in differing]
     if places:
         return f"{text}, but the two do differ on {', '.join(dict.fromkeys(places))}."
     more = "more --seeds" if whole["seeds"] > 1 else "more --levels"

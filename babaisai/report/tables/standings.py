@@ -1,21 +1,18 @@
 """The ranking as tables, each with notes that say what its score covers."""
 
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 import pandas as pd
 
 from babaisai.models.prices import dollars
-from babaisai.report.layout import Row, Table, count
+from babaisai.report import wording
+from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
-from babaisai.report.tables.titles import coverage, is_unmetered, listed, marked_label
-from babaisai.scores.averages import ALL, interval
-from babaisai.scores.labels import Record
-
-_HORIZON = "horizon (CI)"
+from babaisai.report.wording import count, horizon_text, is_unmetered, listed, marked_label
+from babaisai.scores.averages import ALL, Record
 
 
 def ranking_tables(summary: Summary) -> list[Table]:
@@ -29,44 +26,41 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     first, ranks = runs[0], {run["label"]: run["rank"] for run in runs}
     columns: dict[str, Callable[[Record], str]] = {
         "score": lambda run: f"{run['score']:.1f}",
-        "95% CI": lambda run: interval(run["low"], run["high"]),
+        "95% CI": wording.interval,
     }
     floor = {"score": f"{first['floor']:.1f}"}
+    shared = " that all the runs answered" if len(runs) > 1 else ""
+    weights = ", with suites weighted by their families" if len(first["suites"]) > 1 else ""
+    method = f"Scores are in per cent, on {count(first['levels'], 'level')}{shared}{weights}."
+    method += " The floor is the best blind score."
+    notes = list(_remarks(group, summary.scores))
     if len(runs) > 1:
         columns["tied with"] = lambda run: _spans(ranks[label] for label in run["tied_with"])
+        pairs = count(math.comb(len(runs), 2), "pair")
+        method += f" Tied runs cannot be told apart by paired tests (5%, corrected for {pairs})."
     if horizons := summary.horizons[summary.horizons["label"].isin(ranks)].to_dict("records"):
         shown = {row["label"]: _horizon(row) for row in horizons}
-        columns[_HORIZON] = lambda run: shown.get(run["label"], "–")
-        floor[_HORIZON] = _signs(max(horizons, key=lambda row: row["floor"])["shown_floor"])
+        columns["horizon (CI)"] = lambda run: shown.get(run["label"], "–")
+        highest = max(horizons, key=lambda row: row["floor"])
+        floor["horizon (CI)"] = horizon_text(highest["floor"], highest["rungs"], short=True)
+        method += " The horizon is the number of steps at which half of the plans are valid."
     if not all(map(is_unmetered, group["model"])):
         columns["output tokens"] = _tokens
-        columns["cost"] = _cost
+        columns["cost"] = lambda run: dollars(None if math.isnan(run["cost"]) else run["cost"])
+        notes.append(_spending([run for run in summary.runs if run["label"] in ranks]))
     body = [Row(_name(run), [cell(run) for cell in columns.values()]) for run in runs]
     body.append(Row("floor", [floor.get(name, "") for name in columns]))
     title = "Partial ranking" if group["partial"].any() else "Ranking"
-    title += f" {first['group']} of {groups}," if groups > 1 else ""
-    notes = [" ".join(_method(group, list(columns))), *_remarks(group, summary.scores)]
-    if "cost" in columns:
-        notes.append(_spending([run for run in summary.runs if run["label"] in ranks]))
     if groups > 1:
+        title += f" {first['group']} of {groups},"
         notes.append(
             "Runs in another mode, on other levels or with few trials so far are ranked apart, "
             "and their scores cannot be compared with these."
         )
     key = "ranking" if first["group"] == 1 else f"ranking-{first['group']}"
-    return Table(f"{title} on {coverage(first)}", list(columns), body, notes, key)
-
-
-def _method(group: pd.DataFrame, columns: list[str]) -> Iterator[str]:
-    shared = " that all the runs answered" if len(group) > 1 else ""
-    weights = ", with suites weighted by their families" if len(group["suites"].iloc[0]) > 1 else ""
-    yield f"Scores are in per cent, on {count(group['levels'].iloc[0], 'level')}{shared}{weights}."
-    yield "The floor is the best blind score."
-    if "tied with" in columns:
-        pairs = count(math.comb(len(group), 2), "pair")
-        yield f"Tied runs cannot be told apart by paired tests (5%, corrected for {pairs})."
-    if _HORIZON in columns:
-        yield "The horizon is the number of steps at which half of the plans are valid."
+    return Table(
+        f"{title} on {wording.coverage(first)}", list(columns), body, [method, *notes], key
+    )
 
 
 def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
@@ -101,21 +95,14 @@ def _spans(ranks: Iterable[int]) -> str:
     """Such as "1–3, 5"."""
     spans = []
     for _, run in groupby(enumerate(ranks), lambda pair: pair[1] - pair[0]):
-        span: Sequence[int] = [rank for _, rank in run]
+        span = [rank for _, rank in run]
         spans.append(f"{span[0]}–{span[-1]}" if len(span) > 1 else str(span[0]))
     return ", ".join(spans) or "none"
 
 
 def _horizon(row: Record) -> str:
-    return _signs(f"{row['shown']} ({row['shown_interval']})")
-
-
-def _signs(text: str) -> str:
-    return re.sub(r"above (\d+)", r"\1+", text).replace("below ", "<").replace(" to ", "–")
-
-
-def _cost(run: Record) -> str:
-    return dollars(None if math.isnan(run["cost"]) else run["cost"])
+    steps = horizon_text(row["horizon"], row["rungs"], short=True)
+    return f"{steps} ({wording.horizon_interval(row, short=True)})"
 
 
 def _tokens(run: Record) -> str:

@@ -35,7 +35,7 @@ def question(mode):
 def check_scoring(name, text):
     """The reply is sent back, played and scored."""
     from babaisai import Reply
-    from babaisai.scores.averages import OUTCOMES
+    from babaisai.report.wording import OUTCOMES
     from babaisai.tasks.modes.registry import MODES
 
     mode, reply = MODES[name], Reply(text)

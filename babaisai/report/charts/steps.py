@@ -1,4 +1,4 @@
-"""The chart of the ladder: each model's curve, over those of the adversaries and the floor."""
+"""The charts of validity against the steps of a level: the ladder, and the depth families."""
 
 from functools import lru_cache
 
@@ -8,10 +8,12 @@ import pandas as pd
 from babaisai.errors import UserError
 from babaisai.evaluation.transports.baselines import SIGHTS
 from babaisai.plans.search.wanderer import wander
-from babaisai.report.charts.style import FLOOR_LINE, WIDTH, Chart, add_legend, colours, style
-from babaisai.scores.averages import estimate_of, marks
-from babaisai.scores.horizon import curve_of, floors_by_depth, ladders, show
-from babaisai.scores.labels import labelled
+from babaisai.report.charts.style import FLOOR_LINE, Chart, add_legend, colours, new_chart
+from babaisai.report.frames import as_units, scores
+from babaisai.report.labels import labelled
+from babaisai.report.wording import horizon_text
+from babaisai.scores.horizon import curve_of, floors_by_depth, ladders, rungs_of
+from babaisai.scores.units import estimate_of
 from babaisai.tasks.records import board_of
 
 _MOST_PLAYED = 100  # levels of each rung, by an adversary that has no run of its own
@@ -21,20 +23,59 @@ _MARKERS = "x+"
 def horizon_chart(trials: pd.DataFrame) -> Chart:
     """Validity on each rung of the ladder, with each model's fitted curve and its horizon."""
     trials = labelled(trials)
-    if not (runs := dict(ladders(marks(trials)))):
+    if not (runs := ladders(as_units(trials))):
         raise UserError("There are no trials on two rungs of the ladder. Run --suite ladder.")
+    return draw_horizons(runs, trials)
+
+
+def depth_chart(trials: pd.DataFrame) -> Chart:
+    """The share of valid plans against the number of steps in the reference plan."""
+    if (rows := depth_rows(scores(trials))).empty:
+        raise UserError("There are no trials of the depth families. Run --suite frontier.")
+    return draw_depths(rows, labelled(trials))
+
+
+def depth_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """The scores of the depth families, each with its `depth`."""
+    depth = rows["family"].astype(str).str.extract(r"^depth-(\d+)$")[0].astype(float)
+    return rows.assign(depth=depth).dropna(subset=["depth", "valid"]).sort_values("depth")
+
+
+def draw_depths(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
+    palette = colours(trials)
+    lines = [
+        (label, suite, line)
+        for label in palette
+        for suite, line in rows[rows["label"] == label].groupby("suite")
+    ]
+    with new_chart(4.2) as figure:
+        axes = figure.subplots()
+        for index, (label, suite, line) in enumerate(lines):
+            depth = line["depth"] + 0.3 * ((index + 0.5) / len(lines) - 0.5)  # side by side
+            name = label if rows["suite"].nunique() == 1 else f"{label}, {suite}"
+            axes.plot(depth, line["valid"], "o-", color=palette[label], markersize=4, label=name)
+            axes.vlines(depth, line["valid_low"], line["valid_high"], palette[label], alpha=0.45)
+        axes.plot(rows.groupby("depth")["floor"].max(), label="floor", **FLOOR_LINE)
+        axes.set(xlabel="steps in the reference plan", ylabel="valid (%)", ylim=(-3, 103))
+        axes.set_xticks(rows["depth"].unique())
+        axes.grid(axis="y")
+        add_legend(figure, axes.lines)
+    return figure
+
+
+def draw_horizons(runs: dict[str, pd.DataFrame], trials: pd.DataFrame) -> Chart:
+    """Each model's curve, over those of the adversaries and the floor."""
     everything, palette = pd.concat(runs.values()), colours(trials)
     depths = np.sort(everything["depth"].unique()).astype(int)
     smooth = np.geomspace(depths[0], depths[-1], 200)
     adversaries = set(everything["label"][everything["model"].isin(SIGHTS)])
     models = {label: runs[label] for label in palette if label in runs.keys() - adversaries}
     spread = min(0.2, 0.05 + 0.012 * len(models))  # of the points of one rung, side by side
-    with style():
-        figure = Chart(figsize=(WIDTH, 4.4), layout="constrained")
+    with new_chart(4.4) as figure:
         axes = figure.subplots()
         for index, (label, run) in enumerate(models.items()):
             curve, colour = curve_of(run), palette[label]
-            name = f"{label}: {show(curve.horizon, run['depth'])}"
+            name = f"{label}: {horizon_text(curve.horizon, rungs_of(run))}"
             axes.plot(smooth, 100 * curve.at(smooth), color=colour, label=name)
             aside = 1 + spread * ((index + 0.5) / len(models) - 0.5)
             for depth, rung in run.groupby("depth"):
@@ -57,11 +98,11 @@ def horizon_chart(trials: pd.DataFrame) -> Chart:
     return figure
 
 
-def _adversary(name: str, trials: pd.DataFrame) -> pd.Series:
+def _adversary(name: str, units: pd.DataFrame) -> pd.Series:
     """Its share of wins by depth: from its own run if there is one, or else played out here."""
-    played = trials[trials["model"] == name]
+    played = units[units["model"] == name]
     if played.empty:
-        played = trials.dropna(subset="board").drop_duplicates("board")
+        played = units.dropna(subset="board").drop_duplicates("board")
         played = played.groupby("depth").head(_MOST_PLAYED)
         played = played.assign(score=[_wins(board, SIGHTS[name]) for board in played["board"]])
     return played.groupby("depth")["score"].mean().astype(float)

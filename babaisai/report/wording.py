@@ -1,0 +1,129 @@
+"""The words and number formats that all tables, charts and frames share."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from babaisai.errors import printable
+from babaisai.scores.averages import Record
+from babaisai.scores.horizon import Rungs
+from babaisai.scores.units import Measure
+from babaisai.tasks.modes.registry import MODES, find_mode
+
+_OUTCOMES = (  # from best to worst, each with its meaning and its colour
+    ("exact", "the reference plan", "#2166ac"),
+    ("won", "won the level", "#2166ac"),
+    ("gave-up-rightly", "gave up on an unwinnable board", "#4393c3"),
+    ("right", "read the board right", "#2166ac"),
+    ("spelled-otherwise", "valid, but spelled otherwise", "#4393c3"),
+    ("other-minimal", "another plan that is as short", "#92c5de"),
+    ("not-minimal", "valid, but not minimal", "#d1e5f0"),
+    ("absent", "names something absent", "#f0d264"),
+    ("wrong-edit", "edits a rule wrongly", "#f4a259"),
+    ("not-win", "goes to what is not WIN", "#d6604d"),
+    ("blocked", "the way is blocked", "#8c1d2b"),
+    ("unpushable", "tiles cannot be pushed there", "#9970ab"),
+    ("winnable", "gives up on a winnable board", "#de9ec4"),
+    ("lost", "did not win", "#b35806"),
+    ("wrong", "misread the board", "#b35806"),
+    ("unparsed", "no answer could be read", "#d9d9d9"),
+    ("truncated", "ran out of tokens", "#a6a6a6"),
+    ("refused", "the model refused", "#6e6e6e"),
+    ("undecided", "the checker could not decide", "#5aae61"),
+    ("error", "the request failed", "#1a1a1a"),
+)
+OUTCOMES = {kind: meaning for kind, meaning, _ in _OUTCOMES}
+OUTCOME_COLOURS = {kind: colour for kind, _, colour in _OUTCOMES}
+_MOST_LISTED = 6
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def one_line(text: str) -> str:
+    """Names come from outside: keep them from steering a terminal or breaking a row."""
+    return " ".join(printable(text).split("\n")).replace("\t", " ")
+
+
+def decimal(value: float, form: str = "{:.1f}") -> str:
+    return "–" if math.isnan(value) else form.format(value)
+
+
+def interval(row: Record) -> str:
+    """From `low` to `high`, rounded outwards so that it never claims more than the data do."""
+    low, high = row["low"], row["high"]
+    return "–" if math.isnan(low) else f"{math.floor(low + 1e-9)}–{math.ceil(high - 1e-9)}"
+
+
+def horizon_text(steps: float, rungs: Rungs, short: bool = False) -> str:
+    """A horizon beyond the rungs that were played is an extrapolation, so it becomes a bound."""
+    lowest, highest = rungs
+    if steps < lowest:
+        return f"<{lowest}" if short else f"below {lowest}"
+    if steps > highest:
+        return f"{highest}+" if short else f"above {highest}"
+    return f"{steps:.1f}"
+
+
+def horizon_interval(row: Record, short: bool = False) -> str:
+    # Rounded outwards. The ends themselves are ruled out, so an end on the last rung is beyond it.
+    low, high = np.floor(10 * row["low"]) / 10 + 1e-9, np.ceil(10 * row["high"]) / 10 - 1e-9
+    ends = dict.fromkeys(horizon_text(end, row["rungs"], short) for end in (low, high))
+    return ("–" if short else " to ").join(ends)
+
+
+def compared_horizons(row: Record) -> list[str]:
+    return [horizon_text(row[key], row["rungs"]) for key in ("first_mean", "second_mean", "floor")]
+
+
+def measure_name(measure: str, paired: bool = False) -> str:
+    name = next(mode.measures[measure] for mode in MODES.values() if measure in mode.measures)
+    return f"{name} pairs" if paired else name
+
+
+def measure_names(measures: Iterable[Measure]) -> str:
+    return " or ".join(measure_name(*measure) for measure in measures)
+
+
+def suite_group(suite: str) -> str:
+    """The name that a suite's rotations share, such as `held-out` for `held-out/...`."""
+    return suite.split("/")[0]
+
+
+def heading(suite: str, mode: str) -> str:
+    return suite if find_mode(mode).follows_paper else f"{suite}, {find_mode(mode).title}"
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Names without the leading words that they all share."""
+    ends = [end + 1 for end, sign in enumerate(names[0]) if sign in "-/" and len(names) > 1]
+    start = max((end for end in ends if len({name[:end] for name in names}) == 1), default=0)
+    # "depth-2" would become a bare number.
+    return [name[start:] if name[start:][:1].isalpha() else name for name in names]
+
+
+def listed(suites: Iterable[str]) -> str:
+    names = list(dict.fromkeys(map(suite_group, suites)))
+    if len(names) > _MOST_LISTED:
+        names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} more suites"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def coverage(run: Record) -> str:
+    """The suites that a row of the ranking covers, and what its score measures."""
+    return f"{heading(listed(run['suites']), run['mode'])} (score: {run['measure']})"
+
+
+def marked_label(label: str, partial: bool, failed: int = 0) -> str:
+    """The label, marked if some of the run's trials have no score."""
+    marks = ["partial"] if partial else []
+    if failed:
+        marks.append(f"{failed:,} failed")
+    return f"{label} [{', '.join(marks)}]" if marks else label
+
+
+def is_unmetered(model: str) -> bool:
+    """Baselines and people use no tokens."""
+    return model.startswith("baseline/") or model == "human"
