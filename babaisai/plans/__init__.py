@@ -3,8 +3,7 @@
 from babaisai.plans.blind_guess import guess_plan
 from babaisai.plans.parser.final_plan import parse_plan
 from babaisai.plans.plan import Plan, Step, plan_of
-from babaisai.plans.search.checker import Check, check
-from babaisai.plans.search.next_step import carry_out
+from babaisai.plans.search.checker import Check, carry_out, check
 from babaisai.plans.search.solver import Solution, solve
 
 __all__ = [

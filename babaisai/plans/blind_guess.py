@@ -1,7 +1,7 @@
 """Guess a plan from the words, objects and rules on a board, ignoring where anything lies.
 
-This is the adversary of the frontier families: a level that it gets right did not need looking at.
-It knows their mechanisms, and tells which are in use from the words that no rule takes up.
+This is a baseline for the frontier families: where it is right, the positions did not matter.
+It knows their mechanisms, and infers which are in use from the words that belong to no rule.
 """
 
 from collections import Counter

@@ -38,12 +38,10 @@ class Plan:
         return sum(step.verb != "goto" for step in self.steps)
 
     def renamed(self, renaming: Mapping[str, str]) -> "Plan":
-        return Plan(
-            tuple(
-                Step(verb, tuple(renaming.get(word, word) for word in words))
-                for verb, words in self.steps
-            )
-        )
+        def rename(words: Words) -> Words:
+            return tuple(renaming.get(word, word) for word in words)
+
+        return Plan(tuple(Step(verb, rename(words)) for verb, words in self.steps))
 
 
 def active_rules(board: Board) -> frozenset[Words]:
@@ -55,17 +53,13 @@ def _as_words(rules: tuple[Rule, ...]) -> frozenset[Words]:
     return frozenset(tuple(str(rule).split()) for rule in rules)
 
 
-def changes_between(before: frozenset[Words], after: frozenset[Words]) -> list[Step]:
-    """What one move changed, in reference order: breaks, then makes."""
-    return [Step("break", rule) for rule in sorted(before - after)] + [
-        Step("make", rule) for rule in sorted(after - before)
-    ]
-
-
 def changes_of(before: Board, after: Board) -> list[Step]:
+    """What one move changed, in reference order: breaks, then makes."""
     if before.rules == after.rules:
         return []
-    return changes_between(active_rules(before), active_rules(after))
+    old, new = active_rules(before), active_rules(after)
+    breaks = [Step("break", rule) for rule in sorted(old - new)]
+    return breaks + [Step("make", rule) for rule in sorted(new - old)]
 
 
 def turns(board: Board, moves: Iterable[str]) -> Iterator[tuple[Board, list[Step]]]:
@@ -89,6 +83,7 @@ def plan_of(board: Board, moves: str) -> Plan | None:
 
 
 def plan_from(board: Board, played: list[tuple[Board, list[Step]]]) -> Plan | None:
+    """As `plan_of`, for turns that have been played already."""
     end = played[-1][0] if played else board
     if not end.won:
         return None
@@ -125,13 +120,8 @@ def stands_on(board: Board, step: Step) -> bool:
 
 def wins_as_told(board: Board, steps: tuple[Step, ...], done: int) -> bool:
     """Whether all that was left was the final goto, and the board is won on its object."""
-    last = steps[-1]
-    return (
-        board.won
-        and done == len(steps) - 1
-        and last.verb == "goto"
-        and any(_named(piece, last.words) for piece in board.winners)
-    )
+    at_goto = done == len(steps) - 1 and steps[-1].verb == "goto"
+    return at_goto and any(_named(piece, steps[-1].words) for piece in board.winners)
 
 
 def length_if_carried_out(board: Board, plan: Plan, moves: str) -> int | None:
@@ -141,6 +131,19 @@ def length_if_carried_out(board: Board, plan: Plan, moves: str) -> int | None:
         state = state and progress(plan.steps, state[0], changes, end)
         length += len(changes)
     return length if state and wins_as_told(end, plan.steps, state[0]) else None
+
+
+def opening_of(board: Board, steps: tuple[Step, ...], moves: str) -> str | None:
+    """The moves up to where the steps are done; None if they do something else."""
+    state = progress(steps, 0, [], board)
+    for played, (now, changes) in enumerate(turns(board, moves), start=1):
+        state = state and progress(steps, state[0], changes, now)
+        if not state:
+            return None
+        arrived = state[0] == len(steps) - 1 and not now.won and stands_on(now, steps[-1])
+        if state[0] == len(steps) or arrived or wins_as_told(now, steps, state[0]):
+            return moves[:played]
+    return None
 
 
 def _noun(piece: Piece) -> str:

@@ -12,7 +12,7 @@ from babaisai.levels import Level
 from babaisai.levels.names import paper_families
 from babaisai.plans import Plan, Step
 from babaisai.plans.plan import Words, active_rules
-from babaisai.plans.relaxed.relaxation import is_rule
+from babaisai.plans.relaxed.placements import is_rule
 from babaisai.tasks.draws import levels_to_test
 from babaisai.tasks.records import board_of
 from babaisai.tasks.suites import load_suites

@@ -1,4 +1,4 @@
-"""Take the wrapping off a reply: first its reasoning, then its markup. All modes read through this.
+"""Read a reply: remove its reasoning and its markup, and find its plan. All modes use this.
 
 Every pattern is bounded, so reading takes linear time.
 """

@@ -1,4 +1,4 @@
-"""Part a reply into its reasoning, which is never scored or sent back, and its answer."""
+"""Split a reply into its reasoning, which is never scored or sent back, and its answer."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from babaisai.plans.parser.marks import Mark, marks
 _THINKING = re.compile("think|thought|思考|思维")
 _REASONING = re.compile(r"reason|analy|scratch|reflect|deliberat|monolog|rationale|\b(inner|cot)\b")
 ANSWER = re.compile("answer|final|response|solution|result|output")
-# What else a tag may hold that is surely no reasoning: parts of an answer, and HTML.
+# Other tags that never hold reasoning: parts of an answer, and HTML.
 _CONTENT = re.compile(
     r"plan|moves?|commands?|objects|rules|steps?\d*|box|json|text|markdown"
     r"|[a-z]\d?|br|em|ol|ul|li|td|th|tr|div|pre|code|span|table|strong|center|html|body"
@@ -78,7 +78,7 @@ def _ends(opener: Mark, mark: Mark) -> bool:
 
 
 def _unknown_reasoning(text: str, found: list[Mark]) -> str | None:
-    """The name of a mark that we have never met, if it stands where only reasoning does."""
+    """The name of an unknown mark, if its position shows that it encloses reasoning."""
     strangers = [
         mark
         for mark in found

@@ -1,4 +1,4 @@
-"""Find the final plan in a reply. One that could mean two things has none."""
+"""Find the final plan in a reply. An ambiguous reply has none."""
 
 import re
 from bisect import bisect_left
@@ -130,7 +130,7 @@ class _Answer:
         return None
 
     def _has_rival(self, reading: _Reading) -> bool:
-        """Whether the text goes on to other steps, as more than a remark."""
+        """Whether the text goes on to offer other steps, and does not merely mention them."""
         plan, text = reading.plan, self._text
         if plan is None:
             return False
@@ -158,7 +158,7 @@ class _Answer:
         return bool(begins) and chain.last.is_goto and self._ends_its_line(chain)
 
     def _ends_its_line(self, chain: Chain) -> bool:
-        """Each of several steps may have a remark, but no sentence may go on from the last."""
+        """Whether the line ends after the last step. In a list, a remark may follow it."""
         is_list = len(chain.mentions) > 1 and not chain.last.in_prose
         return is_list or _LINE_END.match(self._text, chain.last.end) is not None
 

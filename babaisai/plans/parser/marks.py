@@ -55,12 +55,11 @@ def _mark(found: re.Match[str]) -> Mark:
     ends = _OPENING.union(_CLOSING).intersection(words)
     name = " ".join(word for word in words if word not in ends and word != "of")
     closes = spelled.startswith("/") or form == "token_end" or bool(ends & _CLOSING)
+    # A model may write <plan> or [NOTE] itself, but only a chat template writes "begin" or "end".
+    is_token = _TOKEN_NAME.fullmatch(spelled) or (ends and (name or form == "tag"))
     shape: Shape = "token"
     if form in ("channel", "role", "run_together"):
         shape = "channel"
-    elif form in ("tag", "bracket") and not _TOKEN_NAME.fullmatch(spelled):
-        # A model may write <plan> or [NOTE] of itself. A template says where things begin and end.
-        shape = (
-            "token" if ends and (name or form == "tag") else "tag" if form == "tag" else "bracket"
-        )
+    elif form in ("tag", "bracket") and not is_token:
+        shape = "tag" if form == "tag" else "bracket"
     return Mark(found.start(), found.end(), shape, name, closes)

@@ -23,7 +23,7 @@ _OR = re.compile(r"\b(?:or|alternative(?:ly)?)\W{0,12}\Z")
 def endings(reply: str) -> Iterator[tuple[str, bool]]:
     """A reply's answer in plain text, and whether that is all of it.
 
-    Its end comes first, as that is most often all that a reader needs.
+    Ever longer endings come before the whole, as the ending is usually enough.
     """
     answer = part(reply).answer
     for length in _ENDINGS:
@@ -65,15 +65,12 @@ def _without_tags(text: str) -> str:
         elif mark.name in closed or (mark.shape == "tag" and ANSWER.search(mark.name)):
             heading = "final answer" if ANSWER.search(mark.name) else mark.name
             instead = f"\n{heading}:\n" if heading in (*_HEADINGS, "final answer") else "\n"
-        elif mark.shape == "tag" and mark.end == len(text) and _is_stray(text, mark.start):
-            instead = ""
+        elif mark.shape == "tag" and mark.end == len(text):
+            if text[: mark.start].rstrip().endswith((":", ",")):
+                continue
+            instead = ""  # a token that the server let through
         else:
             continue
         pieces += text[position : mark.start], instead
         position = mark.end
     return "".join([*pieces, text[position:]])
-
-
-def _is_stray(text: str, start: int) -> bool:
-    """Whether a tag at the very end is a token that the server let through."""
-    return not text[:start].rstrip().endswith((":", ","))

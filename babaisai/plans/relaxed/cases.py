@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from babaisai.game.words import COLOURS
 from babaisai.plans.plan import Step
-from babaisai.plans.relaxed.placements import narrow, placings, spellable
-from babaisai.plans.relaxed.reach import Stage, Terrain, each, movers, shift, spread, union
-from babaisai.plans.relaxed.stages import Turning
+from babaisai.plans.relaxed.placements import narrow, placements, spellable
+from babaisai.plans.relaxed.reach import Stage, Terrain, each, shift, spread, union
+from babaisai.plans.relaxed.stages import Exits
 
 Pins = dict[int, tuple[int, int]]  # for some tiles, the cell before a move and the cell after it
 
@@ -19,7 +19,7 @@ class Push(NamedTuple):
     pins: Pins
 
 
-class Pinning(Turning):
+class PinnedExits(Exits):
     """A stage, and the ways out of it one by one.
 
     Cases are told apart only in a `plain` stage, which has a lone mover, no word on top of it and
@@ -34,8 +34,8 @@ class Pinning(Turning):
         super().__init__(terrain, stage)
 
     def _keep_rules_whole(self, stage: Stage) -> None:
-        """Besides, a rule that has only one place to lie fills it, whichever tiles spell it."""
-        buried = movers(stage) & union(stage.tiles)
+        """Also hold the watched tiles, and fill the cells of each rule that has only one place."""
+        buried = stage.movers() & union(stage.tiles)
         self.plain = not buried and self.terrain.tiles_of.keys().isdisjoint(COLOURS)
         for tile, cells in enumerate(stage.tiles):
             if self.plain and cells.bit_count() == 1 and cells & self._watched:
@@ -80,7 +80,7 @@ class Pinning(Turning):
         ahead, making = self.terrain.directions[direction], change.verb == "make"
         last, old = self.move.last_position
         ways = (
-            placings(self.terrain, self.move.tiles, change.words) if making else old[change.words]
+            placements(self.terrain, self.move.tiles, change.words) if making else old[change.words]
         )
         for way in ways:
             # The places that move, the hindmost first. Along its line, a whole rule stays whole.
@@ -145,7 +145,7 @@ class Pinning(Turning):
         return fill(pins, gaps)
 
     def _settled(self, stage: Stage) -> Stage | None:
-        """With just its rules in place, and no two tiles in one cell; None if that cannot be."""
+        """Narrow the stage until it spells only its rules and no tiles overlap; or else None."""
         while True:
             sure = [cells for cells in stage.tiles if cells.bit_count() == 1]
             taken = union(sure)

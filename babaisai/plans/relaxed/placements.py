@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from babaisai.game.words import COLOURS, CORE_PROPERTIES
 from babaisai.plans.plan import Words
-from babaisai.plans.relaxed.reach import Rules, Sets, Terrain, shift
+from babaisai.plans.relaxed.reach import Rules, Sets, Terrain, shift, union
 
 _NOT_NOUNS = frozenset(("is", *COLOURS, *CORE_PROPERTIES))
 
 
-class Placing(NamedTuple):
+class Placement(NamedTuple):
     """Some tiles in a line that begins at any of `starts`."""
 
     tiles: tuple[int, ...]
@@ -23,7 +23,7 @@ class Placing(NamedTuple):
         return self.starts << place * self.axis
 
 
-Placed = tuple[Sets, Mapping[Words, list[Placing]]]  # each tile's cells, and each rule's places
+Placed = tuple[Sets, Mapping[Words, list[Placement]]]  # each tile's cells, and each rule's places
 
 
 def is_rule(words: Words) -> bool:
@@ -36,7 +36,7 @@ def is_rule(words: Words) -> bool:
     )
 
 
-def placings(terrain: Terrain, tiles: Sequence[int], rule: Words) -> list[Placing]:
+def placements(terrain: Terrain, tiles: Sequence[int], rule: Words) -> list[Placement]:
     found = []
     for axis in terrain.axes:
         lines: list[tuple[tuple[int, ...], int]] = [((), -1)]
@@ -47,7 +47,7 @@ def placings(terrain: Terrain, tiles: Sequence[int], rule: Words) -> list[Placin
                 for tile in terrain.tiles_of.get(word, ())
                 if (fit := starts & tiles[tile] >> place * axis) and tile not in line
             ]
-        found += [Placing(line, axis, starts) for line, starts in lines]
+        found += [Placement(line, axis, starts) for line, starts in lines]
     return found
 
 
@@ -62,14 +62,14 @@ def spellable(terrain: Terrain, tiles: Sequence[int]) -> list[Words]:
         rules.update(product(subjects, ("is",), targets))
     colours = [colour for colour in COLOURS if colour in terrain.tiles_of]
     rules.update([(colour, *rule) for colour in colours for rule in rules])
-    return [rule for rule in sorted(rules) if is_rule(rule) and placings(terrain, tiles, rule)]
+    return [rule for rule in sorted(rules) if is_rule(rule) and placements(terrain, tiles, rule)]
 
 
 @lru_cache(maxsize=1024)
 def narrow(terrain: Terrain, anywhere: Sets, rules: Rules) -> Placed | None:
     """Where the tiles and the rules might be while all these rules hold; None if they cannot."""
     tiles = list(anywhere)
-    ways = {rule: placings(terrain, tiles, rule) for rule in sorted(rules)}
+    ways = {rule: placements(terrain, tiles, rule) for rule in sorted(rules)}
     while True:
         before = tiles.copy(), ways.copy()
         for rule in ways:
@@ -83,22 +83,19 @@ def narrow(terrain: Terrain, anywhere: Sets, rules: Rules) -> Placed | None:
             if not ways[rule]:
                 return None
             for tile in set(ways[rule][0].tiles).intersection(*(way.tiles for way in ways[rule])):
-                cells = 0
-                for way in ways[rule]:
-                    cells |= way.cells(way.tiles.index(tile))
-                tiles[tile] &= cells
+                tiles[tile] &= union([way.cells(way.tiles.index(tile)) for way in ways[rule]])
         if before == (tiles, ways):
             return tuple(tiles), ways
 
 
-def _refit(way: Placing, tiles: Sequence[int]) -> Placing:
+def _refit(way: Placement, tiles: Sequence[int]) -> Placement:
     starts = way.starts
     for place, tile in enumerate(way.tiles):
         starts &= tiles[tile] >> place * way.axis
-    return way if starts == way.starts else Placing(way.tiles, way.axis, starts)
+    return way if starts == way.starts else Placement(way.tiles, way.axis, starts)
 
 
-def _agree(a: Placing, b: Placing) -> bool:
+def _agree(a: Placement, b: Placement) -> bool:
     """Whether two different rules can lie so at once."""
     shared = [tile for tile in a.tiles if tile in b.tiles]
     if not shared:

@@ -18,17 +18,17 @@ from babaisai.plans.plan import Words, active_rules
 
 Kind = tuple[str, str]  # a noun, and the colour that the object itself was given, or ""
 Rules = frozenset[Words]
-Sets = tuple[int, ...]  # of cells
+Sets = tuple[int, ...]  # several sets of cells
 
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
-    """What never changes. Boards that have the same share one, and so what is known of it."""
+    """What never changes on a board. Boards that agree in it share one, and its cached results."""
 
     floor: int
     directions: tuple[int, int, int, int]
-    axes: tuple[int, ...]  # along which rules read
-    words: tuple[str, ...]  # of each tile
+    axes: tuple[int, ...]  # the offsets along which rules read
+    words: tuple[str, ...]  # the word on each tile
     tiles_of: Mapping[str, list[int]]
     barriers: bool  # whether STOP and DEFEAT count
     final: tuple[str, ...] = ("defeat",)  # no walk goes on from an object that is one of these
@@ -38,9 +38,9 @@ class Objects(NamedTuple):
     """All objects of one kind."""
 
     kind: Kind
-    maybe: int
-    surely: int
-    most: int  # of them
+    maybe: int = 0  # the cells where one might be
+    surely: int = 0  # the cells where one surely is
+    most: int = 0  # how many there might be
 
     def __or__(self, other: "Objects") -> "Objects":
         """These and the others together."""
@@ -52,19 +52,43 @@ class Stage(NamedTuple):
     """The boards that there might be just after a change of rules."""
 
     rules: Rules
-    tiles: tuple[int, ...]
+    tiles: Sets
     objects: tuple[Objects, ...]
+
+    def having(self, property_: str) -> list[Objects]:
+        return [g for g in self.objects if property_ in traits(self.rules, g.kind).properties]
+
+    def movers(self) -> int:
+        return union(group.maybe for group in self.having("you"))
+
+    def join(self, other: "Stage") -> "Stage":
+        """A stage that covers this one and another with the same rules."""
+        sides = [{group.kind: group for group in stage.objects} for stage in (self, other)]
+        objects = []
+        for kind in sorted(sides[0] | sides[1]):
+            a, b = (side.get(kind, Objects(kind)) for side in sides)
+            most = max(a.most, b.most)
+            objects.append(Objects(kind, a.maybe | b.maybe, a.surely & b.surely, most))
+        return Stage(self.rules, tuple(map(or_, self.tiles, other.tiles)), tuple(objects))
 
 
 class Reach(NamedTuple):
-    """A stage, played on for as long as one likes."""
+    """Where everything might get to from a stage, in any number of moves."""
 
-    tiles: tuple[int, ...]
+    tiles: Sets
     objects: tuple[Objects, ...]
     you: int
-    entered: tuple[int, ...]  # by direction: the cells that a YOU might step into
-    pushed: tuple[int, ...]  # by direction: the cells that something might be pushed out of
+    entered: Sets  # by direction: the cells that a YOU might step into
+    pushed: Sets  # by direction: the cells that something might be pushed out of
     lone: bool  # one object moves, and only words can be pushed
+
+    def met(self, rules: Rules, wins: bool) -> list[Kind]:
+        """The kinds that a YOU might get onto: those that are WIN, or those that are not."""
+        kinds = [group.kind for group in self.objects if group.maybe & self.you]
+        return [kind for kind in kinds if wins == ("win" in traits(rules, kind).properties)]
+
+    def might_goto(self, rules: Rules, words: Words, wins: bool) -> bool:
+        return any(names(words, kind) for kind in self.met(rules, wins))
 
 
 class Traits(NamedTuple):
@@ -100,14 +124,6 @@ def each(cells: int) -> Iterator[int]:
         cells &= cells - 1
 
 
-def having(stage: Stage, property_: str) -> list[Objects]:
-    return [g for g in stage.objects if property_ in traits(stage.rules, g.kind).properties]
-
-
-def movers(stage: Stage) -> int:
-    return union(group.maybe for group in having(stage, "you"))
-
-
 def begin(board: Board, barriers: bool = True, by_name: bool = True) -> tuple[Terrain, Stage]:
     """Tiles are numbered `by_name`, so that more boards share a terrain, or else as they come."""
     stride = board.width + 1
@@ -141,17 +157,6 @@ def _terrain(frame: Frame, words: tuple[str, ...], barriers: bool) -> Terrain:
     return Terrain(floor, (1, -1, stride, -stride), axes, words, tiles_of, barriers)
 
 
-def join(a: Stage, b: Stage) -> Stage:
-    """A stage that covers two with the same rules."""
-    first, second = ({group.kind: group for group in stage.objects} for stage in (a, b))
-    objects = []
-    for kind in sorted(first | second):
-        one, other = (side.get(kind, Objects(kind, 0, 0, 0)) for side in (first, second))
-        cells = one.maybe | other.maybe, one.surely & other.surely
-        objects.append(Objects(kind, *cells, max(one.most, other.most)))
-    return Stage(a.rules, tuple(map(int.__or__, a.tiles, b.tiles)), tuple(objects))
-
-
 def spread(
     terrain: Terrain,
     stage: Stage,
@@ -159,10 +164,10 @@ def spread(
     rails: Mapping[int, int] = {},
     filled: int = 0,
 ) -> Reach:
-    """With `firm`, only those rules surely hold, and the stage's others come and go.
+    """Where everything might get to from a stage.
 
-    `rails` gives, for some tiles, the one axis along which they may move, or 0 if they stay. The
-    `filled` cells always hold some tile.
+    With `firm`, only those rules surely hold, and the stage's others come and go. `rails` gives
+    some tiles the one axis along which they may move, or 0. The `filled` cells always hold a tile.
     """
     rules, firm = stage.rules, stage.rules if firm is None else firm
     tiles, objects = stage.tiles, {group.kind: group for group in stage.objects}
@@ -199,7 +204,7 @@ def spread(
 
 
 class _Ground(NamedTuple):
-    """What the objects mean to one who walks and pushes tiles."""
+    """The objects, reduced to how they hinder walking and pushing."""
 
     directions: tuple[int, int, int, int]
     open: int
@@ -240,7 +245,7 @@ def _transform(objects: dict[Kind, Objects], rules: Rules, firm: Rules) -> bool:
         for noun in () if traits(firm, kind).kept else traits(rules, kind).becomes:
             changing, target = True, (noun, kind[1])
             objects[kind] = objects[kind]._replace(surely=0)
-            _, maybe, surely, _ = objects.get(target, (target, 0, 0, 0))
+            _, maybe, surely, _ = objects.get(target, Objects(target))
             objects[target] = Objects(target, maybe | objects[kind].maybe, surely, 2)
     return changing
 
@@ -264,6 +269,7 @@ def _slide(cells: int, pushed: tuple[int, ...], row: int) -> int:
 
 
 def _forces(ground: _Ground, you: int, still: int, pushable: int) -> tuple[Sets, Sets]:
+    """By direction, the cells that might be entered, and those that might be pushed out of."""
     entered, pushed = [], []
     for ahead in ground.directions:
         yielding, stuck = ground.open & ~still, ground.open & still
@@ -275,12 +281,3 @@ def _forces(ground: _Ground, you: int, still: int, pushable: int) -> tuple[Sets,
             force |= more
         pushed.append(force & shift(yielding, -ahead))
     return tuple(entered), tuple(pushed)
-
-
-def winners(rules: Rules, reach: Reach) -> list[Kind]:
-    """The kinds on which the game might be won."""
-    return [
-        group.kind
-        for group in reach.objects
-        if group.maybe & reach.you and "win" in traits(rules, group.kind).properties
-    ]

@@ -7,21 +7,9 @@ from functools import lru_cache
 from babaisai.game import Board
 from babaisai.game.words import COLOURS, DEFAULT_COLOURS
 from babaisai.plans.plan import Plan, Step, goto_for
-from babaisai.plans.relaxed.placements import is_rule, placings, spellable
-from babaisai.plans.relaxed.reach import (
-    Reach,
-    Rules,
-    Stage,
-    begin,
-    join,
-    names,
-    spread,
-    traits,
-    winners,
-)
-from babaisai.plans.relaxed.stages import Turning
-
-__all__ = ["Outlook", "Relaxation", "TooWideError", "is_rule"]
+from babaisai.plans.relaxed.placements import placements, spellable
+from babaisai.plans.relaxed.reach import Rules, Stage, begin, names, spread, traits
+from babaisai.plans.relaxed.stages import Exits
 
 
 class TooWideError(Exception):
@@ -46,39 +34,39 @@ class Relaxation:
     def __init__(self, board: Board, effort: int, barriers: bool = True) -> None:
         self.terrain, self.start = begin(board, barriers)
         self.effort = effort
-        self._turnings: dict[Stage, Turning] = {}
+        self._known_exits: dict[Stage, Exits] = {}
 
     def _spend(self, work: int = 1) -> None:
         self.effort -= work
         if self.effort < 0:
             raise TooWideError
 
-    def _turning(self, stage: Stage) -> Turning:
-        if stage not in self._turnings:
+    def _exits(self, stage: Stage) -> Exits:
+        if stage not in self._known_exits:
             self._spend()
-            self._turnings[stage] = Turning(self.terrain, stage)
-        return self._turnings[stage]
+            self._known_exits[stage] = Exits(self.terrain, stage)
+        return self._known_exits[stage]
 
     def follow(self, steps: tuple[Step, ...], wins: bool = True, exact: bool = False) -> Outlook:
-        """Try the steps, the last of which `wins`. If `exact`, no change goes unlisted."""
+        """Try the steps. With `wins`, the last must win. With `exact`, no change goes unlisted."""
         outlook, moved = Outlook(), 0
         layers: list[dict[Rules, tuple[Stage, int]]] = [{} for _ in range(len(steps) + 1)]
         layers[0][self.start.rules] = self.start, 0
         for done, step in enumerate(steps):
             for stage, unlisted in layers[done].values():
-                turning = self._turning(stage)
-                for cells, first in zip(turning.reach.tiles, self.start.tiles, strict=True):
-                    moved |= first if cells != first or first & turning.move.pushable else 0
+                exits = self._exits(stage)
+                for cells, first in zip(exits.reach.tiles, self.start.tiles, strict=True):
+                    moved |= first if cells != first or first & exits.move.pushable else 0
                 if step.verb == "goto":
                     last = wins and done == len(steps) - 1
-                    arrives = might_goto(stage.rules, turning.reach, step, last)
+                    arrives = exits.reach.might_goto(stage.rules, step.words, last)
                     arrives |= not last and stage is self.start and self._starts_on(step)
                     onward = [(done + 1, stage, 0)] if arrives else []
                 else:
-                    onward = list(self._changes(turning, steps, done, exact, outlook))
+                    onward = list(self._changes(exits, steps, done, exact, outlook))
                 for end, after, extra in onward:
                     known, least = layers[end].get(after.rules, (after, unlisted + extra))
-                    after = after if known is after else join(known, after)
+                    after = after if known is after else known.join(after)
                     layers[end][after.rules] = after, min(least, unlisted + extra)
                     outlook.furthest = max(outlook.furthest, end)
         outlook.possible = bool(layers[-1])
@@ -90,20 +78,18 @@ class Relaxation:
         return outlook
 
     def _starts_on(self, step: Step) -> bool:
-        """Before the first move, a YOU can be on what is WIN and not have won."""
-        rules, _, objects = self.start
-        movers = [group for group in objects if "you" in traits(rules, group.kind).properties]
-        named = [group for group in objects if names(step.words, group.kind)]
-        return any(mover.maybe & group.maybe for mover in movers for group in named)
+        """Whether a YOU starts on the goto's object. Even on WIN, that is no win before a move."""
+        named = [group for group in self.start.objects if names(step.words, group.kind)]
+        return any(self.start.movers() & group.maybe for group in named)
 
     def _changes(
-        self, turning: Turning, steps: tuple[Step, ...], done: int, exact: bool, outlook: Outlook
+        self, exits: Exits, steps: tuple[Step, ...], done: int, exact: bool, outlook: Outlook
     ) -> Iterator[tuple[int, Stage, int]]:
         """Each way for one move to do the next steps: (steps done, next stage, unlisted)."""
-        unlisted = 0 if exact else len(turning.rules)
-        for end, group in turning.move.groups_doing(steps, done, unlisted):
+        unlisted = 0 if exact else len(exits.rules)
+        for end, group in exits.move.groups_doing(steps, done, unlisted):
             self._spend()
-            if after := turning.after(group):
+            if after := exits.after(group):
                 for i in range(done, end):
                     for way in after[1][steps[i].words] if steps[i].verb == "make" else ():
                         cells = way.cells(len(way.tiles) - 3)
@@ -116,21 +102,21 @@ class Relaxation:
         layers[0][()] = self.start
         for spent in range(length):
             for steps, stage in layers[spent].items():
-                turning, left = self._turning(stage), length - spent
-                choices = turning.move.changes
+                exits, left = self._exits(stage), length - spent
+                choices = exits.move.changes
                 if left == 1:
-                    choices = [c for c in choices if _hopeful(turning, (c,), 0)]
-                for group in turning.move.groups(choices, left):
+                    choices = [c for c in choices if _hopeful(exits, (c,), 0)]
+                for group in exits.move.groups(choices, left):
                     self._spend()
-                    hopeful = group and _hopeful(turning, group, left - len(group))
-                    if hopeful and (after := turning.after(group)):
+                    hopeful = group and _hopeful(exits, group, left - len(group))
+                    if hopeful and (after := exits.after(group)):
                         layer = layers[spent + len(group)]
                         known = layer.get(steps + group)
-                        layer[steps + group] = join(known, after[0]) if known else after[0]
+                        layer[steps + group] = known.join(after[0]) if known else after[0]
         plans = (
             Plan((*steps, goto_for(noun, colour or DEFAULT_COLOURS.get(noun), stage.rules)))
             for steps, stage in layers[length].items()
-            for noun, colour in winners(stage.rules, self._turning(stage).reach)
+            for noun, colour in self._exits(stage).reach.met(stage.rules, wins=True)
         )
         return list(dict.fromkeys(plans))
 
@@ -145,10 +131,10 @@ class Relaxation:
             before = rules, firm
             rules = rules.union(spellable(self.terrain, reach.tiles))
             kept = firm if all(still[tile] for tile in colours) else ()
-            firm = frozenset(rule for rule in kept if placings(self.terrain, still, rule))
+            firm = frozenset(rule for rule in kept if placements(self.terrain, still, rule))
             if before == (rules, firm):
                 break
-        if winners(rules, reach):
+        if reach.met(rules, wins=True):
             return None
         if not reach.you:
             return "nothing is YOU"
@@ -157,18 +143,9 @@ class Relaxation:
         return "no object can ever be made WIN"
 
 
-def might_goto(rules: Rules, reach: Reach, step: Step, wins: bool) -> bool:
-    return any(
-        names(step.words, group.kind)
-        and group.maybe & reach.you
-        and wins == ("win" in traits(rules, group.kind).properties)
-        for group in reach.objects
-    )
-
-
-def _hopeful(turning: Turning, changes: tuple[Step, ...], left: int) -> bool:
+def _hopeful(exits: Exits, changes: tuple[Step, ...], left: int) -> bool:
     """A quick test of the rules after some changes: something must move, and something win."""
-    targets = _targets(turning.rules, turning.nouns, changes)
+    targets = _targets(exits.rules, exits.nouns, changes)
     return "you" in targets and (left > 0 or "win" in targets)
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from babaisai.game import Board
 from babaisai.plans.plan import Step
-from babaisai.plans.relaxed.cases import Pinning, Pins, Push
-from babaisai.plans.relaxed.reach import Reach, Stage, begin, having, movers, names, shift, union
-from babaisai.plans.relaxed.relaxation import Relaxation, might_goto
+from babaisai.plans.relaxed.cases import PinnedExits, Pins, Push
+from babaisai.plans.relaxed.reach import Reach, Stage, begin, names, shift, union
+from babaisai.plans.relaxed.relaxation import Relaxation
 
 
 class Stop(NamedTuple):
@@ -106,20 +106,20 @@ class Router(Relaxation):
     def _onward(self, leg: Leg) -> Generator[Leg, None, None]:
         """The legs that might come next."""
         self._spend(10)
-        stage, turning = leg.stage, Pinning(self.terrain, leg.stage, self._watched)
-        reach, winning = turning.reach, union(group.surely for group in having(stage, "win"))
-        won = turning.plain and stage is not self.start and not movers(stage) & ~winning
+        stage, exits = leg.stage, PinnedExits(self.terrain, leg.stage, self._watched)
+        reach, winning = exits.reach, union(group.surely for group in stage.having("win"))
+        won = exits.plain and stage is not self.start and not stage.movers() & ~winning
         if self._arrives(leg, reach, won):
             yield leg._replace(done=leg.done + 1, pins={})
         if won:
             return
-        if not turning.plain:
-            yield from self._moves(leg, turning)
+        if not exits.plain:
+            yield from self._moves(leg, exits)
             return
         key, bits = self._bits(leg.done, Stage(stage.rules, reach.tiles, reach.objects))
         self._followed[key].append(bits)
         try:
-            yield from self._moves(leg, turning)
+            yield from self._moves(leg, exits)
         except GeneratorExit:  # it lies on a route, so the next route may pass through it too
             self._followed[key].remove(bits)
             raise
@@ -130,34 +130,34 @@ class Router(Relaxation):
         if step.verb != "goto":
             return False
         if self.wins and leg.done == len(self.steps) - 1:
-            you = movers(stage) if won else reach.you | union(reach.entered)
-            return might_goto(stage.rules, reach._replace(you=you), step, wins=True)
+            you = stage.movers() if won else reach.you | union(reach.entered)
+            return reach._replace(you=you).might_goto(stage.rules, step.words, wins=True)
         if stage is self.start and self._starts_on(step):
             return True
-        return not won and might_goto(stage.rules, reach, step, wins=False)
+        return not won and reach.might_goto(stage.rules, step.words, wins=False)
 
-    def _moves(self, leg: Leg, turning: Pinning) -> Iterator[Leg]:
+    def _moves(self, leg: Leg, exits: PinnedExits) -> Iterator[Leg]:
         """The legs that begin with a change of rules, or with the push of a held tile."""
-        groups = list(turning.move.groups_doing(self.steps, leg.done, leg.spare))
-        if turning.held:
+        groups = list(exits.move.groups_doing(self.steps, leg.done, leg.spare))
+        if exits.held:
             groups.append((leg.done, ()))
         for done, changes in groups:
             self._spend(5)
-            if not (after := turning.after(changes)):
+            if not (after := exits.after(changes)):
                 continue
             spare = leg.spare - len(changes) + done - leg.done
-            if not turning.plain:
+            if not exits.plain:
                 yield Leg(after[0], done, spare, {}, leg.lying)
                 continue
-            for push in sorted(turning.pushes(changes), key=partial(self._toil, leg)):
-                for case, pins in turning.cases(push, after[0], partial(self._is_new, done)):
+            for push in sorted(exits.pushes(changes), key=partial(self._difficulty, leg)):
+                for case, pins in exits.cases(push, after[0], partial(self._is_new, done)):
                     lying = (pins[t][1] if t in pins else c for t, c in enumerate(leg.lying))
                     yield Leg(case, done, spare, pins, tuple(lying))
 
     def _is_new(self, done: int, stage: Stage) -> bool:
         """False if all its boards are within the reach of a stage that has been followed."""
         self._spend()
-        if movers(stage) & union(stage.tiles):  # what was followed had no word on the mover
+        if stage.movers() & union(stage.tiles):  # what was followed had no word on the mover
             return True
         key, bits = self._bits(done, stage)
         return all(bits & known != bits for known in self._followed[key])
@@ -170,8 +170,8 @@ class Router(Relaxation):
             bits = bits << floor.bit_length() | cells
         return (done, stage.rules, *((group.kind, group.most) for group in objects)), bits
 
-    def _toil(self, leg: Leg, push: Push) -> int:
-        """A guess at the work of setting up a push, raised by what earlier routes had of it."""
+    def _difficulty(self, leg: Leg, push: Push) -> int:
+        """A guess at the work of setting up a push, plus a penalty if earlier routes used it."""
         pins = push.pins.items()
         fetching = sum(self._distance(leg.lying[tile], old) for tile, (old, _) in pins)
         gap = min(self._distance(push.end, old) for _, (old, new) in pins if old != new)

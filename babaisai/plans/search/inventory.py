@@ -1,11 +1,11 @@
-"""What is wrong with a plan on paper: from the words and objects present, wherever they lie."""
+"""The faults of a plan that follow from which words and objects exist, wherever they lie."""
 
 from collections import Counter
 from typing import Literal, NamedTuple
 
 from babaisai.game import Board, colour_of, is_core
 from babaisai.plans.plan import Step, Words, active_rules
-from babaisai.plans.relaxed.relaxation import is_rule
+from babaisai.plans.relaxed.placements import is_rule
 
 FailureKind = Literal["absent", "wrong-edit", "not-win", "blocked", "unpushable", "winnable"]
 
@@ -17,10 +17,9 @@ class Fault(NamedTuple):
     certain: bool = True  # False if a break that went unlisted could still put it right
 
 
-def faults(board: Board, steps: tuple[Step, ...]) -> list[Fault]:
-    """In order of how much they explain: what is absent first, then step by step."""
-    # Other words can create tiles and objects, or grant WIN in other ways.
-    core = is_core(board)
+def faults(board: Board, steps: tuple[Step, ...], wins: bool) -> list[Fault]:
+    """What is absent first, then step by step. With `wins`, the last step has to win."""
+    core = is_core(board)  # other words can create tiles and objects, or grant WIN in other ways
     found = _absent(board, steps) if core else []
     rules, doubtful = set(active_rules(board)), set[Words]()
     for i, (verb, words) in enumerate(steps):
@@ -38,27 +37,18 @@ def faults(board: Board, steps: tuple[Step, ...]) -> list[Fault]:
             rules.add(words)
         else:
             rules.discard(words)
+    last = len(steps) - 1
+    if wins and steps[last].verb != "goto":
+        found.append(Fault("not-win", "a plan has to end with a goto", last))
+    elif wins and core and not _may_be_win(steps[last].words, rules):
+        found.append(Fault("not-win", f"{shout(steps[last].words)} is not WIN by then", last))
     return found
 
 
-def final_fault(board: Board, steps: tuple[Step, ...]) -> list[Fault]:
-    """Whether the last step can be a win, even if no rule breaks unlisted."""
-    last = len(steps) - 1
-    if steps[last].verb != "goto":
-        return [Fault("not-win", "a plan has to end with a goto", last)]
-    if not is_core(board):  # other words can grant WIN in other ways
-        return []
-    rules = set(active_rules(board))
-    for verb, words in steps:
-        if verb == "make" and is_rule(words):
-            rules.add(words)
-        elif verb == "break":
-            rules.discard(words)
-    *colour, noun = steps[last].words
-    for *narrowed, subject, _, target in rules:
-        if (subject, target) == (noun, "win") and (not (narrowed and colour) or narrowed == colour):
-            return []
-    return [Fault("not-win", f"{shout(steps[last].words)} is not WIN by then", last)]
+def _may_be_win(goal: Words, rules: set[Words]) -> bool:
+    """A noun with no colour, in the goal or in the rule, fits any colour."""
+    subjects = [rule[:-2] for rule in rules if rule[-3:] == (goal[-1], "is", "win")]
+    return any(subject == goal or len(subject) == 1 or len(goal) == 1 for subject in subjects)
 
 
 def _absent(board: Board, steps: tuple[Step, ...]) -> list[Fault]:

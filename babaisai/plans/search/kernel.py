@@ -1,9 +1,11 @@
 """The compiled rules for the core words, and the search over them.
 
 Everything that numba compiles is in this one file, since its cache misses edits to other files.
-`packing` turns boards into these arrays. A grid is flat, with a rim of blocks, one int64 a cell:
+`arrays.py` turns boards into these arrays. A grid is flat, with a rim of blocks, one int64 a cell:
 the low byte is its word tile, and each higher bit says that one kind of object is there.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 from numba import njit
@@ -43,8 +45,7 @@ def _can_cache() -> bool:
 
 
 _CACHE = _can_cache()
-compiled = njit(cache=_CACHE, nogil=True)
-# These allocate nothing, and are far quicker without reference counting.
+# For functions that allocate nothing, which are far quicker without reference counting.
 inner = njit(cache=_CACHE, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
@@ -188,7 +189,7 @@ def _lone_mover(grid: Ints, laws: Ints) -> int:
 
 @inner
 def _eventful(laws: Ints, steps: Ints, done: int) -> int:
-    """What makes entering a cell more than a stroll."""
+    """A mask of what can make something happen when a mover enters its cell."""
     wanted = steps[done, 1] if done < len(steps) and steps[done, 0] == GOTO else 0
     return WORD | laws[STOP] | laws[PUSH] | laws[WIN] | laws[DEFEAT] | wanted
 
@@ -392,7 +393,7 @@ def workspace(cells: int, budget: int, change: int) -> tuple[Ints, Ints, Ints]:
     return nodes, pool, np.zeros(1 << budget.bit_length(), np.int64)
 
 
-@compiled
+@njit(cache=_CACHE, nogil=True)
 def search(
     start: Ints,
     stride: int,
@@ -445,8 +446,8 @@ def search(
             if not far[target, 0]:
                 _push_distances(fixed, stride, target, queue, far[target])
     last = len(steps) - (ending == ON_GOTO)
-    # The moves that a push still to come is taken to cost. A search that needs a large workspace
-    # has already tried for a short way in a small one.
+    # The estimated cost, in moves, of each push still to come. It grows with the workspace, as a
+    # smaller search has already failed to find a short way.
     greed = 4 + len(nodes) // 500
     size, used, furthest, turn, node = 1, 0, 0, 0, 0
     for i in range(_REGION):
@@ -513,9 +514,8 @@ def search(
             for i in range(_REGION, len(new)):
                 new[i] = 0 if at else 1
             if at:
-                for i in range(
-                    _stroll(grid, stride, _eventful(laws, steps, done), at, other, near)
-                ):
+                region = _stroll(grid, stride, _eventful(laws, steps, done), at, other, near)
+                for i in range(region):
                     new[_REGION + (other[i] >> 6)] |= 1 << (other[i] & 63)
             new[_PARENT], new[_ACTION] = node, 5 * cell + move
             new[_DEPTH] = nodes[node, _DEPTH] + walk[cell] + 1
@@ -553,7 +553,7 @@ def search(
 
 
 @inner
-def moves_to(
+def _trace_back(
     start: Ints,
     stride: int,
     vertical: bool,
@@ -565,7 +565,7 @@ def moves_to(
     rows: Ints,
     moves: Ints,
 ) -> None:
-    """Spell out the way to a node in `moves`, which is `depth_of` it long."""
+    """Fill `moves` with the way from the start to a node. `rows` is scratch."""
     grid, queue, far, laws = rows[0, : len(start)], rows[1], rows[2], rows[3]
     i = len(moves)
     while nodes[node, _PARENT]:
@@ -585,13 +585,17 @@ def moves_to(
             moves[i] = move
 
 
-def first_changes(nodes: Ints, size: int) -> list[int]:
+def spell(setting: tuple[Ints, int, bool, Ints, Ints], nodes: Ints, pool: Ints, node: int) -> str:
+    """The moves to a node. `setting` is the first five arguments of the search."""
+    moves = np.zeros(nodes[node, _DEPTH] - 1, np.int64)
+    rows = np.zeros((4, RULES + 2 * len(setting[0])), np.int64)
+    _trace_back(*setting, nodes, pool, node, rows, moves)
+    return "".join([MOVES[move] for move in moves.tolist()])
+
+
+def first_changes(nodes: Ints, size: int) -> Iterator[int]:
     """For each way in which the rules first change, the nearest node. The search needs `rivals`."""
     stored = nodes[:size]
     first = np.flatnonzero((stored[:, _COST] > 0) & (stored[stored[:, _PARENT], _COST] == 0))
     nearest_last = first[np.argsort(-stored[first, _DEPTH], kind="stable")].tolist()
-    return sorted({stored[node, _HISTORY]: node for node in nearest_last}.values())
-
-
-def depth_of(nodes: Ints, node: int) -> int:
-    return int(nodes[node, _DEPTH]) - 1
+    yield from sorted({stored[node, _HISTORY]: node for node in nearest_last}.values())

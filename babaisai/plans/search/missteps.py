@@ -6,7 +6,7 @@ from typing import NamedTuple
 from babaisai.game import Board
 from babaisai.plans.plan import Plan, Step
 from babaisai.plans.relaxed.relaxation import Outlook, Relaxation
-from babaisai.plans.search.checker import Check, attempt
+from babaisai.plans.search.checker import attempt
 from babaisai.plans.search.searcher import Goal, Searcher
 
 _DOING_BUDGET, _WINNING_BUDGET = 50_000, 8_000
@@ -27,41 +27,35 @@ def first_misstep(board: Board, plan: Plan, reference: Plan | None = None) -> Mi
 
     None if no one step is at fault, or the search cannot tell. A `reference` only saves time.
     """
-    steps = plan.steps
+    steps, searcher = plan.steps, Searcher(board)
     alike = zip(steps[:-1], reference.steps[:-1] if reference else (), strict=False)
     done = len(list(takewhile(lambda pair: pair[0] == pair[1], alike)))
     while done < len(steps):
         end = done + 1
         if end == len(steps) and steps[done].verb == "goto":
-            return _cannot_be_done(board, steps, done)
-        searcher, outlook, found = _attempt(board, steps[:end])
-        if isinstance(found, Check) and _may_share_a_push(steps[done : done + 2]):
+            return _cannot_be_done(searcher, steps, done)
+        result, outlook = attempt(searcher, Goal(steps[:end], "at once"), _DOING_BUDGET)
+        verbs = [step.verb for step in steps[done : done + 2]]
+        if result.moves is None and verbs == ["break", "make"]:  # one push may do both
             end += 1
-            searcher, outlook, found = _attempt(board, steps[:end])
-        if isinstance(found, Check):
-            return _cannot_be_done(board, steps, done) if found.verdict == "invalid" else None
+            result, outlook = attempt(searcher, Goal(steps[:end], "at once"), _DOING_BUDGET)
+        if result.moves is None:
+            return _cannot_be_done(searcher, steps, done) if result.verdict == "invalid" else None
         if _is_lost(searcher, steps[:end], outlook):
-            return Misstep(end, True, found)
+            return Misstep(end, True, result.moves)
         done = end
     return None
 
 
-def _attempt(board: Board, steps: tuple[Step, ...]) -> tuple[Searcher, Outlook, str | Check]:
-    return attempt(board, Goal(steps, "at once"), _DOING_BUDGET)
-
-
-def _may_share_a_push(steps: tuple[Step, ...]) -> bool:
-    return [step.verb for step in steps] == ["break", "make"]
-
-
-def _cannot_be_done(board: Board, steps: tuple[Step, ...], done: int) -> Misstep:
-    """Its moves do as many earlier steps as can be: a last break may need the make after it."""
-    tried = (_attempt(board, steps[:end])[2] for end in range(done, 0, -1))
-    return Misstep(done + 1, False, next((moves for moves in tried if isinstance(moves, str)), ""))
+def _cannot_be_done(searcher: Searcher, steps: tuple[Step, ...], done: int) -> Misstep:
+    """Its moves do as many earlier steps as they can: a last break may need the make after it."""
+    goals = (Goal(steps[:end], "at once") for end in range(done, 0, -1))
+    tried = (attempt(searcher, goal, _DOING_BUDGET)[0].moves for goal in goals)
+    return Misstep(done + 1, False, next((moves for moves in tried if moves is not None), ""))
 
 
 def _is_lost(searcher: Searcher, steps: tuple[Step, ...], outlook: Outlook) -> bool:
-    """However the steps are done."""
+    """Whether it is proven that no win is left after the steps, however they are done."""
     if outlook.ends and all(map(Relaxation(searcher.board, 0).hopeless, outlook.ends)):
         return True
     found = searcher.find(Goal(steps, "on any win"), _WINNING_BUDGET)

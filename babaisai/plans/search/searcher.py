@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -24,14 +25,16 @@ _CHANGED_CELLS = 24  # room for the average state; one that needs more spends th
 
 @dataclass(frozen=True)
 class Goal:
+    """What a search looks for."""
+
     steps: tuple[Step, ...] = ()
     ending: Literal["on goto", "at once", "on any win"] = "on any win"
-    limit: int = 1_000_000  # of unlisted rule changes
-    cheapest: bool = False  # have the fewest unlisted changes
+    limit: int = 1_000_000  # the most rule changes that the steps need not list
+    cheapest: bool = False  # find the way with the fewest unlisted changes
     rivals: bool = False  # also look for another way as cheap (kernel only)
     strict: bool = False  # the breaks of a move are listed before its makes (kernel only)
     fewest_moves: bool = False  # (kernel only)
-    route: Route | None = None  # to head along; finding no moves then proves nothing (kernel only)
+    route: Route | None = None  # a hint to follow; a failure then proves nothing (kernel only)
 
 
 class Found(NamedTuple):
@@ -49,13 +52,13 @@ def require_budget(budget: int) -> None:
 
 class Searcher:
     def __init__(self, board: Board) -> None:
-        from babaisai.plans.search.arrays import pack
+        from babaisai.plans.search.arrays import pack  # numba is slow to import
 
         self.board, self.packed = board, pack(board)
 
     def find(self, goal: Goal, budget: int, outlook: Outlook | None = None) -> Found:
         if self.packed is None:
-            # A state of the game itself takes about as long as this many of the kernel.
+            # One state in the game takes about as long as this many in the kernel.
             cost = 30 + len(self.board.pieces)
             return find_in_game(self.board, goal, max(1, budget // cost))
         # Most searches are tiny, so start small. Starting over also lets Ctrl-C through.
@@ -80,18 +83,13 @@ class Searcher:
     def _find_in_kernel(
         self, goal: Goal, budget: int, outlook: Outlook
     ) -> tuple[Found, Iterator[str]]:
-        """What was found; and, worked out only if asked for, the ways to a first change."""
+        """What was found, and a lazy iterator over the moves to each first change of rules."""
         from babaisai.plans.search import kernel
 
         assert self.packed
         packed, cells = self.packed, len(self.packed.grid)
-        setting = (
-            packed.grid,
-            packed.stride,
-            packed.vertical,
-            packed.table,
-            packed.encode(goal.steps),
-        )
+        steps = packed.encode(goal.steps)
+        setting = packed.grid, packed.stride, packed.vertical, packed.table, steps
         sites = [
             (step, cell.bit_length() - 1, axis)
             for (step, axis), starts in sorted(outlook.sites.items())
@@ -118,17 +116,10 @@ class Searcher:
             ends,
         )
 
-        def spell(node: int) -> str:
-            moves = np.zeros(kernel.depth_of(nodes, node), np.int64)
-            rows = np.zeros((4, len(packed.empty_laws())), np.int64)
-            kernel.moves_to(*setting, nodes, pool, node, rows, moves)
-            return "".join([kernel.MOVES[move] for move in moves.tolist()])
-
-        def ways_to_a_change() -> Iterator[str]:
-            yield from map(spell, kernel.first_changes(nodes, states))
-
+        spell = partial(kernel.spell, setting, nodes, pool)
         moves, rival = (spell(node) if node else None for node in ends.tolist())
-        return Found(moves, finished, states, furthest, rival), ways_to_a_change()
+        found = Found(moves, finished, states, furthest, rival)
+        return found, map(spell, kernel.first_changes(nodes, states))
 
 
 def _unpack_bits(bits: int, size: int) -> np.ndarray:
@@ -154,6 +145,7 @@ def find_in_game(start: Board, goal: Goal, budget: int) -> Found:
         return done == len(steps) and (board.won or not open_ended)
 
     def essence(board: Board) -> Hashable:
+        """Boards that play alike count as one state."""
         if turning_counts:
             return board
         pieces = sorted(board.pieces, key=READING_ORDER)

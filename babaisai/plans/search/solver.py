@@ -30,8 +30,7 @@ class Solution:
 def solve(board: Board, budget: int = BUDGET) -> Solution:
     """A minimal plan in reference form, with its moves. `budget` counts states."""
     require_budget(budget)
-    solver = Solver(board)
-    return solver.tidied(solver.solve(budget))
+    return Solver(board).solve(budget)
 
 
 class Solver:
@@ -48,9 +47,9 @@ class Solver:
     def solve(self, budget: int) -> Solution:
         if self.board.won:
             return Solution("solved", plan_from(self.board, []), "", "The board is won already.")
-        return (
+        return self._tidied(
             self.by_candidates(max(1, budget // 100))
-            or self.by_relaxing()
+            or self._by_relaxing()
             or self.by_exhaustion(max(1, budget // 16))
             or self.by_candidates(budget)
             or self._by_any_means(budget)
@@ -64,7 +63,7 @@ class Solver:
         solution = self.by_exhaustion(budget, length) or Solution("undecided")
         return None if solution.verdict == "unwinnable" else solution
 
-    def by_relaxing(self) -> Solution | None:
+    def _by_relaxing(self) -> Solution | None:
         reason = self._relaxation.hopeless() if self._relaxation else None
         return _unwinnable(reason) if reason else None
 
@@ -78,7 +77,7 @@ class Solver:
                 for plan in self._relaxation.candidates(length):
                     outlook = self._relaxation.follow(plan.steps, exact=True)
                     goal = Goal(plan.steps, "on goto", limit=0, strict=True)
-                    # A share, so that one hard candidate does not starve an easy one after it.
+                    # Only half of what is left, so that a hard candidate leaves some for the rest.
                     found = self._searcher.find(goal, max(1, budget // 2), outlook)
                     budget, settled = budget - found.states, settled and found.finished
                     if found.moves is not None:
@@ -123,8 +122,8 @@ class Solver:
         reason = "These moves win, but the budget ran out before a shorter plan was ruled out."
         return Solution("undecided", known.plan, moves, reason)
 
-    def tidied(self, solution: Solution) -> Solution:
-        """With the fewest moves for its plan, if a small search finds them."""
+    def _tidied(self, solution: Solution) -> Solution:
+        """The same solution with the fewest moves, if a small search finds them."""
         if solution.plan and solution.moves and self._searcher.packed:
             goal = Goal(solution.plan.steps, "on goto", limit=0, strict=True, fewest_moves=True)
             moves = self._searcher.find(goal, _TIDYING_BUDGET).moves

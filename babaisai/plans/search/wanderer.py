@@ -1,6 +1,6 @@
 """Players that go from one rule change to the next, and see little or nothing of what follows.
 
-They are the adversaries of the ladder: a level that they win did not need planning.
+They are baselines for the ladder: a level that they win did not need planning.
 """
 
 import random

@@ -8,7 +8,7 @@ import numpy as np
 from babaisai import check, parse_plan, solve
 from babaisai.plans.relaxed.relaxation import Relaxation
 from babaisai.plans.relaxed.routes import Router
-from babaisai.plans.search import kernel, plan_moves
+from babaisai.plans.search import checker, kernel
 from babaisai.plans.search.arrays import pack
 from babaisai.plans.search.searcher import Goal, find_in_game
 from babaisai.plans.search.solver import Solver
@@ -85,7 +85,7 @@ def solved_rightly(board, graph):
 
 def test_detours_agree_with_brute_force_when_routes_decide_them(monkeypatch):
     """A short search decides all small boards, so here it is cut to a few states."""
-    monkeypatch.setattr(plan_moves, "_SHORT_SEARCH", 20)
+    monkeypatch.setattr(checker, "_SHORT_SEARCH", 20)
     seen = Counter()
     for seed in range(6000 if FULL else 40):
         board = random_room(seed) if seed % 3 else random_board(seed)
