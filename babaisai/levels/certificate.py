@@ -1,4 +1,4 @@
-"""Prove that exact match is fair on a board."""
+"""Prove that a plan is the only shortest one, so that scoring by exact match is fair."""
 
 from collections.abc import Sequence
 

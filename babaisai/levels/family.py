@@ -8,16 +8,15 @@ from pathlib import Path
 
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml
-from babaisai.levels.frontier.cave_file import CaveFile, RenamedFile
-from babaisai.levels.frontier.cave_levels import Caves
-from babaisai.levels.ladder.ladder_file import LadderFile
-from babaisai.levels.ladder.rungs import Ladder
+from babaisai.levels.family_file import RenamedFile
+from babaisai.levels.frontier.cave_levels import CaveFile, Caves
+from babaisai.levels.ladder.rungs import Ladder, LadderFile
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import STEP_LIMIT
 from babaisai.levels.names import FAMILY_FILE, check_version, shipped_files, shipped_name, versioned
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     name: str
     version: int

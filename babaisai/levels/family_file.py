@@ -1,7 +1,8 @@
-"""What all family files have in common."""
+"""The fields and checks that family files share, and the file of a renamed family."""
 
 import re
-from typing import Annotated
+from collections.abc import Collection
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -15,14 +16,20 @@ def _check_noun(word: str) -> str:
     return word
 
 
-def _check_colour(word: str) -> str:
-    if word not in COLOURS:
-        raise unknown("colour", word, COLOURS)
-    return word
+def each_among(kind: str, known: Collection[str]) -> AfterValidator:
+    """Check the items of a list, or the keys of a table."""
+
+    def check(names: Collection[str]) -> Collection[str]:
+        for name in names:
+            if name not in known:
+                raise unknown(kind, name, known)
+        return names
+
+    return AfterValidator(check)
 
 
 Nouns = Annotated[tuple[Annotated[str, AfterValidator(_check_noun)], ...], Field(min_length=1)]
-Colours = Annotated[tuple[Annotated[str, AfterValidator(_check_colour)], ...], Field(min_length=1)]
+Colours = Annotated[tuple[str, ...], Field(min_length=1), each_among("colour", COLOURS)]
 
 
 class Table(BaseModel):
@@ -31,3 +38,13 @@ class Table(BaseModel):
 
 class FamilyFile(Table):
     version: int = Field(1, ge=1)
+
+
+class RenamedFile(FamilyFile):
+    """Another family's boards, with other names shown for the property words."""
+
+    kind: Literal["renamed"]
+    name: str
+    description: str = ""
+    of: str
+    made_up: tuple[Annotated[str, Field(pattern="^[a-z]{2,6}$")], ...] = Field(min_length=5)

@@ -8,7 +8,7 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.game.words import CORE_PROPERTIES
 from babaisai.levels.family import load_family
-from babaisai.levels.frontier.cave_file import RenamedFile
+from babaisai.levels.family_file import RenamedFile
 from babaisai.levels.layout import Layout
 from babaisai.levels.level import SPLITS, Level
 from babaisai.levels.randomness import SeededRandom, stretched
@@ -19,7 +19,7 @@ _MOST_TRIES = 3_000
 def generate(
     family: PathLike, seed: int = 0, index: int = 0, *, split: str = "test", salt: str = ""
 ) -> Level:
-    """A certified level. A suite may test another: `babaisai show --suite` finds a trial's."""
+    """A certified level. For the level of a suite's trial, use `babaisai show --suite`."""
     return draw(family, seed, index, split=split, salt=salt)[0]
 
 
@@ -42,7 +42,7 @@ def draw(
     found = load_family(family)
     name, version, source = found.name, found.version, found.source
     if isinstance(source, RenamedFile):
-        # One legend for a seed, as its examples and tests share a prompt.
+        # The renaming depends only on the seed, as its examples and tests share a prompt.
         renaming = _renaming(source, SeededRandom(name, version, seed, stretched(salt)))
         levels = draw(source.of, seed, index, split=split, salt=salt, cast=cast)
         return tuple(replace(x, family=name, version=version, renaming=renaming) for x in levels)

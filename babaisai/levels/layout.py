@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Literal, Self
 
@@ -10,16 +10,15 @@ from pydantic import AfterValidator, Field, model_validator
 
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board, Piece, is_core, parse_board
-from babaisai.game.pieces import READING_ORDER, Cell
+from babaisai.game.pieces import Cell
 from babaisai.levels.certificate import certify
 from babaisai.levels.family_file import Colours, FamilyFile, Nouns, Table
-from babaisai.levels.level import Proven, split_of
+from babaisai.levels.level import Proven, new_board, split_of
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Plan, parse_plan
 
 ROLES = ("goal", "other", "third", "fourth")
 Cast = tuple[tuple[str, str], ...]  # the noun and colour of each role
-Puts = list[tuple[tuple[Cell, ...], str]]  # for each part, its spots and its drawing
 
 _ROLE = re.compile(r"\$([A-Za-z]+)(?:_(COLOUR|colour))?")
 _AREA = re.compile(r"(\d{1,3})(?:-(\d{1,3}))? *, *(\d{1,3})(?:-(\d{1,3}))?")
@@ -122,7 +121,7 @@ class LayoutFile(FamilyFile):
                 yield self.name + suffix + tag, " ".join(filter(None, parts)), layout
 
     def faults(self) -> Iterator[tuple[str, str]]:
-        """What is wrong between one key and another: the text at fault, and why."""
+        """The faults that involve several keys: the text at fault, and why."""
         puts = [*self.place, *(put for v in self.variants.values() for put in v.place)]
         puts += [put for choice in self.choice for option in choice.one_of for put in option]
         plans = [*self.plans, *(plan for v in self.variants.values() for plan in v.plans or ())]
@@ -151,25 +150,21 @@ def _spots(area: str, right: int, bottom: int) -> tuple[Cell, ...]:
         match = _AREA.fullmatch(part.strip())
         if not match:
             raise UserError(f"{area!r} is not an area. Name one of [areas], or write '1-4,2; 6,0'")
-        x, last_x, y, last_y = map(
-            int, (match[1], match[2] or match[1], match[3], match[4] or match[3])
-        )
+        x, y = int(match[1]), int(match[3])
+        last_x, last_y = int(match[2] or x), int(match[4] or y)
         if not (x <= last_x <= right and y <= last_y <= bottom):
             raise UserError(f"{part.strip()!r} is off the board: stay within 0-{right},0-{bottom}")
         cells += [(i, j) for j in range(y, last_y + 1) for i in range(x, last_x + 1)]
     return tuple(dict.fromkeys(cells))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """One family of a layout file."""
 
     file: LayoutFile
     variant: Variant
     goals: tuple[str, ...]
-    _known_puts: dict[tuple[int, ...], Puts] = field(
-        default_factory=dict, repr=False, compare=False
-    )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -185,7 +180,7 @@ class Layout:
         return [proven] if proven else None
 
     def cast(self, rng: SeededRandom) -> Cast:
-        """Objects for the roles, each of its own noun, or with `nouns_repeat` of its own look."""
+        """An object for each role. With `nouns_repeat`, two may differ in colour alone."""
         looks = [(noun, colour) for noun in self.file.nouns for colour in self.file.colours]
         cast = [rng.pick([look for look in looks if look[0] in self.goals])]
         while len(cast) < len(ROLES):
@@ -200,12 +195,12 @@ class Layout:
         return [plan for plan in plans if plan]
 
     def sample(self, rng: SeededRandom, cast: Cast) -> Board | None:
-        """Nothing is put on anything. None if something found no room."""
+        """A board with each part on free cells; None if a part found no room."""
         base = _drawn(self.file.board, cast)
         options = tuple([rng.below(len(choice.one_of)) for choice in self.file.choice])
         pieces = list(base.pieces)
         taken = {(piece.x, piece.y) for piece in pieces} | base.blocks
-        for spots, text in self._puts(options):
+        for spots, text in _puts(self, options):
             part = _drawn(text, cast).pieces
             barred = taken
             if len(part) != 1 or part[0][1:3] != (0, 0):  # all but a single piece
@@ -216,16 +211,14 @@ class Layout:
             for name, right, down, is_word, colour, _ in part:
                 pieces.append(Piece(name, x + right, y + down, is_word, colour))
                 taken.add((x + right, y + down))
-        pieces.sort(key=READING_ORDER)
-        return Board(base.width, base.height, tuple(pieces), base.blocks, horizontal=True)
+        return new_board((base.width, base.height), pieces, base.blocks)
 
-    def _puts(self, options: tuple[int, ...]) -> Puts:
-        """All that is put, given the option taken at each choice."""
-        if options not in self._known_puts:
-            puts = [*self.file.place, *self.variant.place]
-            for choice, option in zip(self.file.choice, options, strict=True):
-                puts += choice.one_of[option]
-            # What has the least choice goes first, so that it finds its room free.
-            found = [(self.file.spots(put), put.put) for put in puts]
-            self._known_puts[options] = sorted(found, key=lambda each: len(each[0]))
-        return self._known_puts[options]
+
+@lru_cache(maxsize=4096)
+def _puts(layout: Layout, options: tuple[int, ...]) -> list[tuple[tuple[Cell, ...], str]]:
+    """The spots and the drawing of each part to put, given the option taken at each choice."""
+    puts = [*layout.file.place, *layout.variant.place]
+    for choice, option in zip(layout.file.choice, options, strict=True):
+        puts += choice.one_of[option]
+    # The part with the fewest spots goes first, so that it finds one free.
+    return sorted([(layout.file.spots(put), put.put) for put in puts], key=lambda x: len(x[0]))

@@ -2,12 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from babaisai.game import Board, Piece
+from babaisai.game.pieces import READING_ORDER, Cell
+from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Plan
 
 STEP_LIMIT = 100  # the moves in an episode of the paper
@@ -19,17 +21,16 @@ _SHARES = (*SPLITS[:1] * 2, *SPLITS[1:2] * 3, *SPLITS[2:] * 5)  # tenths
 
 @dataclass(frozen=True)
 class Choice:
-    """A step of the reference, counted from 1, that has a look-alike after which no win is left."""
+    """A step of the reference plan that has a look-alike, after which no win is left."""
 
     kind: str
-    step: int
+    step: int  # counted from 1
     wrong: str  # the look-alike
     decided: int  # the first step that then cannot be done, if all others are as in the reference
 
     def renamed(self, names: Mapping[str, str]) -> "Choice":
-        return replace(
-            self, wrong=re.sub(r"\w+(?=[ \]])", lambda m: names.get(m[0], m[0]), self.wrong)
-        )
+        wrong = re.sub(r"\w+(?=[ \]])", lambda word: names.get(word[0], word[0]), self.wrong)
+        return replace(self, wrong=wrong)
 
 
 class Proven(NamedTuple):
@@ -58,8 +59,13 @@ class Level:
 
     @property
     def fingerprint(self) -> str:
-        """Of what a model is shown and what it should answer."""
+        """A hash of what a model is shown and what it should answer."""
         return fingerprint_of(self.board, str(self.plan), self.renaming)
+
+
+def new_board(size: tuple[int, int], pieces: Iterable[Piece], blocks: frozenset[Cell]) -> Board:
+    """In every family, rules read only from left to right."""
+    return Board(*size, tuple(sorted(pieces, key=READING_ORDER)), blocks, horizontal=True)
 
 
 def fingerprint_of(board: Board, plan: str, renaming: Mapping[str, str]) -> str:
@@ -71,6 +77,23 @@ def split_of(board: Board) -> Split:
     """It depends on the board alone, so no family, seed or salt puts one in two splits."""
     digest = hashlib.sha256(_layout(board).encode()).digest()
     return _SHARES[int.from_bytes(digest[:4]) % len(_SHARES)]
+
+
+def into_split(
+    boards: Sequence[Board], split: str, nouns: Sequence[str], rng: SeededRandom, tries: int
+) -> tuple[list[Board], dict[str, str]] | None:
+    """Shuffle the nouns until all boards fall in the split: the boards, and each new name."""
+    for _ in range(tries):
+        names = dict(zip(nouns, rng.shuffled(nouns), strict=True))
+        renamed = [_renamed(board, names) for board in boards]
+        if all(split_of(board) == split for board in renamed):
+            return renamed, names
+    return None
+
+
+def _renamed(board: Board, names: Mapping[str, str]) -> Board:
+    pieces = [piece._replace(name=names.get(piece.name, piece.name)) for piece in board.pieces]
+    return replace(board, pieces=tuple(pieces))
 
 
 def _layout(board: Board) -> str:

@@ -35,6 +35,6 @@ class SeededRandom:
 
 @lru_cache(maxsize=16)
 def stretched(salt: str) -> str:
-    """A private board tells whether a guess at the salt is right, so make each guess dear."""
+    """A slow hash of the salt: anyone who has seen a private board can test guesses at it."""
     secret = salt.encode(errors="surrogatepass")
     return salt and hashlib.scrypt(secret, salt=b"babaisai", n=2**14, r=8, p=1).hex()

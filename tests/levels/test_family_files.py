@@ -61,6 +61,7 @@ def test_a_later_version_has_a_name_of_its_own(path):
     [
         ("nouns =", "nons =", "line 11: nons: unknown key"),
         ('"rock"', '"win"', "line 11: nouns: 'win' is not a noun"),
+        ("nouns =", 'colours = ["gren"]\nnouns =', "line 11: colours: .*Did you mean 'green'"),
         ("goto[$goal]", "goto[$gaol]", "line 12.*Did you mean 'goal'"),
         ("1,2-4", "1,2-9", "line 16: '1,2-9' is off the board"),
         ("1,2-4", "middle", "line 16: 'middle' is not an area"),

@@ -3,24 +3,23 @@
 import random
 import re
 from collections import Counter
-from functools import cache
 
 import pytest
 
 from babaisai import check, generate, solve
 from babaisai.game.words import COLOURS, CORE_PROPERTIES
-from babaisai.levels import draw, load_family
+from babaisai.levels import load_family
 from babaisai.plans import guess_plan, plan_of
+from tests.levels.samples import sample
 from tests.plans.wrong_plans import one_step_off
 from tests.support import FULL
 
 DEPTHS = range(2, 9)
 
 
-@cache
 def groups(family):
     seeds = 100 if FULL or family == "depth-4" else 3
-    return [draw(family, seed) for seed in range(seeds)]
+    return [sample(family, seed) for seed in range(seeds)]
 
 
 def shape(plan):
@@ -77,7 +76,7 @@ def test_each_impossible_board_has_a_winnable_look_alike():
 
 def test_renamed_has_the_boards_of_depth_4_and_one_legend_a_seed():
     for (level,) in groups("renamed"):
-        assert level.board == generate("depth-4", level.seed).board
+        assert level.board == sample("depth-4", level.seed)[0].board
         assert sorted(level.renaming) == sorted(CORE_PROPERTIES)
         assert len(set(level.renaming.values())) == 5
         assert all(real != shown for real, shown in level.renaming.items())

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,7 @@ from babaisai.plans import guess_plan, plan_of
 from babaisai.plans.plan import active_rules
 from babaisai.plans.search.missteps import first_misstep
 from babaisai.plans.search.wanderer import play_by, wander
+from tests.levels.samples import sample
 from tests.plans.wrong_plans import one_step_off
 from tests.support import FULL
 
@@ -23,9 +23,8 @@ RUNGS = (2, 3, 4, 6, 8, 12, 16)
 every_rung = pytest.mark.parametrize("rung", RUNGS)
 
 
-@cache
 def levels(rung, few=2):
-    return [generate(f"ladder-{rung}", seed) for seed in range(100 if FULL else few)]
+    return [sample(f"ladder-{rung}", seed)[0] for seed in range(100 if FULL else few)]
 
 
 def erring_once(level, choice):
@@ -121,9 +120,8 @@ def test_players_that_do_not_plan_lose(rung):
 
 def test_the_same_players_win_where_no_planning_is_needed():
     """So that their losses on the ladder say something of the ladder."""
-    boards = [
-        generate("depth-8" if FULL else "depth-4", x).board for x in range(100 if FULL else 6)
-    ]
+    family, seeds = ("depth-8", 100) if FULL else ("depth-4", 6)
+    boards = [sample(family, seed)[0].board for seed in range(seeds)]
     won = {player: share_won(player, boards) for player in PLAYERS}
     print("\ndepth:", won)
     assert won["random"] >= 0.5 and won["lookahead"] >= 0.5

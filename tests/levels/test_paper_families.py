@@ -12,9 +12,11 @@ import numpy as np
 import pytest
 
 from babaisai import UserError, check, families, generate, parse_board, parse_plan, solve
-from babaisai.levels import STEP_LIMIT, draw, split_of
+from babaisai.levels import draw, split_of
 from babaisai.levels.certificate import certify
+from babaisai.levels.level import STEP_LIMIT
 from babaisai.plans import plan_of
+from tests.levels.samples import sample
 from tests.support import FULL
 
 PAPER = families()[:53]
@@ -36,7 +38,7 @@ def test_levels_are_certified(family):
 
 def fingerprint(family):
     splits = [(0, "test"), (1, "test"), (2, "test"), (0, "example"), (0, "train")]
-    prints = [x.fingerprint for seed, split in splits for x in draw(family, seed, split=split)]
+    prints = [x.fingerprint for seed, split in splits for x in sample(family, seed, split)]
     return hashlib.sha256(" ".join(prints).encode()).hexdigest()[:16]
 
 
@@ -53,9 +55,8 @@ def test_levels_ignore_global_randomness_and_hash_seeds():
     here = "".join(f"{generate(name, 3).fingerprint} {generate(name, 3).moves}\n" for name in names)
     code = f"""from babaisai import generate
 for name in {names}: print((level := generate(name, 3)).fingerprint, level.moves)"""
-    for hash_seed in "1", "2":
-        env = os.environ | {"PYTHONHASHSEED": hash_seed}
-        assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == here
+    env = os.environ | {"PYTHONHASHSEED": "2" if os.getenv("PYTHONHASHSEED") == "1" else "1"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == here
 
 
 def test_nearby_seeds_share_no_levels():
@@ -66,7 +67,7 @@ def test_nearby_seeds_share_no_levels():
 @pytest.mark.parametrize("split", ["example", "test", "train"])
 def test_a_board_is_in_one_split(split):
     for family in "you_win", "twins":
-        assert {split_of(level.board) for level in draw(family, 5, split=split)} == {split}
+        assert {split_of(level.board) for level in sample(family, 0, split)} == {split}
 
 
 def test_a_salt_draws_other_levels():

@@ -10,7 +10,8 @@ from itertools import product
 from typing import NamedTuple
 
 from babaisai.game import Board, Piece
-from babaisai.game.pieces import READING_ORDER, Cell
+from babaisai.game.pieces import Cell
+from babaisai.levels.level import new_board
 from babaisai.levels.randomness import SeededRandom
 
 Room = tuple[Cell, ...]
@@ -52,8 +53,7 @@ class Cave:
 
     def board(self) -> Board:
         blocks = frozenset(product(range(self.width), range(self.height))) - self.cut
-        pieces = sorted(self.pieces.values(), key=READING_ORDER)
-        return Board(self.width, self.height, tuple(pieces), blocks, horizontal=True)
+        return new_board((self.width, self.height), self.pieces.values(), blocks)
 
     def _fits(self, cells: Collection[Cell], touching: Collection[Cell] = ()) -> bool:
         for x, y in cells:
@@ -101,7 +101,7 @@ class Cave:
         raise NoRoomError
 
     def passage(self, room: Room, words: Sequence[str], place: int) -> Room:
-        """A new room, the way to which is to push one word of a rule on into it."""
+        """A new room, which is entered by pushing one word of a rule into it."""
         for cell, way in self._walls(room, (UP, DOWN)) * 2:
             row, tunnel = _row(cell, place, len(words)), _on(cell, way)
             annex = self._fits([*row, tunnel], room) and self._beyond(tunnel, way, _ROOM_SIZES)

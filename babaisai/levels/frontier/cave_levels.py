@@ -1,24 +1,53 @@
-"""Frontier levels: boards composed of mechanisms, each solved by a search of all its positions."""
+"""Cave families: their file, and their levels, each solved by a search of all its positions."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Annotated, Literal, Self
 
-from babaisai.game import Board, Piece
-from babaisai.game.pieces import READING_ORDER, Cell
+from pydantic import Field, PositiveInt, model_validator
+
+from babaisai.game import Board
+from babaisai.game.pieces import Cell
 from babaisai.game.words import DEFAULT_COLOURS
+from babaisai.levels.family_file import Colours, FamilyFile, Nouns, Table, each_among
 from babaisai.levels.frontier.cave import Cave, NoRoomError
-from babaisai.levels.frontier.cave_file import CaveFile, Member
 from babaisai.levels.frontier.mechanisms import DECOYS, ENDINGS, GATES, Builder, Part
-from babaisai.levels.level import Proven, split_of
+from babaisai.levels.level import Proven, into_split, new_board
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Plan, check, plan_of
-from babaisai.plans.search.searcher import Goal
 from babaisai.plans.search.solver import Solver
 
-# A board with more states is passed over, so this, and how states are counted, fix the levels.
+# A board with more states is skipped. To change this, or how states are counted, changes levels.
 _BUDGET = 100_000
 _PLAYER_KEEPS_FIRST_NOUN = 0.7
+
+Weights = dict[str, Annotated[PositiveInt, Field(le=1000)]]
+Side = Annotated[int, Field(ge=7, le=40)]
+
+
+class Member(Table):
+    description: str = ""
+    depth: int = Field(ge=1, le=12)
+    size: tuple[Side, Side]
+    decoys: int = Field(2, ge=0, le=8)
+    pair: Literal["twins", "impossible"] | None = None
+
+
+class CaveFile(FamilyFile):
+    kind: Literal["cave"]
+    max_steps: PositiveInt = 400
+    nouns: Nouns
+    colours: Colours
+    gates: Annotated[Weights, each_among("part", GATES), Field(min_length=1)]
+    endings: Annotated[Weights, each_among("part", ENDINGS), Field(min_length=1)]
+    decoys: Annotated[Weights, each_among("part", DECOYS), Field(min_length=1)]
+    families: dict[str, Member] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check_nouns(self) -> Self:
+        if not 6 <= len(set(self.nouns)) == len(self.nouns) <= 18:
+            raise ValueError("give 6 to 18 nouns, all different")
+        return self
 
 
 @dataclass(frozen=True)
@@ -28,22 +57,27 @@ class Caves:
     file: CaveFile
     member: Member
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.member.size
-
     def attempt(self, rng: SeededRandom, split: str) -> list[Proven] | None:
         try:
             builder = self._build(rng)
-            first = self._solved(builder.cave.board())
-            if not first:
+            if not (first := self._solved(builder.cave.board())):
                 return None
-            others = {None: _nothing, "twins": self._twin, "impossible": _unwinnable_look_alike}
-            group = [first, *others[self.member.pair](builder, first)]
+            group = [first]
+            if self.member.pair == "twins":
+                group.append(self._twin(builder, first))
+            elif self.member.pair == "impossible":
+                group.append(_unwinnable_look_alike(builder.cave, first.board))
         except NoRoomError:
             return None
-        # Nothing about a board's place in its pair gives its answer away.
-        return _recast(rng.shuffled(group), self.file.nouns, rng, split)
+        group = rng.shuffled(group)  # so that a board's place in its pair gives nothing away
+        nouns = [noun for noun in self.file.nouns if noun not in DEFAULT_COLOURS]
+        if not (found := into_split([proven.board for proven in group], split, nouns, rng, 500)):
+            return None
+        # What is proven does not depend on the nouns, but the plan names them.
+        return [
+            proven._replace(board=board, plan=plan_of(board, proven.moves) or proven.plan)
+            for proven, board in zip(group, found[0], strict=True)
+        ]
 
     def _build(self, rng: SeededRandom) -> Builder:
         file, changes = self.file, self.member.depth - 1
@@ -60,9 +94,8 @@ class Caves:
         # The same parts get several tries, or those that are easy to fit would crowd out the rest.
         for _ in range(100):
             try:
-                builder = Builder(
-                    Cave(*self.size, rng), nouns.copy(), rng.shuffled(file.colours)[:2]
-                )
+                cave = Cave(*self.member.size, rng)
+                builder = Builder(cave, nouns.copy(), rng.shuffled(file.colours)[:2])
                 for part in *parts, ending, *decoys:
                     part.build(builder)
                 builder.finish()
@@ -83,7 +116,8 @@ class Caves:
             return None
         return Proven(board, found.plan, found.moves, solver.unique)
 
-    def _twin(self, builder: Builder, first: Proven) -> list[Proven]:
+    def _twin(self, builder: Builder, first: Proven) -> Proven:
+        """The board with one word moved, so that neither board's plan works on the other."""
         assert builder.fork
         cave, (word, slot) = builder.cave, builder.fork
         for cell in cave.rng.shuffled(cave.feeding(slot)):
@@ -92,7 +126,7 @@ class Caves:
                 check(a.board, b.plan).verdict == "invalid"
                 for a, b in ((first, twin), (twin, first))
             ):
-                return [twin]
+                return twin
         raise NoRoomError
 
 
@@ -103,49 +137,22 @@ def _pick(weights: dict[str, int], parts: dict[str, Part], most: int, rng: Seede
     return rng.pick(choices)
 
 
-def _nothing(builder: Builder, first: Proven) -> list[Proven]:
-    return []
-
-
-def _unwinnable_look_alike(builder: Builder, first: Proven) -> list[Proven]:
-    for board in _look_alikes(builder.cave, first.board):
-        found = Solver(board).by_exhaustion(_BUDGET, Goal.limit)
-        if found and found.verdict == "unwinnable" and board.rules == first.board.rules:
-            return [Proven(board, Plan(()), "", True)]
-    raise NoRoomError
-
-
-def _look_alikes(cave: Cave, board: Board) -> Iterator[Board]:
+def _unwinnable_look_alike(cave: Cave, winnable: Board) -> Proven:
     """Two loose words trade places, so that just the same cells are filled; or one is moved."""
     trades = cave.rng.shuffled(list(combinations(cave.loose, 2)))
     moves = [(word, cell) for word, room in cave.loose.items() for cell in room]
     moves = cave.rng.shuffled([move for move in moves if move[1] not in cave.pieces])
     for a, b in trades + moves[:6]:
-        yield _swapped(board, a, b)
+        board = _swapped(winnable, a, b)
+        found = Solver(board).by_exhaustion(_BUDGET)
+        if found and found.verdict == "unwinnable" and board.rules == winnable.rules:
+            return Proven(board, Plan(()), "", True)
+    raise NoRoomError
 
 
 def _swapped(board: Board, a: Cell, b: Cell) -> Board:
-    def moved(piece: Piece) -> Piece:
+    pieces = []
+    for piece in board.pieces:
         x, y = {a: b, b: a}.get((piece.x, piece.y), (piece.x, piece.y))
-        return piece._replace(x=x, y=y)
-
-    return replace(board, pieces=tuple(sorted(map(moved, board.pieces), key=READING_ORDER)))
-
-
-def _recast(
-    group: list[Proven], nouns: tuple[str, ...], rng: SeededRandom, split: str
-) -> list[Proven] | None:
-    """Trade nouns until every board falls in the split. What is proven does not depend on them."""
-    free = [noun for noun in nouns if noun not in DEFAULT_COLOURS]
-    for _ in range(500):
-        names = dict(zip(free, rng.shuffled(free), strict=True))
-        boards = [
-            replace(board, pieces=tuple(p._replace(name=names.get(p.name, p.name)) for p in pieces))
-            for board, pieces in ((proven.board, proven.board.pieces) for proven in group)
-        ]
-        if all(split_of(board) == split for board in boards):
-            return [
-                proven._replace(board=board, plan=plan_of(board, proven.moves) or proven.plan)
-                for proven, board in zip(group, boards, strict=True)
-            ]
-    return None
+        pieces.append(piece._replace(x=x, y=y))
+    return new_board((board.width, board.height), pieces, board.blocks)

@@ -1,6 +1,6 @@
 """The parts that a frontier board is composed of: gates, then an ending, then decoys.
 
-A part only makes a plan likely. What a board really needs is for the solver to say.
+A part only makes a plan likely. The solver decides which plan a board really needs.
 """
 
 from collections.abc import Callable, Sequence
@@ -61,7 +61,7 @@ class Builder:
         self.zone.append(room)
 
     def jam(self, rule: Rule) -> None:
-        """Most jammed rules lie in a wall, just as those do that can be broken."""
+        """A rule that cannot be broken. Most lie in a wall, so that they look breakable."""
         for room in self.rng.shuffled(self.zone) if self.rng.fraction() < 0.6 else ():
             try:
                 self.cave.rule(room, rule, self.rng.below(len(rule)))
@@ -71,6 +71,7 @@ class Builder:
         self.cave.bury(rule)
 
     def latch(self, rule: Rule) -> None:
+        """A rule that one push breaks."""
         self.cave.rule(self.room(), rule, self.rng.below(3), pocket=True)
 
     def socket(self, rule: Rule, places: Sequence[int] = (-3, -3, -2, -1)) -> Slot:
@@ -99,43 +100,23 @@ class Builder:
             self.cave.bury((self.player, "is", "you"))
 
 
-class Part(NamedTuple):
-    build: Callable[[Builder], None]
-    changes: int
-
-
-GATES: dict[str, Part] = {}
-ENDINGS: dict[str, Part] = {}
-DECOYS: dict[str, Part] = {}
-
-
-def _part(
-    table: dict[str, Part], name: str, changes: int = 0
-) -> Callable[[Callable[[Builder], None]], None]:
-    return lambda build: table.update({name: Part(build, changes)})
-
-
-@_part(GATES, "break", 1)
 def _break_a_barrier(b: Builder) -> None:
     b.latch(b.barrier(noun := b.noun()))
     b.door(noun)
 
 
-@_part(GATES, "push", 1)
 def _make_a_barrier_pushable(b: Builder) -> None:
     b.socket((noun := b.noun(), "is", "push"))
     b.door(noun)
     b.jam(b.barrier(noun))
 
 
-@_part(GATES, "transform", 1)
 def _turn_a_barrier_into_something_else(b: Builder) -> None:
     b.socket((noun := b.noun(), "is", b.any_noun()))
     b.door(noun)
     b.jam(b.barrier(noun))
 
 
-@_part(GATES, "passage", 1)
 def _push_a_word_through_to_the_next_room(b: Builder) -> None:
     rule, place, room = b.barrier(b.noun()), b.rng.below(2), b.room()
     b.zone.append(b.cave.passage(room, rule, place))
@@ -143,14 +124,12 @@ def _push_a_word_through_to_the_next_room(b: Builder) -> None:
     b.spare = rule[place]
 
 
-@_part(GATES, "colour", 2)
 def _narrow_a_barrier_to_another_colour(b: Builder) -> None:
     named, other = b.rng.shuffled(b.colours)
     b.socket((named, *b.barrier(noun := b.noun())), places=[0])
     b.door(noun, other)
 
 
-@_part(GATES, "hand-over", 2)
 def _hand_you_to_an_object_elsewhere(b: Builder) -> None:
     if b.handed_over:
         raise NoRoomError
@@ -164,19 +143,16 @@ def _hand_you_to_an_object_elsewhere(b: Builder) -> None:
     b.stand(noun, b.zone[0])
 
 
-@_part(ENDINGS, "goto", 0)
 def _walk_to_what_wins(b: Builder) -> None:
     b.stand(goal := b.noun(), b.zone[-1])
     b.jam((goal, "is", "win"))
 
 
-@_part(ENDINGS, "win", 1)
 def _make_something_win(b: Builder) -> None:
     b.socket((goal := b.any_noun(), "is", "win"))
     b.stand(goal, b.zone[-1])
 
 
-@_part(ENDINGS, "colour", 1)
 def _make_one_colour_win(b: Builder) -> None:
     (named, other), goal = b.rng.shuffled(b.colours), b.any_noun()
     b.socket((named, goal, "is", "win"))
@@ -184,26 +160,22 @@ def _make_one_colour_win(b: Builder) -> None:
     b.cave.stand(goal, other, b.rng.pick(b.zone))
 
 
-@_part(ENDINGS, "transform", 1)
 def _turn_something_into_what_wins(b: Builder) -> None:
     b.socket((source := b.any_noun(), "is", goal := b.noun()))
     b.stand(source, b.zone[-1])
     b.jam((goal, "is", "win"))
 
 
-@_part(ENDINGS, "self", 1)
 def _make_the_player_win(b: Builder) -> None:
     b.zone = b.zone[-1:]
     b.socket((b.player, "is", "win"))
 
 
-@_part(ENDINGS, "swap", 2)
 def _take_win_from_what_is_absent(b: Builder) -> None:
     b.swap((b.noun(), "is", "win"), goal := b.any_noun())
     b.stand(goal, b.zone[-1])
 
 
-@_part(ENDINGS, "reuse", 2)
 def _push_a_word_from_a_barrier_into_the_win_rule(b: Builder) -> None:
     noun, place = b.noun(), b.rng.below(2)
     goal = b.noun() if place else noun
@@ -212,7 +184,6 @@ def _push_a_word_from_a_barrier_into_the_win_rule(b: Builder) -> None:
     b.stand(goal, b.zone[-1])
 
 
-@_part(ENDINGS, "relay", 3)
 def _use_one_is_for_two_rules_in_turn(b: Builder) -> None:
     noun, goal = b.noun(), b.noun()
     behind = (goal, "is", "win"), 1
@@ -222,7 +193,6 @@ def _use_one_is_for_two_rules_in_turn(b: Builder) -> None:
     b.stand(goal, b.zone[-1])
 
 
-@_part(ENDINGS, "fork", 1)
 def _offer_two_rules_for_one_word(b: Builder) -> None:
     target = b.noun() if b.rng.below(2) else "win"
     place, slots = b.rng.between(1, 2), []
@@ -236,7 +206,6 @@ def _offer_two_rules_for_one_word(b: Builder) -> None:
     b.sockets += slots
 
 
-@_part(DECOYS, "word")
 def _a_noun_that_cannot_reach_its_slot(b: Builder) -> None:
     noun, room = b.noun(), b.rng.pick(b.zone)
     slot = b.rng.pick(b.sockets) if b.sockets else None
@@ -244,7 +213,6 @@ def _a_noun_that_cannot_reach_its_slot(b: Builder) -> None:
     b.stand(noun, b.rng.pick(b.zone))
 
 
-@_part(DECOYS, "socket")
 def _a_rule_that_cannot_be_finished(b: Builder) -> None:
     rule, place = (b.noun(), "is", "win"), b.rng.pick((0, 2))
     slot = b.cave.rule(b.rng.pick(b.zone), rule, place, gap=True)
@@ -252,7 +220,6 @@ def _a_rule_that_cannot_be_finished(b: Builder) -> None:
     b.stand(rule[0], b.rng.pick(b.zone))
 
 
-@_part(DECOYS, "vault")
 def _a_prize_behind_a_jammed_barrier(b: Builder) -> None:
     closet, doorway = b.cave.annex(b.rng.pick(b.zone), closet=True)
     b.stand(noun := b.noun(), [doorway])
@@ -262,7 +229,6 @@ def _a_prize_behind_a_jammed_barrier(b: Builder) -> None:
         b.jam((prize, "is", "win"))
 
 
-@_part(DECOYS, "dead-end")
 def _a_barrier_that_need_not_be_broken(b: Builder) -> None:
     closet, doorway = b.cave.annex(b.rng.pick(b.zone), closet=True)
     b.stand(noun := b.noun(), [doorway])
@@ -270,6 +236,38 @@ def _a_barrier_that_need_not_be_broken(b: Builder) -> None:
     b.latch(b.barrier(noun))
 
 
-@_part(DECOYS, "absent")
 def _a_win_rule_with_no_object(b: Builder) -> None:
     b.jam((b.noun(), "is", "win"))
+
+
+class Part(NamedTuple):
+    build: Callable[[Builder], None]
+    changes: int = 0  # the rule changes that it adds to the plan
+
+
+GATES = {
+    "break": Part(_break_a_barrier, changes=1),
+    "push": Part(_make_a_barrier_pushable, changes=1),
+    "transform": Part(_turn_a_barrier_into_something_else, changes=1),
+    "passage": Part(_push_a_word_through_to_the_next_room, changes=1),
+    "colour": Part(_narrow_a_barrier_to_another_colour, changes=2),
+    "hand-over": Part(_hand_you_to_an_object_elsewhere, changes=2),
+}
+ENDINGS = {
+    "goto": Part(_walk_to_what_wins),
+    "win": Part(_make_something_win, changes=1),
+    "colour": Part(_make_one_colour_win, changes=1),
+    "transform": Part(_turn_something_into_what_wins, changes=1),
+    "self": Part(_make_the_player_win, changes=1),
+    "swap": Part(_take_win_from_what_is_absent, changes=2),
+    "reuse": Part(_push_a_word_from_a_barrier_into_the_win_rule, changes=2),
+    "relay": Part(_use_one_is_for_two_rules_in_turn, changes=3),
+    "fork": Part(_offer_two_rules_for_one_word, changes=1),
+}
+DECOYS = {
+    "word": Part(_a_noun_that_cannot_reach_its_slot),
+    "socket": Part(_a_rule_that_cannot_be_finished),
+    "vault": Part(_a_prize_behind_a_jammed_barrier),
+    "dead-end": Part(_a_barrier_that_need_not_be_broken),
+    "absent": Part(_a_win_rule_with_no_object),
+}

@@ -1,8 +1,8 @@
 """The rooms of a ladder level: its choices, then the tolls and the gates that decide them.
 
 Each choice bars the way until one of its two options is taken, and either option clears it. A coin
-says which is right. The room is drawn alike whichever way the coin falls, as the coin only says
-which of two nouns lies where in a toll or a gate.
+says which is right. The room looks the same either way: only a later room shows the answer. That
+is a toll, where one of two nouns has to be made DEFEAT, or a gate, which one of them has to open.
 """
 
 from collections.abc import Callable

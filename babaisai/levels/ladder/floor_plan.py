@@ -1,6 +1,6 @@
 """Pack rooms into solid rock, and join each to the next by a tunnel.
 
-Nothing touches anything else, but for a tunnel and the two rooms that it joins. So a word can move
+Nothing touches anything else, except a tunnel and the two rooms that it joins. So a word can move
 only as its own room allows. A set of cells is an int, with a bit for each cell.
 """
 
@@ -9,7 +9,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from babaisai.game import Board, Piece
-from babaisai.game.pieces import READING_ORDER
+from babaisai.levels.level import new_board
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans.relaxed.reach import each, union
 
@@ -23,7 +23,7 @@ _LUCK = 6  # in cells: how far chance may move a place up the ranking
 
 
 class _Shape(NamedTuple):
-    """One way round of a room, in the top left corner."""
+    """A room in one orientation, placed in the top left corner."""
 
     cells: dict[int, str]
     body: int
@@ -128,22 +128,17 @@ class _Rock:
             diggable &= ~start
 
     def _tunnel(self, start: int, end: int, diggable: int) -> int:
-        """A shortest one, or 0."""
+        """A shortest tunnel between two doors, or 0 if there is none."""
         if not (last := self._around(end) & diggable):
             return 0
-        rings = []
+        rings, tunnel = [], 0
         for ring in self._rings(start, diggable):
             rings.append(ring)
             if ring & last:
-                return self._way_back(rings, end)
-        return 0
-
-    def _way_back(self, rings: list[int], end: int) -> int:
-        """A cell of each ring, from the last to the first, each beside the one before."""
-        tunnel = 0
-        for ring in reversed(rings):
-            end = next(each(ring & self._around(end)))
-            tunnel |= end
+                for earlier in reversed(rings):  # back from the end, by one cell of each ring
+                    end = next(each(earlier & self._around(end)))
+                    tunnel |= end
+                break
         return tunnel
 
     def board(self, placed: list[_Placed]) -> Board:
@@ -156,5 +151,4 @@ class _Rock:
                 y, x = divmod(offset + at, self.stride)
                 if name := cell.strip(".<>"):
                     pieces.append(Piece(name.lower(), x, y, word=name.isupper()))
-        in_order = tuple(sorted(pieces, key=READING_ORDER))
-        return Board(self.width, self.height, in_order, blocks, horizontal=True)
+        return new_board((self.width, self.height), pieces, blocks)

@@ -1,17 +1,22 @@
-"""Ladder levels: a row of choices, of which only the far end of the board tells the right ones.
+"""Ladder families: their file, and levels whose choices are decided at the far end of the board.
 
 The board and its plan come from the construction alone. The search only finds the moves and checks
 the proof, so a better one draws the same levels.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
 
 from babaisai.errors import UserError
 from babaisai.game import Board
+from babaisai.levels.family_file import FamilyFile, Nouns, Table, each_among
 from babaisai.levels.ladder.choices import KINDS, Draft
 from babaisai.levels.ladder.floor_plan import pack
-from babaisai.levels.ladder.ladder_file import LadderFile, Rung, nouns_needed
-from babaisai.levels.level import Choice, Proven, split_of
+from babaisai.levels.level import Choice, Proven, into_split
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Plan, plan_of
 from babaisai.plans.search.searcher import BUDGET, Goal, Searcher
@@ -19,6 +24,43 @@ from babaisai.plans.search.solver import Solver
 
 _MOST_DRAFTS, _MOST_PACKINGS, _MOST_CASTS = 60, 8, 200
 _PROOF_BUDGET = 128_000
+_MOST_NOUNS = 55  # the kinds of object that the kernel can tell apart
+
+Side = Annotated[int, Field(ge=7, le=50)]
+Count = Annotated[int, Field(ge=1, le=16)]
+
+
+class Rung(Table):
+    description: str = ""
+    depth: int = Field(ge=2, le=48)
+    choices: tuple[Count, Count]
+    lookahead: int = Field(2, ge=1)
+    size: tuple[Side, Side]
+
+
+class LadderFile(FamilyFile):
+    kind: Literal["ladder"]
+    nouns: Nouns
+    more_nouns: Nouns | tuple[()] = ()
+    kinds: Annotated[tuple[str, ...], each_among("kind of choice", KINDS)] = tuple(KINDS)
+    families: dict[str, Rung] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check_rungs(self) -> Self:
+        nouns = self.nouns + self.more_nouns
+        if not len(set(nouns)) == len(nouns) <= _MOST_NOUNS:
+            raise ValueError(f"give at most {_MOST_NOUNS} nouns, all different")
+        for name, rung in self.families.items():
+            if not self.mixes(rung):
+                raise ValueError(
+                    f"no mix of {rung.choices[0]} to {rung.choices[1]} choices gives {name} its "
+                    f"{rung.depth} steps and a lookahead of {rung.lookahead}. Change those "
+                    "numbers, or list more nouns or kinds"
+                )
+        return self
+
+    def mixes(self, rung: Rung) -> list[tuple[str, ...]]:
+        return _mixes(rung, frozenset(self.kinds), len(self.nouns), len(self.more_nouns))
 
 
 @dataclass(frozen=True)
@@ -29,17 +71,12 @@ class Ladder:
     rung: Rung
 
     def attempt(self, rng: SeededRandom, split: str) -> list[Proven] | None:
-        """Nouns trade parts until the board falls in the split."""
         draft, packed = self._packed(rng)
-        free = self.file.nouns[1:]
-        for _ in range(_MOST_CASTS):
-            names = dict(zip(free, rng.shuffled(free), strict=True))
-            pieces = (p._replace(name=names.get(p.name, p.name)) for p in packed.pieces)
-            board = replace(packed, pieces=tuple(pieces))
-            if split_of(board) == split:
-                choices = tuple(choice.renamed(names) for choice in draft.choices)
-                return [_proven(board, Plan(tuple(draft.steps)).renamed(names), choices)]
-        return None
+        if not (found := into_split([packed], split, self.file.nouns[1:], rng, _MOST_CASTS)):
+            return None
+        (board,), names = found
+        choices = tuple(choice.renamed(names) for choice in draft.choices)
+        return [_proven(board, Plan(tuple(draft.steps)).renamed(names), choices)]
 
     def _packed(self, rng: SeededRandom) -> tuple[Draft, Board]:
         for _ in range(_MOST_DRAFTS):
@@ -56,7 +93,7 @@ class Ladder:
     def _draft(self, rng: SeededRandom) -> Draft:
         mix = rng.pick(self.file.mixes(self.rung))
         player, *nouns = self.file.nouns
-        lacking = max(0, nouns_needed(mix)[1] - len(self.file.nouns))
+        lacking = max(0, _nouns_needed(mix)[1] - len(self.file.nouns))
         nouns += rng.shuffled(self.file.more_nouns)[:lacking]
         while True:  # until the hand-over, if there is one, lies far enough from its toll
             draft = Draft(rng, self.rung.depth, player, nouns.copy())
@@ -65,6 +102,35 @@ class Ladder:
             draft.finish()
             if all(choice.decided - choice.step >= self.rung.lookahead for choice in draft.choices):
                 return draft
+
+
+def _nouns_needed(mix: tuple[str, ...]) -> tuple[int, int]:
+    """How many for objects, with the player and the goal, and how many in all."""
+    things = 2 + sum(KINDS[name].things for name in mix)
+    shared = max(mix.count("scarce") - 1, 0)  # all scarce words are the same noun
+    return things, things + sum(KINDS[name].words for name in mix) - shared
+
+
+@cache
+def _mixes(rung: Rung, names: frozenset[str], nouns: int, more: int) -> list[tuple[str, ...]]:
+    ending = 2 if rung.depth > 2 else 1  # the steps that make something WIN and walk to it
+
+    def fits(mix: tuple[str, ...]) -> bool:
+        if sum(KINDS[name].steps for name in mix) + ending != rung.depth:
+            return False
+        things, in_all = _nouns_needed(mix)
+        return (
+            sum(KINDS[name].tolls for name in mix) + ending >= rung.lookahead
+            # At best a hand-over makes step 2, and its toll is the last step before the ending.
+            and ("hand-over" not in mix or rung.depth - ending - 2 >= rung.lookahead)
+            and all(mix.count(name) == 1 for name in mix if KINDS[name].once)
+            and things <= nouns
+            and in_all <= nouns + more
+        )
+
+    counts = range(rung.choices[0], rung.choices[1] + 1)
+    every = (mix for n in counts for mix in combinations_with_replacement(sorted(names), n))
+    return list(filter(fits, every))
 
 
 def _proven(board: Board, plan: Plan, choices: tuple[Choice, ...]) -> Proven:
