@@ -22,7 +22,7 @@ _NOTHING = 1 << 16  # above every object's code
 
 
 def _compile(kernel_stamp: int) -> Any:
-    """Numba's cache misses edits to kernel.py, but is keyed on a closure's variables."""
+    """Numba's cache misses edits to kernel.py, so the closure holds a checksum of that file."""
 
     @kernel.inner
     def advance(

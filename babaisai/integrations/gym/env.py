@@ -13,15 +13,8 @@ from minigrid.minigrid_env import MiniGridEnv
 
 from babaisai.errors import UserError
 from babaisai.game import Board, Piece, colour_of
-from babaisai.integrations.gym.episodes import MOVES, POOL_SIZE, Action, reward
-from babaisai.integrations.gym.mix import Families, Mix
-from babaisai.integrations.gym.observation import (
-    Image,
-    code,
-    mission,
-    observation,
-    observation_space,
-)
+from babaisai.integrations.gym import observation
+from babaisai.integrations.gym.episodes import MOVES, POOL_SIZE, Action, Families, Mix, reward
 from babaisai.levels import Level
 from babaisai.views import frame
 
@@ -34,6 +27,7 @@ class BabaIsAIEnv(MiniGridEnv):
 
     level: Level
     board: Board
+    _started = False
 
     def __init__(
         self,
@@ -48,7 +42,7 @@ class BabaIsAIEnv(MiniGridEnv):
         self._mix = Mix(family or families, split, pool_size)
         width, height = self._mix.size
         super().__init__(
-            MissionSpace(mission),
+            MissionSpace(observation.mission),
             width=width + 2,
             height=height + 2,
             max_steps=self._mix.max_steps,
@@ -59,10 +53,9 @@ class BabaIsAIEnv(MiniGridEnv):
         )
         self.actions = Action  # type: ignore[assignment]
         self.action_space = spaces.Discrete(len(Action))
-        self.observation_space = observation_space(width, height)
+        self.observation_space = observation.space(width, height)
         self.agent_dir = self.step_count = 0
         self.board = Board(width, height, ())
-        self._started = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -70,12 +63,12 @@ class BabaIsAIEnv(MiniGridEnv):
         Env.reset(self, seed=seed)  # Minigrid's own would build a grid, and place one agent on it
         start = self._mix.start(seed, self.np_random)
         self.level, self.board, self.step_count = start.level, start.board, 0
+        self._started = True
         if self._mix.tells_family:  # otherwise a limit that the user has set stands
             self.max_steps = start.max_steps
-        self._started = True
         if self.render_mode == "human":
             self.render()
-        return observation(start.image.copy()), self._info()
+        return observation.with_image(start.image.copy()), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._started:
@@ -102,10 +95,7 @@ class BabaIsAIEnv(MiniGridEnv):
         return {"family": self.level.family} if self._mix.tells_family else {}
 
     def gen_obs(self) -> dict[str, Any]:
-        return observation(self._mix.encode(self.board))
-
-    def _gen_grid(self, width: int, height: int) -> None:
-        """Nothing to do: `grid` follows the board."""
+        return observation.with_image(observation.encode(self.board))
 
     @property
     def grid(self) -> Grid:
@@ -133,7 +123,7 @@ class BabaIsAIEnv(MiniGridEnv):
 
     def get_frame(
         self, highlight: bool = False, tile_size: int = 32, agent_pov: bool = False
-    ) -> Image:
+    ) -> observation.Image:
         if agent_pov:
             raise UserError("The whole board is always in view. Use RGBImgObsWrapper.")
         return frame(self.board, tile_size, self.level.renaming if self._started else None)
@@ -145,7 +135,7 @@ class BabaIsAIEnv(MiniGridEnv):
         return str(self.board)
 
     def hash(self, size: int = 16) -> str:
-        return hashlib.sha256(self._mix.encode(self.board).tobytes()).hexdigest()[:size]
+        return hashlib.sha256(observation.encode(self.board).tobytes()).hexdigest()[:size]
 
 
 class _Labelled(Box):
@@ -163,7 +153,7 @@ def _world_object(piece: Piece) -> WorldObj:
     colour = colour_of(piece) or ""
     colour = colour if colour in COLOR_TO_IDX else "grey"
     if piece.word:
-        return _Labelled("yellow", code(piece.name))
+        return _Labelled("yellow", observation.code(piece.name))
     if piece.name in _MINIGRID_OBJECTS:
         return _MINIGRID_OBJECTS[piece.name](colour)
-    return _Labelled(colour, code(piece.name))
+    return _Labelled(colour, observation.code(piece.name))

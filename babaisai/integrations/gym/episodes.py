@@ -1,20 +1,26 @@
 """What both environments share: which level an episode gets, its actions and its reward."""
 
+import math
+from bisect import bisect
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
-from itertools import product
+from itertools import accumulate, product
+from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board
-from babaisai.integrations.gym.observation import Encoder, Image
+from babaisai.integrations.gym.observation import Image, encode
 from babaisai.levels import Level, generate, load_family
+from babaisai.levels.family import Family
 from babaisai.levels.level import SPLITS
 
-Size = tuple[int, int]
+Families = str | Sequence[str] | Mapping[str, float]
 
 POOL_SIZE = 256
 MOVES = "wurdl"
@@ -45,37 +51,70 @@ class Start:
     max_steps: int
 
 
-class Pool:
-    """The levels of the seeds below `size`, each certified when first drawn and then kept.
+class Mix:
+    """The families that an environment draws its levels from, and how often it draws each.
 
-    Certifying a level takes as long as a whole episode, so a reset with no seed draws from here.
+    Every board is padded to one `size`, which fits all the families, whatever their weights.
     """
 
-    def __init__(self, family: str, split: str, size: int | None, padded: Size) -> None:
+    def __init__(self, families: Families, split: str, pool_size: int | None) -> None:
+        self.tells_family = not isinstance(families, str | Path)
+        self._names = list(map(str, families if self.tells_family else [families]))
+        self._families = [load_family(name) for name in self._names]
+        if not self._families:
+            raise UserError("Give one or more families, such as ['goto_win', 'make_win'].")
         if split not in SPLITS:
             raise unknown("split", str(split), SPLITS)
-        if size is not None and not (isinstance(size, int | np.integer) and size >= 1):
-            raise UserError(f"pool_size must be 1 or more, or None for no pool, not {size!r}.")
-        self._arguments = family, split, size, padded
-        self._name, self._split, self._size, self._padded = self._arguments
-        self.family = load_family(family)
-        self.encode = Encoder(*padded)
-        self._kept: dict[int, Start] = {}
+        if pool_size is not None and not (isinstance(pool_size, Integral) and pool_size >= 1):
+            raise UserError(f"pool_size must be 1 or more, or None for no pool, not {pool_size!r}.")
+        widths, heights = zip(*(family.size for family in self._families), strict=True)
+        self.size: tuple[int, int] = max(widths), max(heights)
+        self.max_steps = max(family.max_steps for family in self._families)
+        self._split, self._pool_size = split, pool_size
+        self._pools = [_pool(family, split, self.size) for family in self._families]
+        self._totals = list(accumulate([1.0] * len(self._names)))
+        if isinstance(families, Mapping):
+            self.set_weights(families)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return shared_pool, self._arguments  # a copy of an environment need not copy its levels
+        """A copy of an environment shares the pools, and does not copy their levels."""
+        families = self._names if self.tells_family else self._names[0]
+        return Mix, (families, self._split, self._pool_size), {"_totals": self._totals}
+
+    def set_weights(self, weights: Mapping[str, float]) -> None:
+        if not isinstance(weights, Mapping):
+            raise UserError("Give the weights by family, as in {'goto_win': 1, 'make_win': 3}.")
+        given = {str(name): weight for name, weight in weights.items()}
+        for name, weight in given.items():
+            if name not in self._names:
+                raise unknown("family of this environment", name, self._names)
+            if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
+                raise UserError(f"The weight of {name} must be 0 or more, not {weight!r}.")
+        if not any(given.values()):
+            raise UserError("No family has a weight above 0. Give one to at least one.")
+        self._totals = list(accumulate(float(given.get(name, 0)) for name in self._names))
 
     def start(self, seed: int | None, random: np.random.Generator) -> Start:
+        """Certifying a level takes as long as an episode, so with no seed it comes from a pool."""
+        # One family takes no draw, so that its levels come in the same order as under its own id.
+        several = len(self._pools) > 1
+        i = bisect(self._totals, random.random() * self._totals[-1]) if several else 0
         if seed is None:
-            seed = int(random.random() * (self._size or _ALL_SEEDS))  # `integers` is far slower
-        start = self._kept.get(seed)
-        if start is None:
-            level = generate(self._name, seed, split=self._split)
-            board = _pad(level.board, *self._padded)
-            start = Start(level, board, self.encode(board), self.family.max_steps)
-            if seed < (self._size or 0):
-                self._kept[seed] = start
+            seed = int(random.random() * (self._pool_size or _ALL_SEEDS))  # `integers` is slower
+        if start := self._pools[i].get(seed):
+            return start
+        level = generate(self._names[i], seed, split=self._split)
+        board = _pad(level.board, *self.size)
+        start = Start(level, board, encode(board), self._families[i].max_steps)
+        if seed < (self._pool_size or 0):
+            self._pools[i][seed] = start
         return start
+
+
+@lru_cache(maxsize=256)
+def _pool(family: Family, split: str, size: tuple[int, int]) -> dict[int, Start]:
+    """Levels by seed. All environments of a process share them, until the family's file changes."""
+    return {}
 
 
 def _pad(board: Board, width: int, height: int) -> Board:
@@ -85,13 +124,3 @@ def _pad(board: Board, width: int, height: int) -> Board:
     cells = product(range(width), range(height))
     outside = {(x, y) for x, y in cells if x >= board.width or y >= board.height}
     return replace(board, width=width, height=height, blocks=board.blocks | outside)
-
-
-@lru_cache(maxsize=256)
-def _pool(family: str, split: str, size: int | None, padded: Size, definition: str) -> Pool:
-    return Pool(family, split, size, padded)
-
-
-def shared_pool(family: str, split: str, size: int | None, padded: Size) -> Pool:
-    """One pool for all of a process's environments, until the family's file changes."""
-    return _pool(family, split, size, padded, repr(load_family(family)))

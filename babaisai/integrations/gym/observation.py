@@ -5,6 +5,7 @@ compiled kernel does not track them.
 """
 
 import zlib
+from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
@@ -28,6 +29,7 @@ BLOCK = VOCABULARY.index("#")
 CHANNELS = 5  # word, then noun and colour of the first object, and of the second
 
 _FIRST_HASHED = 64
+_places = defaultdict[int, dict[Piece, tuple[int, int, int]]](dict)  # `_place`, by board height
 
 
 def mission() -> str:
@@ -46,13 +48,13 @@ def object_code(piece: Piece) -> int:
     return code(piece.name) << 8 | code(colour_of(piece) or "")
 
 
-def observation_space(width: int, height: int) -> spaces.Dict:
+def space(width: int, height: int) -> spaces.Dict:
     """Minigrid's three keys, for a board of this size with its border."""
     image = spaces.Box(0, 255, (width + 2, height + 2, CHANNELS), np.uint8)
     return spaces.Dict(image=image, direction=spaces.Discrete(4), mission=MissionSpace(mission))
 
 
-def observation(image: Image) -> dict[str, Any]:
+def with_image(image: Image) -> dict[str, Any]:
     return {"image": image, "direction": 0, "mission": mission()}
 
 
@@ -65,32 +67,22 @@ def _bare(width: int, height: int, blocks: frozenset[tuple[int, int]]) -> bytes:
     return image.tobytes()
 
 
-class Encoder:
-    """Encodes boards of one size, and remembers where each piece that it has seen goes."""
+def encode(board: Board) -> Image:
+    data, places = bytearray(_bare(board.width, board.height, board.blocks)), _places[board.height]
+    for piece in board.pieces:
+        at, name, colour = places.get(piece) or places.setdefault(piece, _place(piece, board))
+        if colour < 0:
+            data[at] = max(data[at], name)
+        elif not data[at]:
+            data[at], data[at + 1] = name, colour
+        else:
+            both = {(name, colour), (data[at], data[at + 1]), (data[at + 2], data[at + 3])}
+            first, second, *_ = *sorted(both - {(0, 0)}), (0, 0)
+            data[at : at + 4] = first + second
+    return np.ndarray((board.width + 2, board.height + 2, CHANNELS), np.uint8, data)
 
-    def __init__(self, width: int, height: int) -> None:
-        self._shape = width + 2, height + 2, CHANNELS
-        self._places: dict[Piece, tuple[int, int, int]] = {}
 
-    def __call__(self, board: Board) -> Image:
-        data, places = bytearray(_bare(board.width, board.height, board.blocks)), self._places
-        for piece in board.pieces:
-            at, name, colour = places.get(piece) or self._place(piece)
-            if colour < 0:
-                data[at] = max(data[at], name)
-            elif not data[at]:
-                data[at], data[at + 1] = name, colour
-            else:
-                both = {(name, colour), (data[at], data[at + 1]), (data[at + 2], data[at + 3])}
-                first, second, *_ = *sorted(both - {(0, 0)}), (0, 0)
-                data[at : at + 4] = first + second
-        return np.ndarray(self._shape, np.uint8, data)
-
-    def _place(self, piece: Piece) -> tuple[int, int, int]:
-        """The piece's first byte, its name's code, and its colour's code, or -1 for a word."""
-        at = ((piece.x + 1) * self._shape[1] + piece.y + 1) * CHANNELS
-        place = (
-            (at, code(piece.name), -1) if piece.word else (at + 1, *divmod(object_code(piece), 256))
-        )
-        self._places[piece] = place
-        return place
+def _place(piece: Piece, board: Board) -> tuple[int, int, int]:
+    """The piece's first byte, its name's code, and its colour's code, or -1 for a word."""
+    at = ((piece.x + 1) * (board.height + 2) + piece.y + 1) * CHANNELS
+    return (at, code(piece.name), -1) if piece.word else (at + 1, *divmod(object_code(piece), 256))

@@ -1,4 +1,4 @@
-"""Give each family, and their mix, a Gymnasium id. It has no plug-ins, so our import does this."""
+"""A Gymnasium id for each family and for their mix, registered when babaisai is imported."""
 
 from typing import Any
 

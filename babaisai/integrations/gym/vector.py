@@ -1,4 +1,4 @@
-"""Many environments on the compiled kernel, equal step for step to the single one."""
+"""The vector environment: many boards on the compiled kernel, each played as in `env.py`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,10 +10,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from babaisai.errors import UserError, unknown
+from babaisai.integrations.gym import observation
 from babaisai.integrations.gym.batch import Batch
-from babaisai.integrations.gym.episodes import POOL_SIZE, Action, reward
-from babaisai.integrations.gym.mix import Families, Mix
-from babaisai.integrations.gym.observation import Image, mission, observation, observation_space
+from babaisai.integrations.gym.episodes import POOL_SIZE, Action, Families, Mix, reward
 from babaisai.levels import Level
 from babaisai.views import frame
 
@@ -46,10 +45,10 @@ class BabaIsAIVectorEnv(VectorEnv):
         self.max_steps = self._mix.max_steps
         # As with TimeLimit on the single one, a lower limit leaves the reward as it is.
         asked = max_episode_steps or 0
-        self._limit = asked if 0 < asked < self.max_steps else self.max_steps
+        self._limit = asked if asked > 0 else self.max_steps
 
         self.single_action_space = spaces.Discrete(len(Action))
-        self.single_observation_space = observation_space(*self._mix.size)
+        self.single_observation_space = observation.space(*self._mix.size)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
 
@@ -59,7 +58,7 @@ class BabaIsAIVectorEnv(VectorEnv):
         self._allowed = np.ones(num_envs, np.int64)  # steps, by each level's family
         self._families = np.full(num_envs, None, object)
         self._ended = np.zeros(num_envs, np.bool_)
-        self._missions = (mission(),) * num_envs
+        self._missions = (observation.mission(),) * num_envs
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -108,14 +107,14 @@ class BabaIsAIVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             ended, final = self._ended, np.full(self.num_envs, None, object)
             for i in ended.nonzero()[0].tolist():
-                final[i] = observation(self._batch.images[i].copy())
+                final[i] = observation.with_image(self._batch.images[i].copy())
             info = {"final_obs": final, "_final_obs": ended, "final_info": self._info(ended)}
             info["_final_info"] = ended.copy()
             self._restart(ended.nonzero()[0])
             self._ended = np.zeros_like(ended)
         return self._observations(), rewards, won, truncated, info | self._info()
 
-    def render(self) -> tuple[Image, ...] | None:
+    def render(self) -> tuple[observation.Image, ...] | None:
         if self.render_mode is None:
             return None
         self._need_reset()

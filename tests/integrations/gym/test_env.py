@@ -15,9 +15,10 @@ from minigrid.minigrid_env import MiniGridEnv
 import babaisai
 from babaisai.errors import UserError
 from babaisai.integrations.gym.episodes import MOVES
-from babaisai.integrations.gym.observation import VOCABULARY, Encoder
+from babaisai.integrations.gym.observation import VOCABULARY, encode
 from babaisai.integrations.gym.registration import env_id
-from babaisai.levels.names import paper_families
+from babaisai.levels.names import paper_families, shipped_files
+from tests.levels.samples import sample
 from tests.support import FULL
 
 FAMILY = "two_room-make_you"
@@ -32,7 +33,7 @@ def test_each_levels_moves_win_on_the_last_one(family):
     env = make(family)
     for seed in range(200 if FULL and family in paper_families() else 1):
         observation, _ = env.reset(seed=seed)
-        level = babaisai.generate(family, seed)
+        level = sample(family, seed)[0]
         assert env.unwrapped.board == level.board
         assert observation in env.observation_space
         steps = [env.step(MOVES.index(move))[1:4] for move in level.moves]
@@ -89,10 +90,20 @@ def test_resets_with_no_seed_draw_from_the_pool_of_the_split():
     assert len(set(boards(0, pool_size=None))) > 25
 
 
+def test_an_edited_family_file_gets_a_new_pool(tmp_path):
+    text = shipped_files()["goto_win"].read_text(encoding="utf-8")
+    for version in 1, 2:
+        (tmp_path / "own.toml").write_text(
+            text.replace("version = 1", f"version = {version}"), "utf-8"
+        )
+        env = gymnasium.make(env_id("goto_win"), family=str(tmp_path / "own.toml")).unwrapped
+        env.reset(seed=0)
+        assert env.level.version == version
+
+
 def test_the_observation_shows_words_and_stacks_in_any_order():
     def cells(row):
-        board = babaisai.parse_board(row)
-        image = Encoder(board.width, board.height)(board)
+        image = encode(babaisai.parse_board(row))
         return [[VOCABULARY[code] for code in cell] for cell in image[1:-1, 1]]
 
     assert cells("KEY key:red+baba@u # wall+IS") == cells("KEY baba+key:red+key:red # IS+wall")

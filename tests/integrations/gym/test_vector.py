@@ -11,7 +11,7 @@ import babaisai
 from babaisai.errors import UserError
 from babaisai.integrations.gym.batch import Batch
 from babaisai.integrations.gym.episodes import MOVES, Start
-from babaisai.integrations.gym.observation import Encoder
+from babaisai.integrations.gym.observation import encode
 from babaisai.integrations.gym.registration import env_id
 from babaisai.views import read_picture
 from tests.support import FULL
@@ -68,7 +68,7 @@ def test_stacks_changes_and_deaths_are_observed_alike():
     random = np.random.default_rng(0)
     nouns, targets = ["BABA", "KEY", "GHOST"], ["YOU", "YOU", "PUSH", "DEFEAT", "KEY", "GHOST"]
     things = [".", ".", "baba", "key:red", "key:blue+ghost", "baba:white+baba", "IS", "RED", "WIN"]
-    level, batch, encode = babaisai.generate("goto_win"), Batch(1, 5, 5), Encoder(5, 5)
+    level, batch = babaisai.generate("goto_win"), Batch(1, 5, 5)
     for _ in range(150):
         rows = [f". {random.choice(nouns)} IS {random.choice(targets)} ." for _ in range(3)]
         rows += [" ".join(random.choice(things, 5)) for _ in range(2)]
@@ -90,7 +90,7 @@ def test_frames_show_each_board():
     observations, *_ = envs.step([1, 4])
     assert [level.seed for level in envs.levels] == [5, 9]
     for frame, image in zip(envs.render(), observations["image"], strict=True):
-        assert np.array_equal(Encoder(6, 6)(read_picture(Image.fromarray(frame))), image)
+        assert np.array_equal(encode(read_picture(Image.fromarray(frame))), image)
 
 
 @pytest.mark.parametrize("actions", [[0, 5], [0, -1], [0], [0.5, 1], [[0, 1]]])
