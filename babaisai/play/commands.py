@@ -24,7 +24,7 @@ _TOKEN = re.compile(r"[^\s,]+")
 
 
 def parse_commands(commands: str | Iterable[str]) -> list[str]:
-    """Each command as u, d, l, r, w, undo, restart or quit. One bad command spoils them all."""
+    """Each command as u, d, l, r, w, undo, restart or quit. A bad one raises `UserError`."""
     text = commands if isinstance(commands, str) else ",".join(commands)
     parsed: list[str] = []
     for match in _TOKEN.finditer(text):

@@ -1,4 +1,4 @@
-"""A game in progress: a board, the moves that led to it, and the way back."""
+"""A game in progress: a board and the moves that led to it, with undo and restart."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ _RECENT, _EVERY = 32, 100
 
 
 class Game:
-    """`moves` are those that stand, and `actions` counts the undone ones too.
+    """`moves` leaves out those that were undone, and `actions` counts them too.
 
     A call that raises `UserError` has changed nothing. A game is for one thread at a time.
     """
@@ -101,6 +101,7 @@ class Game:
             self._kept.pop(old, None)
 
     def check_length(self, commands: list[str]) -> None:
+        """Refuse commands that would take the game over its limit of turns."""
         turns = self.turns
         for command in commands:
             turns = 0 if command == "restart" else turns + (command in MOVES)

@@ -15,13 +15,13 @@ _PLAIN = frozenset(("is", *COLOURS))  # the instructions themselves cover these
 
 
 def standing_names(everything: bool) -> frozenset[str]:
-    """Always explained, so that the instructions give no hint of what lies on a test board."""
+    """The names that are always explained, so that a prompt gives no hint of the test board."""
     drawn = set(wording("sprites")) - {"*"}
     return frozenset((*CORE_PROPERTIES, *drawn) if everything else _PAPER)
 
 
 def names_on(boards: Iterable[Board]) -> frozenset[str]:
-    """Nouns on tiles count too, as a rule can bring their objects about. So do spelled words."""
+    """The objects and words on some boards, with the words that their letters could spell."""
     found: set[str] = set()
     for board in boards:
         found |= words_on(board) | {piece.name for piece in board.pieces}

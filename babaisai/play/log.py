@@ -42,7 +42,7 @@ def log_folder(chosen: Path | None) -> Path:
 
 
 class GameLog:
-    """Holds no file open, so that any number of games can run. It begins with the first move.
+    """The file is made at the first move, and never held open, so any number of games can run.
 
     A `live` log is of the real game. Our engine may play otherwise, so each call has its board.
     """
@@ -64,13 +64,12 @@ class GameLog:
         self._unwritten = [header]
 
     def note(self, game: Game, call: str, commands: list[str], undo: int = 0) -> None:
-        """`undo` stands apart from the commands because it may be more than one call can send."""
+        """Keep a call to write later. `undo` is a count, as it may exceed the limit on commands."""
         joint = "" if MOVES.issuperset(commands) else ","
         done = {"undo": undo} if undo else {"commands": joint.join(commands)}
         shown = {"board": _readable(game.board)} if self._live else {}
-        self._unwritten.append(
-            _line(call=call, **done, turn=len(game.moves), won=game.won, **shown)
-        )
+        line = _line(call=call, **done, turn=len(game.moves), won=game.won, **shown)
+        self._unwritten.append(line)
 
     def record(self, game: Game, call: str, commands: list[str], undo: int = 0) -> None:
         """Note a call, and write all that was noted."""
@@ -85,9 +84,8 @@ class GameLog:
             with self._path.open("a", encoding="utf-8", newline="\n") as file:
                 file.write("".join(lines))
         except OSError as error:
-            warnings.warn(
-                f"Games go on unlogged in {self._folder}: {error.strerror}.", stacklevel=1
-            )
+            message = f"Games go on unlogged in {self._folder}: {error.strerror}."
+            warnings.warn(message, stacklevel=1)
 
 
 def _readable(board: Board) -> str:
@@ -169,7 +167,7 @@ def _replay_own(start: Board, calls: Calls, engine: int) -> Game:
 
 
 def _replay_live(start: Board, calls: Calls) -> Game:
-    """The real game's boards stand, and a warning says where our engine first departs from them."""
+    """Trust the real game's boards, and warn where our engine first plays otherwise."""
     ours, real, agree = Game(start), ObservedGame(start), True
     for where, call in calls:
         commands = _play_call(ours, call, where)
@@ -187,7 +185,7 @@ def _replay_live(start: Board, calls: Calls) -> Game:
 
 
 def _play_call(game: Game, call: _Call, where: str) -> list[str]:
-    """Returns all of the call's commands, even those after a win."""
+    """Make a logged call, and return all of its commands, even those after a win."""
     try:
         commands = parse_commands(call.commands) if call.commands else []
         game.undo(call.undo)

@@ -1,6 +1,4 @@
-"""A game that the real game plays for us, and where its boards differ from our engine's."""
-
-from itertools import product
+"""A game whose boards come from the real Baba Is You, and how they differ from our engine's."""
 
 from babaisai.game import Board
 from babaisai.game.board import MOVES
@@ -10,7 +8,7 @@ from babaisai.views import as_text
 
 
 class ObservedGame(Game):
-    """It is told each outcome. `earlier` counts the moves that were made before `start`."""
+    """It plays no move itself. `earlier` counts the moves that were made before `start`."""
 
     def __init__(self, start: Board, earlier: int = 0, won: bool = False) -> None:
         super().__init__(start)
@@ -39,8 +37,7 @@ class ObservedGame(Game):
 def differences(first: Board, second: Board) -> dict[Cell, tuple[str, str]]:
     """What each board has in the cells where they differ, whatever the order of a stack."""
     one, other = _cells(first), _cells(second)
-    cells = [(x, y) for y, x in product(range(first.height), range(first.width))]
-    pairs = {cell: (one[cell], other.get(cell, ".")) for cell in cells}
+    pairs = {cell: (held, other.get(cell, ".")) for cell, held in one.items()}
     return {cell: pair for cell, pair in pairs.items() if pair[0] != pair[1]}
 
 

@@ -17,7 +17,7 @@ from babaisai.play.log import GameLog
 DEFAULT_GAME = "default"
 MAX_GAMES = 1_000
 MAX_NAME = 100
-_LIVELY_GAMES = 64  # the others give up what makes undo quick
+_RECENT_GAMES = 64  # games used less recently drop the boards that make undo quick
 
 
 class LoggedGame:
@@ -105,7 +105,7 @@ class OpenGames:
             if logged is None:
                 raise UserError(f"Game {name[:MAX_NAME]!r} is not in a level. Enter one first.")
             self._games.move_to_end(name)
-            idle = next(islice(reversed(self._games.values()), _LIVELY_GAMES, None), None)
+            idle = next(islice(reversed(self._games.values()), _RECENT_GAMES, None), None)
         if idle is not None:
             with idle.lock:
                 idle.game.compact()

@@ -118,14 +118,15 @@ def test_a_log_cut_in_mid_line_replays_up_to_there(log):
 @pytest.mark.parametrize("engine", [{}, {"engine": 2}])
 @pytest.mark.parametrize("name", ["make_win:3", "make_win@3", "make_win@1"])
 def test_a_released_log_replays_from_its_own_board_whatever_its_level_is_called(
-    tmp_path, cli, name, engine
+    tmp_path, name, engine
 ):
     level = generate("make_win", 3)
     header = {"format": 1, "version": "0.1.0", **engine, "level": name, "board": str(level.board)}
     call = {"call": "execute", "commands": level.moves, "turn": len(level.moves), "won": True}
     (tmp_path / "old.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(call)}\n", "utf-8")
-    result = cli("play", "--replay", tmp_path / "old.jsonl")
-    assert result.stdout.endswith(f"{name}: won at turn {len(level.moves)}. Moves: {level.moves}\n")
+    puzzle, game = replay(tmp_path / "old.jsonl")
+    assert (puzzle.name, puzzle.board) == (name, level.board)
+    assert (game.moves, game.won) == (level.moves, True)
 
 
 def test_a_log_from_before_a_correction_still_opens(tmp_path):
