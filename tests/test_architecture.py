@@ -65,6 +65,14 @@ def test_what_is_imported_is_declared_and_nothing_else():
     assert {makers[name][0].lower().replace("_", "-") for name in outside} == declared
 
 
+def test_the_walk_through_one_trial_passes_twelve_files_and_the_functions_that_it_names():
+    page = (ROOT / "docs/explanation/architecture.md").read_text(encoding="utf-8")
+    steps = re.findall(r"^\d+\. \*\*`(\S+)`\.\*\*[^`]*`(?:\w+\.)?(\w+)`", page, re.MULTILINE)
+    assert len({file for file, _ in steps}) == len(steps) == 12
+    for file, name in steps:
+        assert name in [getattr(node, "name", "") for node in nodes(ROOT / "babaisai" / file)]
+
+
 def test_the_files_that_the_docs_name_exist():
     pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").rglob("*.md"))
     named = set(re.findall(r"[` ](\w+/[\w/]+\.py)\b", pages))

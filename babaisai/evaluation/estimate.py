@@ -53,13 +53,13 @@ def print_estimates(runs: list[Job], ledger: Ledger) -> None:
 def _in_all(runs: list[Job], costs: list[Cost | None], limit: float | None) -> str:
     known = [(run, cost) for run, cost in zip(runs, costs, strict=True) if cost]
     total = sum(cost.in_batches if run.settings.batch else cost.live for run, cost in known)
-    text = f"In all, {len(runs)} runs cost about {dollars(total)}"
+    text = f"In all, the {len(runs)} runs cost about {dollars(total)}"
     if any(run.settings.batch for run in runs):
         text += f", or {dollars(sum(cost.live for _, cost in known))} without --batch"
     else:
         text += f", or {dollars(sum(cost.in_batches for _, cost in known))} with --batch"
     if len(known) < len(runs):
-        text += f", besides the {len(runs) - len(known)} whose price is unknown"
+        text += f". That leaves out {len(runs) - len(known)} of them, whose price is unknown"
     if limit is not None and total > limit:
         text += f". --max-cost will stop them early, at {dollars(limit)}"
     return f"{text}."
@@ -80,7 +80,7 @@ def _describe(run: Job, account: Account) -> tuple[str, Cost | None]:
     limit = "at most " if settings.max_turns else ""
     text = (
         f"  Requests  {limit}{requests:,}, for {pending.missing:,} trials{more} "
-        f"and {len(unstudied):,} study turns\n"
+        f"and {len(unstudied):,} study turn{'s' * (len(unstudied) != 1)}\n"
     )
     if run.transport.free or not requests:
         return f"{text}  Cost      nothing", Cost(0, 0)

@@ -15,7 +15,7 @@ LOW = {"suite": ["ladder-3", "ladder-6"], "levels": 1, "shots": 1}
 def test_the_default_is_210_trials_after_one_study_turn(out, capsys):
     evaluate("openai/not-listed", "ladder", out=out, dry_run=True, shots=1)
     printed = capsys.readouterr().out
-    assert "211, for 210 trials and 1 study turns" in printed and "More --levels" in printed
+    assert "211, for 210 trials and 1 study turn" in printed and "More --levels" in printed
 
 
 def test_each_suite_keeps_its_own_size_unless_a_flag_is_given(out, capsys):

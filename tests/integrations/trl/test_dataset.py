@@ -115,6 +115,13 @@ def test_a_worker_with_other_families_is_refused():
         make_rows(Job(("goto_win",), 0, 32), Job(("make_win",), 0, 32).identity(), 0, 1)
 
 
+def test_only_parquet_needs_pyarrow(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(UserError, match=r"pip install .*\[parquet\]"):
+        write_dataset(FAMILIES, tmp_path / "levels.parquet", 2)
+    assert write_dataset(FAMILIES, tmp_path / "levels.jsonl", 2) == 2
+
+
 def test_nothing_is_lost_to_a_second_run(tmp_path):
     out = tmp_path / "levels.jsonl"
     write_dataset(FAMILIES, out, 3)
