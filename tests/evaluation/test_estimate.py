@@ -23,7 +23,7 @@ def test_a_dry_run_counts_only_what_is_missing(server, out, capsys):
     run(out)
     run(out, seeds=2, price=(2, 8), dry_run=True)
     printed = capsys.readouterr().out
-    assert "6, for 5 trials (5 more are stored already) and 1 study turns" in printed
+    assert "6, for 5 trials (5 more are stored already) and 1 study turn" in printed
     assert "$0.0" in printed
     assert len(server.requests) == 6
 

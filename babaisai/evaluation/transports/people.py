@@ -31,7 +31,7 @@ class People(Served):
     free = True
 
     def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
-        people, host = [_Person(job) for job in jobs], self.host or LOOPBACK
+        people, host = [Person(job) for job in jobs], self.host or LOOPBACK
         for person in people:
             person.request()  # which draws the first levels, before anyone has to wait
         if all(person.is_done for person in people):
@@ -57,7 +57,7 @@ class People(Served):
             time.sleep(1)  # for a page that asks again after its last answer
 
 
-class _Person(Player):
+class Person(Player):
     """The page gets the messages that a model would, so a person has no more to go on."""
 
     def __init__(self, job: Job) -> None:

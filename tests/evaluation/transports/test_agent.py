@@ -180,7 +180,9 @@ def test_extras_are_recorded_and_each_call_is_in_the_page(out, level_folder, tmp
         *("move_to(6, 7)", "execute_commands", "undo_multiple", "restart_level"),
         *("execute_commands", "move_to(7, 7)"),
     ]
-    refused = CliRunner().invoke(app, ["mcp", *flags(levels=levels, name="agent", out=out)])
+    refused = CliRunner().invoke(
+        app, ["mcp", f"--levels-from={levels}", *flags(name="agent", out=out)]
+    )
     assert "rules is true there and not set now" in str(refused.exception)
 
 
@@ -252,7 +254,8 @@ def test_a_token_is_needed_and_outlives_the_server(out, capfd, flag):
         ("--suite balrog", "--name LABEL, --out DIR"),
         ("--rules", "--name LABEL, --out DIR"),
         ("--name a --out o", "--suite or --levels-from"),
-        ("--name a --out o --levels my-folder", "give --levels-from DIR"),
+        ("--name a --out o --suite balrog --levels 0", "--levels must"),
+        ("--name a --out o --suite balrog --level-count 0", "--levels must"),
         ("--name a --out o --suite balrog --view table", "--view text"),
         ("--name a --out o --suite balrog --logs l", "Leave out --logs"),
         ("--name a --out o --suite barlog --print-config", "Did you mean 'balrog'"),
@@ -264,6 +267,12 @@ def test_bad_flags_name_their_fix(arguments, fix, tmp_path, monkeypatch):
     error = CliRunner().invoke(app, ["mcp", *arguments.split()]).exception
     assert isinstance(error, UserError) and fix in str(error)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", ["mcp", "play", "list"])
+def test_a_folder_for_levels_is_sent_to_levels_from(command):
+    refused = CliRunner().invoke(app, [command, "--levels", "my-folder"])
+    assert refused.exit_code == 2 and "--levels-from" in refused.output
 
 
 def test_a_printed_configuration_works_from_another_folder(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 
 from babaisai import load_results
 from babaisai.game import parse_board
-from babaisai.models import Message, Picture
+from babaisai.models import AnswerForm, Message, Picture
 from babaisai.plans import solve
 from babaisai.play import HumanModel
 from babaisai.views import png
@@ -29,31 +29,31 @@ from tests.play.servers.hosting import hosting
 
 def test_every_kind_of_answer_is_clicked_together_and_text_stays_text(page):
     picture = Picture(png(parse_board("BABA IS YOU baba")))
-    glossary = "- BLICK: wins.\n- YOU: moves.\n- okapi: a badge\n- key: a key\n<script>x(</script>"
     cases = [  # "<" takes back
         (
-            "Plan",
+            "plan",
             "make red key blick goto key < okapi",
             "Plan: make[red key is blick], goto[okapi]",
         ),
-        ("Plan", "break key you < blick goto < < < < make key you", "Plan: make[key is you]"),
-        ("Plan", "none < none", "Plan: none"),
-        ("Moves", "left up < undo up", "Moves: left, undo, up"),
+        ("plan", "break key you < blick goto < < < < make key you", "Plan: make[key is you]"),
+        ("plan", "none < none", "Plan: none"),
+        ("moves", "left up < undo up", "Moves: left, undo, up"),
         (
-            "Objects",
+            "objects",
             "object red key rule key blick < rule key you",
             "Objects: red key\nRules: key is you",
         ),
         (
-            "Objects",
+            "objects",
             "object key < object key object red < object okapi",
             "Objects: key, okapi\nRules: none",
         ),
     ]
     with HumanModel(open_browser=False) as human, ThreadPoolExecutor() as pool:
         page.goto(human.start())
-        for label, words, reply in cases:
-            message = Message("user", (glossary, picture, f'Or Plan: none. End with "{label}:".'))
+        for kind, words, reply in cases:
+            form = AnswerForm(kind, ("okapi", "key"), ("blick", "you"), may_give_up=True)
+            message = Message("user", ("<script>x(</script>", picture), form=form)
             answer = pool.submit(asyncio.run, asyncio.wait_for(human.complete([message]), 120))
             sees(page, "#question", "<script>x(</script>")
             assert page.is_disabled("#submit")
@@ -61,6 +61,11 @@ def test_every_kind_of_answer_is_clicked_together_and_text_stays_text(page):
                 (page.locator("#back") if name == "<" else word(page, name)).click()
             submit(page)
             assert answer.result().text == reply
+        answer = pool.submit(asyncio.run, human.complete([Message("user", ("With no form.",))]))
+        sees(page, "#question", "With no form.")
+        page.fill("#reply", "Anything")
+        submit(page)
+        assert answer.result().text == "Anything"
     sees(page, "#status", "The run has ended")
 
 
