@@ -15,7 +15,7 @@ def generate(
     families: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[FAMILY]...",
+            metavar="FAMILY",
             help="Names or family files, which take turns. Default: the paper's 53.",
         ),
     ] = None,

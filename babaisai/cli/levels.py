@@ -108,16 +108,8 @@ def show(
         from babaisai.tasks.transcript import transcript
 
         name, seed = parse_level_name(level, seed)
-        messages = prompt_messages(
-            suite or name,
-            seed,
-            mode=mode,
-            view=view,
-            salt=salt,
-            tile_size=tile_size,
-            family=name if suite else None,
-            index=index,
-        )
+        flags = {"mode": mode, "view": view, "salt": salt, "tile_size": tile_size}
+        messages = prompt_messages(suite or name, seed, name if suite else None, index, **flags)
         return print(printable(transcript(messages, out)))
 
     board, drawn = _find(level, seed, index, suite, salt)

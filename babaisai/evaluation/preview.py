@@ -1,12 +1,13 @@
 """Find one trial's level, and the messages that pose it, without running anything."""
 
+from typing import Any
+
 from babaisai.errors import UserError
 from babaisai.evaluation.experiment import Experiment
 from babaisai.files import PathLike
 from babaisai.levels import load_family
 from babaisai.models import Message
 from babaisai.tasks.draws import levels_to_test
-from babaisai.tasks.modes.registry import DEFAULT_MODE
 from babaisai.tasks.records import LevelRecord
 from babaisai.tasks.suites import Suite, load_suites
 
@@ -19,22 +20,10 @@ def trial_level(suite: PathLike, family: str, seed: int, index: int, salt: str) 
 
 
 def prompt_messages(
-    suite: PathLike,
-    seed: int = 0,
-    *,
-    mode: str = DEFAULT_MODE,
-    view: str = "image",
-    shots: int | None = None,
-    study: bool = True,
-    prompt: PathLike | None = None,
-    salt: str = "",
-    tile_size: int = 32,
-    family: str | None = None,
-    index: int = 0,
+    suite: PathLike, seed: int = 0, family: str | None = None, index: int = 0, **flags: Any
 ) -> list[Message]:
     """The request for a test level, by default the suite's first, with a stand-in study reply."""
-    settings = {"view": view, "shots": shots, "study": study, "tile_size": tile_size}
-    experiment = Experiment.from_flags(suite=suite, mode=mode, prompt=prompt, salt=salt, **settings)
+    experiment = Experiment.from_flags(suite=suite, **flags)
     suites = experiment.task.suites
     chosen, name = _suite_testing(suites, family or suites[0].tests[0])
     lesson = experiment.task.lesson(chosen, seed, index + 1)

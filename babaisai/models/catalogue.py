@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 
 from babaisai.errors import UserError, unknown
-from babaisai.models.clouds import CLOUDS
+from babaisai.models.clouds.bedrock import Bedrock
+from babaisai.models.clouds.openai import Azure, Responses
+from babaisai.models.clouds.vertex import Vertex
 from babaisai.models.messages import Message
 from babaisai.models.providers.anthropic import Anthropic
 from babaisai.models.providers.google import Google
@@ -12,6 +14,7 @@ from babaisai.models.providers.openai import OpenAI
 from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Settings
 
+CLOUDS = (Responses, Azure, Vertex, Bedrock)
 _CLASSES: dict[str, type[Provider]] = {
     kind.prefix: kind for kind in (OpenAI, Google, Anthropic, *CLOUDS)
 }

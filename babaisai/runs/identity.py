@@ -13,7 +13,7 @@ from typing import Any
 from babaisai import __version__
 from babaisai.game import ENGINE, is_core
 from babaisai.models import Price
-from babaisai.models.clouds import CLOUDS
+from babaisai.models.catalogue import CLOUDS
 from babaisai.runs.format import (
     FORMAT,
     FamilyRecord,

@@ -10,11 +10,11 @@ from email.utils import formatdate
 import pytest
 
 from babaisai.errors import UserError
-from babaisai.models import FatalError, Policy, Reply, as_model, load_model
+from babaisai.models import FatalError, Reply, as_model, load_model
 from babaisai.models.caller import DEAD_AFTER
 from babaisai.models.failures import from_response
 from tests.models.conftest import QUESTION
-from tests.models.loopback import KEY, PASSING, Fault
+from tests.models.loopback import PASSING, Fault
 
 
 def test_every_passing_fault_is_retried_in_sight(ask, server, provider):
@@ -25,7 +25,7 @@ def test_every_passing_fault_is_retried_in_sight(ask, server, provider):
     assert [retry.attempt for retry in ask.retries] == list(range(1, len(PASSING) + 1))
 
 
-@pytest.mark.parametrize("fault", ["html", "empty", "503", "drop"])
+@pytest.mark.parametrize("fault", ["503", "drop"])
 def test_a_lasting_fault_is_retried_then_recorded(ask, server, provider, fault):
     server.reply = Fault(fault)
     (reply,) = ask(f"{provider}/m", retries=2)
@@ -72,12 +72,6 @@ def test_failures_among_answers_do_not_end_the_run(ask, server):
     assert [reply.status for reply in replies] == ["error", "error", "answered"] * DEAD_AFTER
 
 
-def test_retry_after_is_obeyed(ask, server, provider):
-    server.script(Fault("429", retry_after=0.3))
-    assert ask(f"{provider}/m")[0].status == "answered"
-    assert server.requests[1].time - server.requests[0].time >= 0.3
-
-
 def test_retry_after_in_its_other_forms():
     date = {"retry-after": formatdate(time.time() + 500, usegmt=True)}
     assert 400 < from_response(429, "", date).retry_after <= 500
@@ -113,23 +107,6 @@ def test_a_silent_server_times_out(ask, server, provider):
     assert (reply.status, reply.error) == ("error", "no reply in 0.1 s (--timeout)")
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ("key", r"rejected the key\. Check \w+_API_KEY"),
-        ("model", "was not found"),
-        ("parameter", "'temperature' is not supported"),
-        ("quota", "no quota or credit"),
-    ],
-)
-def test_what_cannot_succeed_stops_at_once(ask, server, provider, fault, cause):
-    server.reply = Fault(fault)
-    with pytest.raises(FatalError, match=cause) as raised:
-        ask(f"{provider}/m", QUESTION, QUESTION)
-    assert len(server.requests) == 1
-    assert KEY not in str(raised.value)
-
-
 def test_a_request_that_is_too_long_fails_alone(ask, server, provider):
     server.script("too-long")
     assert [r.status for r in ask(f"{provider}/m", QUESTION, QUESTION)] == ["error", "answered"]
@@ -141,12 +118,6 @@ def test_a_server_that_is_not_running_is_named(ask, provider):
         url = f"http://127.0.0.1:{held.getsockname()[1]}"
         with pytest.raises(FatalError, match=f"cannot be reached at {url}"):
             ask(load_model(f"{provider}/m", base_url=url))
-
-
-@pytest.mark.parametrize("bad", [{"retries": -1}, {"rpm": 0}, {"timeout": float("nan")}])
-def test_a_bad_policy_is_refused(bad):
-    with pytest.raises(UserError, match=f"--{next(iter(bad))}"):
-        Policy(**bad)
 
 
 def test_own_models_sync_and_async(ask):

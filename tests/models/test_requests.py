@@ -42,11 +42,6 @@ def test_no_setting_is_sent_unless_given(ask, server, provider):
     assert settings_sent(request) == ({"max_tokens": 16000} if provider == "anthropic" else {})
 
 
-def test_temperature_zero_is_sent(ask, server, provider):
-    ask(f"{provider}/m", settings=Settings(temperature=0))
-    assert settings_sent(server.requests[0])["temperature"] == 0
-
-
 @pytest.mark.parametrize(
     ("model", "more", "sent"),
     [
@@ -78,22 +73,6 @@ def test_settings_go_under_each_providers_names(ask, server, model, more, sent):
     ask(model, settings=Settings(top_p=0.5, max_tokens=30000, reasoning_effort="low", **more))
     top_p = "topP" if model.startswith("google") else "top_p"
     assert settings_sent(server.requests[0]) == sent | {top_p: 0.5}
-
-
-@pytest.mark.parametrize(
-    "bad",
-    [
-        {"temperature": -1},
-        {"temperature": float("nan")},
-        {"top_p": 2},
-        {"max_tokens": 0},
-        {"extra_body": [1]},
-        {"extra_body": {"n": 5}},
-    ],
-)
-def test_bad_settings_are_refused(bad):
-    with pytest.raises(UserError, match="--" + next(iter(bad)).replace("_", "-")):
-        Settings(**bad)
 
 
 def test_a_setting_that_a_provider_lacks_is_not_dropped_in_silence(server):

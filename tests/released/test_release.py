@@ -88,35 +88,27 @@ def test_the_mcp_tools_keep_their_arguments(tmp_path):
 
 
 @pytest.mark.parametrize("name", REQUESTS)
-def test_the_same_messages_and_settings_are_sent(server, tmp_path, name):
+def test_evaluate_and_eval_send_the_same_messages_and_settings(server, tmp_path, name):
     model, options = REQUESTS[name]
     server.reply = REPLY
-    babaisai.evaluate(model, out=tmp_path, concurrency=1, quiet=True, **options)
-    assert list(map(observing.sent, server.requests)) == pinned("requests")[name]
-
-
-@pytest.mark.parametrize("name", REQUESTS)
-def test_the_flags_of_eval_send_what_the_arguments_do(server, tmp_path, name):
-    model, options = REQUESTS[name]
-    server.reply = REPLY
+    babaisai.evaluate(model, out=tmp_path / "arguments", concurrency=1, quiet=True, **options)
     sending = {"concurrency": 1, "retries": 0, "timeout": 60.5, "rpm": 60_000.5, "quiet": True}
     paying = {"price": "1,2,0.5,1.25", "max_cost": 99.5}
-    where = {"model": model, "out": tmp_path, "base_url": server.url(model.partition("/")[0])}
+    where = {
+        "model": model,
+        "out": tmp_path / "flags",
+        "base_url": server.url(model.partition("/")[0]),
+    }
     flags = observing.command_line(options | sending | paying | where)
     assert CliRunner().invoke(app, ["eval", *flags], catch_exceptions=False).exit_code == 0
-    assert list(map(observing.sent, server.requests)) == pinned("requests")[name]
-
-
-@every_run
-def test_a_stored_run_opens_whole(name):
-    was = pinned("runs")[name]["trials"]
-    assert columns(babaisai.load_results(RELEASE / "runs" / name), was) == was
+    assert list(map(observing.sent, server.requests)) == pinned("requests")[name] * 2
 
 
 @every_run
 @pytest.mark.filterwarnings("ignore:This run was begun before a correction")
-def test_a_stored_run_extends_and_nothing_is_asked_again(tmp_path, name):
+def test_a_stored_run_opens_whole_and_extends_and_nothing_is_asked_again(tmp_path, name):
     out, was = copy_of(name, tmp_path), pinned("runs")[name]
+    assert columns(babaisai.load_results(out), was["trials"]) == was["trials"]
     stored = {path: path.read_bytes() for path in out.glob("*/*.jsonl")}
     model, trials = observing.evaluate(name, out)
     assert model.asked == []

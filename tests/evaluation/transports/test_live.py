@@ -44,7 +44,7 @@ def test_a_run_sends_the_papers_protocol(server, out, model):
     assert all(line["finish_reason"] and line["model_version"] for line in stored(out))
 
 
-@pytest.mark.parametrize("model", ["openai/test", "google/test"])
+@every_provider
 def test_temperature_zero_is_sent_and_recorded(server, out, model):
     run(out, model, temperature=0, generations=1)
     assert all('"temperature": 0' in json.dumps(request.body) for request in server.requests)
@@ -132,7 +132,12 @@ def test_retry_after_and_the_rate_cap_are_waited_for(server, out, model):
 @every_provider
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("key", "key"), ("model", "not found"), ("parameter", "setting"), ("quota", "quota")],
+    [
+        ("key", r"rejected the key\. Check \w+_API_KEY"),
+        ("model", "was not found"),
+        ("parameter", "'temperature' is not supported"),
+        ("quota", "no quota or credit"),
+    ],
 )
 def test_what_cannot_succeed_stops_at_once(server, out, model, fault, cause):
     server.reply = Fault(fault)
