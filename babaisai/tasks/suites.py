@@ -16,7 +16,7 @@ from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, 
 from babaisai.levels import families, load_family
 from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout
-from babaisai.levels.names import FAMILY_FILE, shipped_name
+from babaisai.levels.names import FAMILY_FILE, check_version, shipped_name
 from babaisai.tasks.records import LevelRecord
 
 MAX_NESTING = 100  # files that include one another
@@ -171,6 +171,7 @@ class _Loader:
             raise UserError(f"{name} is a folder. Only `eval --suite` takes a run folder.")
         if "/" in name and not rotation and not name.startswith("env/"):
             raise UserError(f"There is no suite or run folder {name[:200]!r}. Check the path.")
+        check_version(name)
         raise unknown("suite", name, [*_shipped(), *families()])
 
     def _file(self, path: Path) -> tuple[Suite, ...]:

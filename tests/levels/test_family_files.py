@@ -86,3 +86,6 @@ def test_a_cave_file_can_hold_out_mechanisms(path):
     path.write_text(text.replace("hand-over", "handover"), encoding="utf-8")
     with pytest.raises(UserError, match="Did you mean 'hand-over'"):
         generate(path)
+    path.write_text(text.replace(', "green", "blue", "purple", "yellow"', ""), encoding="utf-8")
+    with pytest.raises(UserError, match="two or more colours"):
+        generate(path)

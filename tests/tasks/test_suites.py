@@ -172,6 +172,11 @@ def test_files_that_include_each_other_many_times_are_read_once(tmp_path):
         load_suites(tmp_path / "0.toml")
 
 
+def test_a_seed_after_an_at_sign_is_told_its_spelling():
+    with pytest.raises(UserError, match=r"no version 3.*FAMILY:SEED"):
+        load_suites("goto_win@3")
+
+
 def test_a_mistyped_suite_gets_the_nearest():
     with pytest.raises(UserError, match="Did you mean 'held-out'"):
         load_suites("heldout")

@@ -44,9 +44,11 @@ class CaveFile(FamilyFile):
     families: dict[str, Member] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _check_nouns(self) -> Self:
+    def _check_words(self) -> Self:
         if not 6 <= len(set(self.nouns)) == len(self.nouns) <= 18:
             raise ValueError("give 6 to 18 nouns, all different")
+        if len(self.colours) < 2 and "colour" in (*self.gates, *self.endings):
+            raise ValueError("the part colour needs two or more colours")
         return self
 
 
