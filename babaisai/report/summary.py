@@ -10,10 +10,9 @@ from babaisai.report.labels import Label, run_labels
 from babaisai.report.warnings import faults_of, warnings_of
 from babaisai.runs.run import Run
 from babaisai.scores.averages import Record, count_endings, participants_of, scores_of
-from babaisai.scores.columns import TOKENS
 from babaisai.scores.horizon import horizons_of
 from babaisai.scores.ranks import ranking_of
-from babaisai.scores.trials import public_settings, run_columns, table_of
+from babaisai.scores.trials import public_settings, run_columns, table_of, token_columns
 from babaisai.scores.units import units_of
 
 
@@ -79,7 +78,7 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         "trials": len(trials),
         **count_endings(trials),
         **{name: int(trials[name].sum()) for name in ("turns", "truncated_turns")},
-        **{f"{kind}_tokens": getattr(run.usage, kind, None) for kind in TOKENS},
+        **token_columns(run.usage),
         "cost": run.cost,
         "failed_attempts": len(run.lost),
         "failed_attempts_cost": run.tariff.of_attempts(run.lost) if run.price else None,

@@ -124,7 +124,7 @@ def estimate(scored: Sample) -> Estimate:
 
 
 def _interval(scored: Sample) -> tuple[float, float]:
-    """The Korn-Graubard interval: Clopper-Pearson on the effective number of scored."""
+    """The Korn-Graubard interval: Clopper-Pearson on the effective number of scores."""
     share = scored.mean
     clusters, units = scored.effective(scored.cluster), scored.effective(scored.unit)
     size = clusters  # the worst case: all scores of a cluster stand or fall together

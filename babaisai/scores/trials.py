@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from babaisai.cores import usable_cores
-from babaisai.models import Reply
+from babaisai.models import Reply, Usage
 from babaisai.models.keys import HIDDEN, without_addresses
 from babaisai.plans import Plan
 from babaisai.plans.parser import part
@@ -20,7 +20,7 @@ from babaisai.runs.contents import Trial
 from babaisai.runs.costs.tariff import total
 from babaisai.runs.run import Folders, Run, load_runs
 from babaisai.scores.columns import COLUMNS, TOKENS
-from babaisai.scores.units import correct_by_pair
+from babaisai.scores.units import SPENT, correct_by_pair
 from babaisai.tasks.modes.mode import Score
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import board_of, digest
@@ -45,16 +45,15 @@ def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
 
 def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     constants = run_columns(run)
-    spent = {f"{kind}_tokens": getattr(run.usage, kind, None) for kind in ("input", "output")}
-    spent["cost"] = run.cost
-    varying = COLUMNS.keys() - constants.keys() - {f"overhead_{name}" for name in spent}
+    varying = COLUMNS.keys() - constants.keys()
     batches = (run.trials[start : start + _BATCH] for start in range(0, len(run.trials), _BATCH))
     table = pd.concat([_table(_rows(run, b, texts), varying) for b in batches], ignore_index=True)
     table["correct"] = correct_by_pair(table)
     # The trials share evenly what was spent on study turns, lost attempts and unfinished episodes.
-    for name, whole in spent.items():
-        overhead = None if whole is None else max(0, whole - table[name].sum()) / len(table)
-        constants[f"overhead_{name}"] = overhead
+    spent = token_columns(run.usage) | {"cost": run.cost}
+    for name in SPENT:
+        rest = None if spent[name] is None else max(0, spent[name] - table[name].sum())
+        constants[f"overhead_{name}"] = None if rest is None else rest / len(table)
     for name, value in constants.items():
         table[name] = pd.Series([value] * len(table), dtype=COLUMNS[name])
     return table[list(COLUMNS)]
@@ -71,8 +70,7 @@ def _rows(run: Run, trials: Sequence[Trial], texts: bool) -> list[dict[str, Any]
 def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
     question, level = trial.question, trial.question.test
     replies = trial.replies if texts else (trial.stored[-1].read(),)
-    last = replies[-1]
-    mode = find_mode(run.settings["mode"])
+    last, mode = replies[-1], find_mode(run.settings["mode"])
     headline = mode.headline or run.suites[question.suite].headline
     if trial.failed:
         error = last.error and without_addresses(last.error, run.settings.get("endpoint"))
@@ -80,15 +78,10 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
     else:
         score = mode.score(level, last, headline, trial.episode)
     status, cut = last.status, sum(turn.start.status == "truncated" for turn in trial.stored)
-    # If an episode ran out of turns because its replies were cut off, it needs more tokens.
     if cut and score.outcome == "lost" and trial.episode and trial.episode.ending == "turns":
-        reason = f"{cut} of its {len(trial.stored)} replies were cut off. Raise --max-tokens."
-        if 2 * cut >= len(trial.stored):
-            status, score = "truncated", replace(score, outcome="truncated", reason=reason)
-        else:
-            score = replace(score, reason=f"{score.reason} {reason}")
+        score = _lost_with_cut_replies(score, cut, len(trial.stored))
+        status = "truncated" if score.outcome == "truncated" else status
     steps = level.reference.steps if level.reference else ()
-    usage = total(reply.start.usage for reply in trial.stored)
     seconds = [reply.start.seconds for reply in trial.stored if reply.start.seconds is not None]
     pair = f"{question.suite}/{question.family}/{question.seed}/{question.pair}"
     return {
@@ -110,12 +103,20 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         **(_misstep(level.board, score.refuted, level.reference) if texts else {}),
         "turns": len(trial.stored) if trial.episode else None,
         "truncated_turns": cut if trial.episode else None,
-        **{f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS},
+        **token_columns(total(reply.start.usage for reply in trial.stored)),
         "cost": run.tariff.of_replies(trial.stored),
         "seconds": sum(seconds) if seconds else None,
         "finish_reason": last.finish_reason,
         "model_version": last.model_version,
     }
+
+
+def _lost_with_cut_replies(score: Score, cut: int, turns: int) -> Score:
+    """If half of an episode's replies were cut off, it ran out of tokens and not of turns."""
+    reason = f"{cut} of its {turns} replies were cut off. Raise --max-tokens."
+    if 2 * cut >= turns:
+        return replace(score, outcome="truncated", reason=reason)
+    return replace(score, reason=f"{score.reason} {reason}")
 
 
 @lru_cache(maxsize=65_536)
@@ -159,6 +160,10 @@ def run_columns(run: Run) -> dict[str, Any]:
         "partial": len(run.trials) < run.expected,
         "participant": run.settings.get("parameters", {}).get("participant"),
     }
+
+
+def token_columns(usage: Usage | None) -> dict[str, Any]:
+    return {f"{kind}_tokens": getattr(usage, kind, None) for kind in TOKENS}
 
 
 def public_settings(run: Run) -> dict[str, Any]:

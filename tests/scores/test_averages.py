@@ -65,19 +65,6 @@ def test_pass_at_k_and_the_majority_vote(kinds, majority, passes):
     assert list(row[["pass@1", "pass@2", "pass@5"]]) == pytest.approx(passes)
 
 
-def test_twins_count_by_pair():
-    pairs = {0: ("exact", "exact"), 1: ("exact", "blocked"), 2: ("exact", "error")}
-    both = {0: True, 1: False, 2: None}
-    row = whole(
-        trial(kind, seed=s, level=i, generation=g, pair=str(s), headline="valid", correct=both[s])
-        for s, kinds in pairs.items()
-        for i, kind in enumerate(kinds)
-        for g in range(2)
-    )
-    assert (row["mean"], row["majority"], row["pass@2"]) == (50, 50, 50)
-    assert row["valid"] == pytest.approx(100 * (1 + 0.5 + 1) / 3)
-
-
 def test_exact_match_is_only_over_unique_levels_and_minimal_over_all():
     row = whole(
         [

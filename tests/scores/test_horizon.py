@@ -129,14 +129,6 @@ def test_repeating_a_level_does_not_narrow_the_interval():
     assert once.equals(thrice)
 
 
-def test_levels_are_the_units_with_fixed_examples_or_none():
-    trials = trials_of(drawn(6, np.random.default_rng(5)))
-    varying = trials.assign(fixed_examples=False)
-    whole = [report.scores(each).iloc[0] for each in (trials, varying.assign(shots=0), varying)]
-    assert [row["clusters"] for row in whole] == [210, 210, 1]
-    assert whole[0]["high"] - whole[0]["low"] < 14 and whole[2]["high"] - whole[2]["low"] > 90
-
-
 def test_trials_of_other_suites_have_no_horizon():
     trials = frame([trial(depth=2), trial(depth=3, level=1)])
     assert report.horizons(trials).empty

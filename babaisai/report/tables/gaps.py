@@ -73,13 +73,10 @@ def _table(rows: list[Record]) -> Table:
     whole = rows[0]
     sizes = [count(whole[f"{noun}s"], noun) for noun in ("trial", "level", "seed")]
     notes = [f"Shared: {', '.join(sizes)}."]
-    if whole["undecided"]:
-        notes.append(
-            f"An undecided plan, counted as not valid, is in {whole['undecided']} of them."
-        )
-    title = (
-        f"A: {whole['first']} against B: {whole['second']}, on {measure_names(whole['measures'])}"
-    )
+    if undecided := whole["undecided"]:
+        notes.append(f"An undecided plan, counted as not valid, is in {undecided} of them.")
+    measures = measure_names(whole["measures"])
+    title = f"A: {whole['first']} against B: {whole['second']}, on {measures}"
     return Table(title, ["A", "B", "floor", "gap", "interval", "verdict"], body, notes)
 
 

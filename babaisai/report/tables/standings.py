@@ -58,9 +58,8 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
             "and their scores cannot be compared with these."
         )
     key = "ranking" if first["group"] == 1 else f"ranking-{first['group']}"
-    return Table(
-        f"{title} on {wording.coverage(first)}", list(columns), body, [method, *notes], key
-    )
+    title += f" on {wording.coverage(first)}"
+    return Table(title, list(columns), body, [method, *notes], key)
 
 
 def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
