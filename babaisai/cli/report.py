@@ -16,7 +16,7 @@ def _file(help: str) -> Any:
 def report(
     folders: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[DIR]...", help="Runs, or folders of runs.  [default: runs]"),
+        typer.Argument(metavar="DIR", help="Runs, or folders of runs.  [default: runs]"),
     ] = None,
     html: Annotated[Path | None, _file("Write one page with charts and a trial browser.")] = None,
     markdown: Annotated[Path | None, _file("Write the tables as Markdown.")] = None,

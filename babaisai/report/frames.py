@@ -135,7 +135,7 @@ def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> li
     if rows := compare_runs(pairs, _MEASURES[score]):
         return rows
     raise UserError(
-        f"The runs share no trial that has a {score} score, so there is nothing to compare. "
+        f"The runs share no trial with the score {score}, so there is nothing to compare. "
         "Run both on the same suite, with the same --salt if any."
     )
 

@@ -12,6 +12,8 @@ import babaisai
 from babaisai import UserError, report
 from babaisai.cli import app
 from babaisai.models import Reply
+from babaisai.report.tables.gaps import compare_folders
+from tests.released.observing import LATEST
 from tests.report.scripted import FORMULA, USAGE, Scripted
 
 FORMATS = {"html": "r.html", "markdown": "r.md", "latex": "r.tex", "csv": "r.csv", "json": "r.json"}
@@ -162,3 +164,21 @@ def test_mistakes_are_refused_before_anything_is_written(runs, tmp_path):
 def test_a_pipe_that_takes_only_ascii(cli, runs):
     result = cli("report", runs, env={"PYTHONIOENCODING": "ascii"})
     assert result.returncode == 0 and "100.00 +/- 0.00" in result.stdout
+
+
+@pytest.mark.parametrize("model", ["a-model", "z-model"])
+def test_a_lone_participant_is_compared_apart_from_a_model_in_their_folder(tmp_path, model):
+    study = LATEST / "runs/study/human-study"
+    shutil.copytree(study / "participant-01", tmp_path / "both/participant-01")
+    options = {"seeds": 2, "shots": 0, "view": "text", "generations": 1, "quiet": True}
+    babaisai.evaluate("baseline/solver", "goto_win", out=tmp_path / "both" / model, **options)
+
+    def tables(first):
+        blocks = compare_folders(first, study / "participant-02", "headline")
+        return {
+            block.title: block.rows[0].cells[0] for block in blocks if not isinstance(block, str)
+        }
+
+    both = tables(tmp_path / "both")
+    assert sorted(both.values()) == ["0.0", "100.0"]
+    assert [score for title, score in both.items() if "A: human" in title] == ["0.0"]

@@ -88,11 +88,11 @@ def test_an_edited_suite_is_refused_unless_it_only_gains_tests(out, tmp_path):
 
 
 def test_a_changed_picture_is_refused(out, monkeypatch):
-    from babaisai.tasks import wording
+    from babaisai.tasks import lessons
 
     run(out, Recorder())
-    frame = wording.frame
-    monkeypatch.setattr(wording, "frame", lambda *arguments: 255 - frame(*arguments))
+    frame = lessons.frame
+    monkeypatch.setattr(lessons, "frame", lambda *arguments: 255 - frame(*arguments))
     with pytest.raises(UserError, match="pictures for composition, seed 0, have changed"):
         run(out, Recorder(), generations=6)
 

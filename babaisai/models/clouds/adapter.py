@@ -144,7 +144,8 @@ class Adapter(Provider):
         """Claude has the same default limit as at its maker."""
         if self.maker is not Anthropic:
             return self.settings.max_tokens
-        limits = replace(self.settings, temperature=None, top_p=None, image_detail=None)
+        unsent = dict.fromkeys(("temperature", "top_p", "image_detail"))
+        limits = self.settings.model_copy(update=unsent)
         return Anthropic(self.model, limits, Anthropic.home, need_key=False).max_tokens
 
     @staticmethod

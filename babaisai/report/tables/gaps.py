@@ -48,9 +48,13 @@ def _trials_in(folder: Path, summary: Summary) -> pd.DataFrame:
     trials = summary.trials[summary.trials["folder"].isin(folders)]
     if trials.empty:
         raise UserError(f"The run in {folder} has no trials yet. Finish it, then compare.")
-    if trials["participant"].nunique() == 1:  # the other side may be from the same study
-        return trials.assign(label=summary.own_label(*trials.iloc[0][["label", "participant"]]))
-    return trials
+    # A lone participant gets their own label, as the other side may be from the same study.
+    alone = {
+        label: summary.own_label(str(label), own["participant"].iloc[0])
+        for label, own in trials.groupby("label")
+        if own["participant"].nunique() == 1
+    }
+    return trials.assign(label=trials["label"].replace(alone))
 
 
 def _name(row: Record) -> str:
