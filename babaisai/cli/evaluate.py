@@ -27,12 +27,12 @@ def run_eval(context: typer.Context, **flags: Any) -> None:
     experiment = Experiment.from_flags(**_one_value_each(given))
     runs, unfinished = run_experiment(experiment)
     if unfinished and experiment.settings.by_files:
-        return  # as it should be, until the last replies are imported
+        return  # this is no failure: more replies are yet to be imported
     if runs:
         print_summary(summarise(runs, texts=False), brief=True)
     if unfinished:
         which = f"The run is not finished for {printable(', '.join(unfinished))}"
-        if len(unfinished) > MOST_APART:
+        if len(unfinished) > MOST_APART:  # too many to name
             which = f"{len(unfinished)} runs are not finished"
         sys.exit(f"{which}. See above for why, and for how to go on.")
 

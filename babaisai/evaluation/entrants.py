@@ -8,7 +8,7 @@ from typing import Any
 from babaisai.errors import UserError, unknown
 from babaisai.evaluation.experiment import Experiment
 from babaisai.evaluation.experiment_file import Origin
-from babaisai.evaluation.progress import Display, Line
+from babaisai.evaluation.progress import Display, RunProgress
 from babaisai.evaluation.settings import ModelSettings
 from babaisai.evaluation.transports.baselines import BASELINES, SIGHTS, Baselines
 from babaisai.evaluation.transports.batch.batches import Batches
@@ -68,8 +68,8 @@ def open_jobs(
             if experiment.settings.sends and not entrant.transport.free:
                 account.count_stored(task.boards, task.sample(task.suites[0]).prefix())
                 ledger.put_under_limit(account)
-        line = Line(display, name, task.trials, account)
-        jobs.append(Job(name, entrant.model, settings, task, folder, entrant.transport, line))
+        progress = RunProgress(display, name, task.trials, account)
+        jobs.append(Job(name, entrant.model, settings, task, folder, entrant.transport, progress))
     if unbounded := {each.model: 0 for each in ledger.limited if not each.bounds.max_tokens}:
         display.say(
             f"{', '.join(unbounded)}: without --max-tokens, --max-cost rests on an estimate of a "

@@ -68,7 +68,7 @@ def _in_all(runs: list[Job], costs: list[Cost | None], limit: float | None) -> s
 def _describe(run: Job, account: Account) -> tuple[str, Cost | None]:
     """For what is missing. With episodes, the figures are the most that it can take."""
     contents, settings = run.folder.contents, run.task.settings
-    pending = Pending(run.task, run.folder, run.line)
+    pending = Pending(run.task, run.folder, run.progress)
     unstudied = [
         suite
         for suite, seed, _ in pending.unopened

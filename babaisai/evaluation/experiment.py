@@ -28,18 +28,20 @@ class Experiment:
 
     @classmethod
     def from_flags(cls, model: Any = None, **flags: Any) -> Self:
-        """From the flags of `eval` that were given, by name. Each holds for all models."""
+        """The arguments are the flags of `eval` that the user gave. Each holds for all models."""
         if isinstance(model, str | Path) and str(model).endswith(".toml"):
             model, flags = None, flags | {"experiment": model}
-        own = {name: flags.pop(name) for name in flags.keys() & MODEL_SETTINGS}
+        of_models = {name: flags.pop(name) for name in flags.keys() & MODEL_SETTINGS}
         flags = {name: value for name, value in flags.items() if value is not None}
         if "experiment" not in flags:
             listed = model if isinstance(model, list | tuple) else [model]
-            models = [(ModelSettings(model=each, **own), Origin()) for each in listed or [None]]
+            models = [
+                (ModelSettings(model=each, **of_models), Origin()) for each in listed or [None]
+            ]
             return cls._of(models, flags)
         if model:
             raise UserError("An experiment file names its own models. Leave out --model.")
-        file = ExperimentFile(flags["experiment"], flags | own)
+        file = ExperimentFile(flags["experiment"], flags | of_models)
         models = file.models()
         with file.origin.named():
             return cls._of(models, file.shared | flags)

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from babaisai.evaluation.progress import Line
+from babaisai.evaluation.progress import RunProgress
 from babaisai.evaluation.watch import Watch
 from babaisai.models import Message, Reply
 from babaisai.runs.contents import StoredReply
@@ -41,7 +41,7 @@ class _OpenTrial:
     prefix: tuple[Message, ...] = ()  # once the study turn has its reply
 
 
-Asker = Lesson | _OpenTrial  # a lesson asks for its study turn, and a trial for its next turn
+Waiter = Lesson | _OpenTrial  # a lesson waits for its study turn, and a trial for its next turn
 
 
 class Pending:
@@ -55,38 +55,40 @@ class Pending:
     """
 
     def __init__(
-        self, task: Task, folder: RunFolder, line: Line, concurrency: int | None = None
+        self, task: Task, folder: RunFolder, progress: RunProgress, concurrency: int | None = None
     ) -> None:
-        self._task, self._folder, self._line = task, folder, line
-        self._most_open = 4 * concurrency - 3 if concurrency else math.inf  # trials
+        self._task, self._folder, self._progress = task, folder, progress
+        # The next lesson opens when fewer trials are open than this: about four rounds of requests.
+        self._most_open = 4 * concurrency - 3 if concurrency else math.inf
         stored = folder.contents.trials(task.mode.interactive)
         done = [t for t in stored if task.covers(t.question, t.generation) and not t.failed]
         self._done = {(trial.question.id, trial.generation) for trial in done}
         counts = Counter((trial.question.suite, trial.question.seed) for trial in done)
-        places = task.places()
+        lessons = task.suites_and_seeds()
         self._order = folder.path.name if folder.participant else ""  # each has their own
         if self._order:
-            random.Random(self._order).shuffle(places)
+            random.Random(self._order).shuffle(lessons)
         # The lessons not yet opened, each with its count of missing trials. None is drawn to tell.
         self.unopened: deque[tuple[Suite, int, int]] = deque(
             (suite, seed, missing)
-            for suite, seed in places
+            for suite, seed in lessons
             if (missing := task.trials_per_seed(suite) - counts[suite.name, seed])
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
         self.failures: list[str] = []
-        self._watch = Watch(folder, task.mode, line)
+        self._watch = Watch(folder, task.mode, progress)
         self._open = 0
         self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until a reply to it has come
-        self._urgent: deque[Asker] = deque()  # others wait for these, or they are under way
-        self._ready: deque[Asker] = deque()
-        self._asked: dict[str, Asker] = {}  # by request
+        self._urgent: deque[Waiter] = deque()  # others wait for these, or they are under way
+        self._ready: deque[Waiter] = deque()
+        self._asked: dict[str, Waiter] = {}  # by request
         self._seen = len(folder.contents.replies)
 
     def requests(self) -> Iterator[Request]:
         """Each request that can be asked now, and that has not been handed out before.
 
-        Call it again after storing replies, as they may lead to more requests.
+        All state is on this object, so take as many as you have room for. Call it again after
+        storing replies, as they may lead to more requests.
         """
         while True:
             self.follow_replies()
@@ -97,31 +99,31 @@ class Pending:
             queue = self._urgent or self._ready
             if not queue:
                 return
-            asker = queue.popleft()
-            request = self._request_of(asker)
-            self._asked[request.id] = asker
+            waiter = queue.popleft()
+            request = self._request_of(waiter)
+            self._asked[request.id] = waiter
             yield request
 
     def episode(self, request: Request) -> Episode | None:
         """That an unanswered request is a turn of, for a server that shows how it goes."""
-        asker = self._asked[request.id]
-        return None if isinstance(asker, Lesson) else asker.episode
+        waiter = self._asked[request.id]
+        return None if isinstance(waiter, Lesson) else waiter.episode
 
     def follow_replies(self) -> None:
         """Act on the replies that were stored since the last call."""
         for reply in self._folder.contents.replies[self._seen :]:
             self._seen += 1
-            if not (asker := self._asked.pop(reply.place.id, None)):
+            if not (waiter := self._asked.pop(reply.place.id, None)):
                 continue  # the failure of a trial whose study turn failed
             self._watch.see(reply)
-            if isinstance(asker, Lesson):
-                self._start_trials(asker, reply)
+            if isinstance(waiter, Lesson):
+                self._start_trials(waiter, reply)
                 continue
-            self._ready += self._held.pop(asker.lesson.record.id, [])
+            self._ready += self._held.pop(waiter.lesson.record.id, [])
             if reply.failed:
                 self._end(reply.start)
-            elif self._goes_on(asker):
-                self._urgent.append(asker)
+            elif self._goes_on(waiter):
+                self._urgent.append(waiter)
 
     def _open_lesson(self, suite: Suite, seed: int) -> None:
         lesson = self._task.lesson(suite, seed)
@@ -177,14 +179,14 @@ class Pending:
             self.failures.append(str(failure.error))
         else:
             self.missing -= 1
-        self._line.finished(failed=failure is not None)
+        self._progress.finished(failed=failure is not None)
 
-    def _request_of(self, asker: Asker) -> Request:
-        if isinstance(asker, Lesson):
-            return Request(self._folder.study_place(asker.record), asker.prefix())
-        episode = asker.episode
-        facts = replace(episode.question.facts, grid=asker.lesson.wording.grid(episode.board))
-        return Request(self._place_of(asker), (*asker.prefix, *episode.messages()), facts)
+    def _request_of(self, waiter: Waiter) -> Request:
+        if isinstance(waiter, Lesson):
+            return Request(self._folder.study_place(waiter.record), waiter.prefix())
+        episode = waiter.episode
+        facts = replace(episode.question.facts, grid=waiter.lesson.wording.grid(episode.board))
+        return Request(self._place_of(waiter), (*waiter.prefix, *episode.messages()), facts)
 
     def _place_of(self, trial: _OpenTrial) -> TurnPlace:
         episode = trial.episode

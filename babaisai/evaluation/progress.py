@@ -23,7 +23,7 @@ class Display:
     def __init__(self, quiet: bool = False) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self.quiet = quiet
-        self.lines: list[Line] = []
+        self.runs: list[RunProgress] = []
         # Whether someone is there to press Ctrl-C a second time.
         self.attended = self._console.is_terminal or self._console.is_jupyter
         self.bars = Progress(
@@ -52,9 +52,9 @@ class Display:
         return self._console.status(text) if shown else contextlib.nullcontext()
 
     @contextlib.contextmanager
-    def following(self, lines: list["Line"]) -> Iterator[None]:
-        for line in lines:
-            line.open()
+    def following(self, runs: list["RunProgress"]) -> Iterator[None]:
+        for run in runs:
+            run.open()
         try:
             with contextlib.nullcontext() if self.bars.disable else self.bars:
                 yield
@@ -64,11 +64,11 @@ class Display:
             )
             raise
         finally:
-            for line in lines:
-                line.close()
+            for run in runs:
+                run.close()
 
 
-class Line:
+class RunProgress:
     """One run's part of the display."""
 
     def __init__(
@@ -80,7 +80,7 @@ class Line:
         self._account, self._state = account, ""
         self._has_begun = self._has_news = self._has_crashed = False
         self._logged = self._told = time.monotonic()
-        display.lines.append(self)
+        display.runs.append(self)
 
     def begin(self, done: int) -> None:
         if done and not self._has_begun:
@@ -123,7 +123,7 @@ class Line:
 
     def stopped(self, error: str) -> None:
         """Tell each error once. The one that stops the last run is raised instead."""
-        others = [line.error for line in self.display.lines if line is not self]
+        others = [run.error for run in self.display.runs if run is not self]
         self.error = error
         if error not in others and not all(others):
             self.display.say(f"Error: {error}")

@@ -23,7 +23,7 @@ from babaisai.scores.trials import table_of
 
 
 def run_experiment(experiment: Experiment) -> tuple[list[Run], list[str]]:
-    """The runs, each with all that its folder holds, and the names of those that miss a trial."""
+    """Returns the runs as their folders now hold them, and the names of the unfinished ones."""
     settings = experiment.settings
     display, ledger = Display(settings.quiet), Ledger(settings.max_cost)
     with ExitStack() as closing:
@@ -37,8 +37,10 @@ def run_experiment(experiment: Experiment) -> tuple[list[Run], list[str]]:
             _ask_by_files(settings, jobs, ledger, display)
         else:
             _ask_directly(jobs, ledger, display)
-    if jobs[-1].error and all(job.line.error for job in jobs):  # otherwise the display has told
-        raise jobs[-1].error
+    # While some model still works, the errors of the others are only shown.
+    errors = [job.fatal_error for job in jobs if job.fatal_error]
+    if len(errors) == len(jobs):
+        raise errors[-1]
     _tell_of_limit(jobs, ledger, display)
     return [job.folder.as_run() for job in jobs], [job.name for job in jobs if job.pending.missing]
 
@@ -58,16 +60,16 @@ def _ask(transport: Transport, jobs: list[Job], ledger: Ledger, display: Display
     """Work out what each run lacks, and have the transport get it."""
     jobs = [job for job in jobs if not job.error]
     for job in jobs:
-        job.pending = Pending(job.task, job.folder, job.line, transport.concurrency(job))
-        job.line.begin(job.task.trials - job.pending.missing)
+        job.pending = Pending(job.task, job.folder, job.progress, transport.concurrency(job))
+        job.progress.begin(job.task.trials - job.pending.missing)
     if not (jobs := [job for job in jobs if job.pending.missing or transport.is_served]):
         return
-    with display.following([job.line for job in jobs]):
+    with display.following([job.progress for job in jobs]):
         transport.run(jobs, ledger, display)
         for job in jobs:
             job.pending.follow_replies()
     for job in jobs:
-        job.line.tell_of_failures(job.pending.failures, transport.how_to_retry)
+        job.progress.tell_of_failures(job.pending.failures, transport.how_to_retry)
 
 
 def _ask_by_files(

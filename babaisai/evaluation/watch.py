@@ -1,6 +1,6 @@
 """Warn of a run's faults while it goes, so that its user need not learn of them from the bill."""
 
-from babaisai.evaluation.progress import Line
+from babaisai.evaluation.progress import RunProgress
 from babaisai.runs.contents import StoredReply
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.format import TurnPlace
@@ -11,9 +11,9 @@ _MOST_READ = 100  # replies; the rest are read only once, when they are scored
 
 
 class Watch:
-    def __init__(self, folder: RunFolder, mode: Mode, line: Line) -> None:
+    def __init__(self, folder: RunFolder, mode: Mode, progress: RunProgress) -> None:
         self._health = Health(folder.contents, folder.record.settings)
-        self._mode, self._line = mode, line
+        self._mode, self._progress = mode, progress
         self._read = self._unread = 0
         self._told: set[str] = set()
 
@@ -26,4 +26,4 @@ class Watch:
         for kind, warning in self._health.warnings(self._unread, self._read, early=True).items():
             if kind not in self._told:
                 self._told.add(kind)
-                self._line.display.say(f"Warning: {self._line.name}: {warning}")
+                self._progress.display.say(f"Warning: {self._progress.name}: {warning}")

@@ -41,7 +41,7 @@ def paper(
     experiment = Experiment.from_flags(suite=suite, shots=shots, view=view, study=study, **size)
     samples = [
         _sample(question, part.headline, experiment.task.has_independent_levels(part))
-        for part, seed in experiment.task.places()
+        for part, seed in experiment.task.suites_and_seeds()
         for question in experiment.task.lesson(part, seed).questions
     ]
     return Task(

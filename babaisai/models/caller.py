@@ -104,10 +104,13 @@ class Caller:
         self._gate, self._concurrency = gate, concurrency
 
     async def ask(self, messages: Sequence[Message], meter: Meter | None = None) -> Reply:
-        """The reply, with status `error` if this request failed. FatalError if all would."""
+        """The reply, which has the status `error` if this request failed for good.
+
+        Raises FatalError where no request can succeed, as with a wrong key.
+        """
         answers_before, meter = self._answers, meter or Meter()
         retrying = AsyncRetrying(
-            retry=retry_if_exception(_may_pass),
+            retry=retry_if_exception(_is_temporary),
             stop=stop_after_attempt(self.policy.retries + 1),
             wait=self._delay,
             before_sleep=self._before_retry,
@@ -122,7 +125,7 @@ class Caller:
                 rest: Reply = await retrying(self._attempt, messages, meter, reply.continuation)
                 reply = reply.continued_by(rest)
         except RequestError as error:
-            return self._give_up(error, alone=self._answers == answers_before)
+            return self._give_up(error, none_answered_since=self._answers == answers_before)
         self._answers += 1
         self._has_answered = True
         self._lost = 0
@@ -201,11 +204,11 @@ class Caller:
             except TimeoutError:
                 return
 
-    def _give_up(self, error: RequestError, alone: bool) -> Reply:
+    def _give_up(self, error: RequestError, none_answered_since: bool) -> Reply:
         if error.traceback and self._on_crash:
             self._on_crash(without_keys(error.traceback))
-        if error.may_pass or (error.kind == "setting" and self._has_answered):
-            self._lost += alone
+        if error.is_temporary or (error.kind == "setting" and self._has_answered):
+            self._lost += none_answered_since
             if self._lost >= DEAD_AFTER:
                 self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
         elif error.kind not in ("request", "refused"):
@@ -228,8 +231,8 @@ def explain(model: Model, advice: str, error: RequestError) -> str:
     return f"{model.name} {advice}. ({redact(error.cause, provider.secrets if provider else ())})"
 
 
-def _may_pass(error: BaseException) -> bool:
-    return isinstance(error, RequestError) and error.may_pass
+def _is_temporary(error: BaseException) -> bool:
+    return isinstance(error, RequestError) and error.is_temporary
 
 
 def _error(state: RetryCallState) -> RequestError:

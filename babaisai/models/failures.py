@@ -50,7 +50,7 @@ class RequestError(Exception):
     partial: Reply | None = None  # what came, with its usage
 
     @property
-    def may_pass(self) -> bool:
+    def is_temporary(self) -> bool:
         return self.kind in ("passing", "unreachable")
 
     def as_attempt(self, secrets: Iterable[str]) -> Reply:

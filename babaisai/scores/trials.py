@@ -48,7 +48,7 @@ def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     varying = COLUMNS.keys() - constants.keys()
     batches = (run.trials[start : start + _BATCH] for start in range(0, len(run.trials), _BATCH))
     table = pd.concat([_table(_rows(run, b, texts), varying) for b in batches], ignore_index=True)
-    table["correct"] = correct_by_pair(table)
+    table["correct"] = correct_by_pair(table)  # which changes only twins, in suites with pairs
     # The trials share evenly what was spent on study turns, lost attempts and unfinished episodes.
     spent = token_columns(run.usage) | {"cost": run.cost}
     for name in SPENT:

@@ -41,8 +41,8 @@ class Task:
         """Whether no examples vary with the seed, which would tie a seed's levels together."""
         return suite.fixed_examples or not self.settings.shots
 
-    def places(self) -> list[tuple[Suite, int]]:
-        """The suite and seed of each lesson, seed by seed."""
+    def suites_and_seeds(self) -> list[tuple[Suite, int]]:
+        """One pair for each lesson, seed by seed."""
         every = [(suite, seed) for suite in self.suites for seed in range(self.size(suite).seeds)]
         return sorted(every, key=lambda place: place[1])
 

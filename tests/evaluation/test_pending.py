@@ -7,7 +7,7 @@ import pytest
 from babaisai import Reply
 from babaisai.evaluation.experiment import Experiment
 from babaisai.evaluation.pending import Pending
-from babaisai.evaluation.progress import Display, Line
+from babaisai.evaluation.progress import Display, RunProgress
 from babaisai.runs.folder import RunFolder
 from babaisai.runs.folder_names import Identity
 from tests.running import stored
@@ -21,7 +21,7 @@ def pending_for(out, concurrency=None, **flags):
         out / "run", Identity({"model": "test", "parameters": {}}), experiment.task, None
     )
     display = Display(quiet=True)
-    with display.following([line := Line(display, "test", 1)]), folder.writing():
+    with display.following([line := RunProgress(display, "test", 1)]), folder.writing():
         pending = Pending(experiment.task, folder, line, concurrency)
         pending.answer = lambda request, text: folder.add_reply(request.place, Reply(text))
         yield pending

@@ -15,7 +15,7 @@ def advice(**flags):
 
 def requests(**flags):
     task = Experiment.from_flags(view="text", **flags).task
-    return task.trials + task.settings.study * len(task.places())
+    return task.trials + task.settings.study * len(task.suites_and_seeds())
 
 
 def test_the_default_size_is_beaten_by_more_seeds_of_one_generation():

@@ -84,7 +84,7 @@ class Agent(Player):
 
     def _open(self, request: Request) -> None:
         self.episode = self._episode_of(request)
-        self._lesson, self._number = request.messages[0], self.job.line.done + 1
+        self._lesson, self._number = request.messages[0], self.job.progress.done + 1
 
     def _current(self) -> GameEpisode:
         """After a restart, a level that has a stored call is open again."""
@@ -114,7 +114,7 @@ class Agent(Player):
             self.known = self._lesson
         rules = shown_rules(episode.board, question.wording.renaming)
         return State(
-            level=f"{self._number} of {self.job.line.total}",
+            level=f"{self._number} of {self.job.progress.total}",
             won=episode.game.won,
             turn=episode.game.turns,
             calls_left=0 if episode.done else question.wording.settings.max_turns - episode.turns,

@@ -65,23 +65,27 @@ class _Lane:
         self.job, self._concurrency, self._ledger = job, concurrency, ledger
         self._portal, self._loop = portal, portal.call(asyncio.get_running_loop)
         self.caller = Caller(
-            job.model, job.settings, job.line.retrying, job.line.crashed, job.folder.has_answered
+            job.model,
+            job.settings,
+            job.progress.retrying,
+            job.progress.crashed,
+            job.folder.has_answered,
         )
         self.caller.share(gate, concurrency)
         self.in_flight: InFlight = set()
         self.is_done = self._has_stopped = False
         self._account = ledger.accounts[job.folder]
-        self._account.is_active, self._account.begun = True, job.line.done
+        self._account.is_active, self._account.begun = True, job.progress.done
 
     def step(self) -> bool:
-        """Send the next request, if there is one and room for it, and say so."""
+        """Send the next request, if there is one and room for it. Returns whether one went."""
         self._collect()
         has_room = len(self.in_flight) < self._concurrency and not self._has_stopped
         if has_room and (request := next(self.job.pending.requests(), None)):
             meter = self._ledger.meter(self.job.folder, request.place, request.messages)
             asking = self._ask(request, meter)
             self.in_flight.add(asyncio.run_coroutine_threadsafe(asking, self._loop))
-            # Let it start. In a burst, none would leave until all were prepared.
+            # Give the loop a turn, or this request would wait until all others are prepared.
             self._portal.call(asyncio.sleep, 0)
             return True
         if not self.in_flight:
@@ -94,7 +98,7 @@ class _Lane:
             reply = await self.caller.ask(request.messages, meter)
             self.job.folder.add_reply(request.place, reply, meter.payment(reply))
         except (Exception, KeyboardInterrupt, SystemExit) as error:
-            return error  # raised here, a user's model's exit would end the other requests
+            return error  # for `_collect`; raising it in this loop would end the other requests
         return None
 
     def stop(self) -> None:
@@ -138,7 +142,7 @@ def _stop(lanes: Sequence[_Lane], cause: BaseException, display: Display) -> Non
     for lane in lanes:
         if given_up := sum(request.cancel() for request in lane.in_flight):
             display.say(
-                f"{lane.job.line.name}: gave up on the replies that were still in flight "
+                f"{lane.job.progress.name}: gave up on the replies that were still in flight "
                 f"({given_up}). They may be billed, so they count in the run's cost, and will be "
                 "asked for again."
             )

@@ -100,8 +100,8 @@ class Person(Player):
         request = self._practice.request() if self._practice else self.request()
         state = {
             "id": request and request.id,
-            "answered": self.job.line.done,
-            "total": self.job.line.total,
+            "answered": self.job.progress.done,
+            "total": self.job.progress.total,
             "finished": request is None,
             "practice": self._practice is not None,
             "stepwise": self.job.task.mode.interactive,

@@ -34,7 +34,7 @@ class Player:
 
     @property
     def is_done(self) -> bool:
-        return self.job.line.done == self.job.line.total
+        return self.job.progress.done == self.job.progress.total
 
     def request(self) -> Request | None:
         """The same one until it is answered, and None once all are."""
@@ -58,5 +58,5 @@ class Player:
             yield
         except UserError as error:
             self.is_broken = True
-            self.job.line.display.say(f"Error: {error}")
+            self.job.progress.display.say(f"Error: {error}")
             raise UserError(_BROKEN) from None

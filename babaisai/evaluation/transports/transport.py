@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from babaisai.evaluation.pending import Pending
-from babaisai.evaluation.progress import Display, Line
+from babaisai.evaluation.progress import Display, RunProgress
 from babaisai.evaluation.settings import ModelSettings
 from babaisai.models import FatalError, Provider
 from babaisai.runs.costs.ledger import BudgetSpentError, Ledger
@@ -46,7 +46,7 @@ class Job:
     task: Task
     folder: RunFolder
     transport: Transport
-    line: Line  # of the display
+    progress: RunProgress
     error: FatalError | None = None
     pending: Pending = field(init=False)  # made anew for each transport that takes the job
 
@@ -58,8 +58,13 @@ class Job:
     def provider(self) -> Provider | None:
         return self.model if isinstance(self.model, Provider) else None
 
+    @property
+    def fatal_error(self) -> FatalError | None:
+        """What has stopped the run, unless that was only --max-cost."""
+        return None if isinstance(self.error, BudgetSpentError) else self.error
+
     def stop(self, error: FatalError) -> None:
         """End this run early. The others go on."""
         self.error = error
-        if not isinstance(error, BudgetSpentError):
-            self.line.stopped(str(error))
+        if self.fatal_error:
+            self.progress.stopped(str(error))

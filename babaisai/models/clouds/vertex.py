@@ -129,7 +129,7 @@ class Vertex(Adapter):
 
         if not isinstance(error, GoogleAuthError):
             return super().failure(error)
-        may_pass = isinstance(error, TransportError) or error.retryable
+        is_temporary = isinstance(error, TransportError) or error.retryable
         return RequestError(
-            f"cannot log in: {error}", "passing" if may_pass else "key", billed=False
+            f"cannot log in: {error}", "passing" if is_temporary else "key", billed=False
         )

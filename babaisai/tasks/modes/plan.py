@@ -34,6 +34,7 @@ class PlanMode(Mode):
     def score(
         self, level: LevelRecord, reply: Reply, headline: str, result: EpisodeResult | None = None
     ) -> Score:
+        """The `headline` is the measure that counts as correct in this suite: exact or valid."""
         if reply.status in UNANSWERED:
             score = _wrong(reply.status, UNANSWERED[reply.status])
         elif plan := read_plan(reply.text, level):
@@ -42,7 +43,9 @@ class PlanMode(Mode):
             score = replace(score, plan=str(plan), refuted=refuted)
         else:
             score = _wrong("unparsed", "No plan could be read from the reply.")
-        return replace(score, exact=score.outcome == "exact" if level.unique else None)
+        # Exact match applies only where one plan is proven to be the only shortest one.
+        exact = (score.outcome == "exact") if level.unique else None
+        return replace(score, exact=exact)
 
     def reward(self, level: LevelRecord, reply: Reply) -> float:
         score = self.score(level, reply, "valid")
@@ -52,7 +55,7 @@ class PlanMode(Mode):
 
 
 def _judge(plan: Plan, level: LevelRecord, headline: str) -> Score:
-    right = Score("exact", True, verdict="valid", valid=True, minimal=level.minimal or None)
+    right = Score("exact", correct=True, verdict="valid", valid=True, minimal=level.minimal or None)
     if str(plan) == level.plan:
         return replace(right, moves=level.moves)
     if not plan.steps and level.moves:  # the stored moves refute it, with no search

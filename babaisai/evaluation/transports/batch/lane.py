@@ -23,9 +23,9 @@ class Lane:
     def __init__(self, job: Job, ledger: Ledger, remote: Remote, only_collects: bool) -> None:
         self._job, self._ledger, self._remote = job, ledger, remote
         self.account = ledger.accounts[job.folder]
-        self.account.is_active, self.account.begun = True, job.line.done
+        self.account.is_active, self.account.begun = True, job.progress.done
         self._meters: dict[str, RequestMeter] = {}  # by request
-        self._name, self._display = job.line.name, job.line.display
+        self._name, self._display = job.progress.name, job.progress.display
         self._only_collects, self._has_answered = only_collects, job.folder.has_answered
         self.waiting: deque[Request] = deque()
         self._admitted: list[Request] = []
@@ -109,7 +109,9 @@ class Lane:
                 )
             done = sum(batch.status.done for batch in self.running if batch.status)
             later = f", {len(self.waiting):,} wait for the next" * bool(self.waiting)
-            self._job.line.waiting(f"{done:,}/{size:,} of this round done{later}" if size else "")
+            self._job.progress.waiting(
+                f"{done:,}/{size:,} of this round done{later}" if size else ""
+            )
         self.waiting += self._new_requests()
         if self._only_collects or not (self.running or self.waiting):
             self.account.is_active = False
@@ -153,7 +155,7 @@ class Lane:
             self._display.remark(f"{self._name}: asking again for {len(again):,}, as {cause}")
 
     def _stop_if_hopeless(self, error: RequestError, of_batch: bool) -> None:
-        if error.may_pass or error.kind not in ADVICE:
+        if error.is_temporary or error.kind not in ADVICE:
             return
         if of_batch or error.kind in ("key", "quota") or not self._has_answered:
             has_no_api = of_batch and error.kind in ("model", "address")

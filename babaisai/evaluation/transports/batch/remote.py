@@ -72,7 +72,7 @@ class Remote:
             self._record(batch, id=self._call(self.api.create, uploaded, label))
         except RequestError as error:
             batch.error = replace(error, billed=False)
-            if not (batch.record.created and error.may_pass):
+            if not (batch.record.created and error.is_temporary):
                 batch.status = Status(rows={}, error=batch.error)
         return batch
 
@@ -88,7 +88,7 @@ class Remote:
             self._silences = 0
         except RequestError as error:
             self._silences += 1
-            if not error.may_pass or self._silences > self.policy.retries:
+            if not error.is_temporary or self._silences > self.policy.retries:
                 advice = {"key": ADVICE["key"], "model": _GONE}.get(error.kind, _LATER)
                 raise FatalError(explain(self.provider, advice, error)) from None
 
