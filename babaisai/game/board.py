@@ -10,8 +10,9 @@ from typing import Any
 from babaisai.errors import UserError
 from babaisai.game import core
 from babaisai.game.grammar import Rule
+from babaisai.game.limits import MAX_CHECKS, TooComplexError
 from babaisai.game.memory import Memory
-from babaisai.game.pieces import READING_ORDER, Cell, Frame, Piece, TooComplexError, by_cell, spell
+from babaisai.game.pieces import READING_ORDER, Cell, Frame, Piece, by_cell, spell
 from babaisai.game.turn import phases
 from babaisai.game.turn.world import World
 from babaisai.game.word_rows import vocabulary
@@ -95,7 +96,7 @@ class Board:
             if board._core:  # its last word from beyond the core has gone
                 board = board._play_core(move, board._core)
             else:
-                world = World(self._frame, board.pieces, board.seed, board.memory)
+                world = World(self._frame, board.pieces, board.seed, board.memory, MAX_CHECKS)
                 board = replace(board, notes=(), **phases.take_turn(world, move)._asdict())
             if board.won:
                 break

@@ -10,17 +10,8 @@ from itertools import chain
 from operator import itemgetter
 
 from babaisai.game.grammar import Rule, read_rules
-from babaisai.game.pieces import (
-    MAX_STACK,
-    STEPS,
-    Cell,
-    Frame,
-    Piece,
-    TooComplexError,
-    by_cell,
-    check_limits,
-    colour_of,
-)
+from babaisai.game.limits import MAX_PIECES, MAX_STACK, TooComplexError
+from babaisai.game.pieces import STEPS, Cell, Frame, Piece, by_cell, check_limits, colour_of
 from babaisai.game.words import CORE_PROPERTIES
 
 _CELL = itemgetter(1, 2)
@@ -32,7 +23,9 @@ class Meaning:
 
     def __init__(self, rules: tuple[Rule, ...]) -> None:
         self.rules = tuple(dict.fromkeys(rules))
-        self._spelled = rules
+        self._about: dict[str, list[Rule]] = {}
+        for rule in rules:
+            self._about.setdefault(rule.subject, []).append(rule)
         self.you_nouns = {rule.subject for rule in rules if rule.target == "you"}
         self.changing_nouns = {rule.subject for rule in rules if rule.target not in CORE_PROPERTIES}
         self._known: dict[tuple[str, str | None], frozenset[str]] = {}
@@ -48,11 +41,8 @@ class Meaning:
 
     def targets(self, piece: Piece) -> list[str]:
         """For an object, once for each time that a rule is spelled."""
-        return [
-            rule.target
-            for rule in self._spelled
-            if rule.subject == piece.name and rule.colour in (None, colour_of(piece))
-        ]
+        rules = self._about.get(piece.name, ())
+        return [rule.target for rule in rules if rule.colour in (None, colour_of(piece))]
 
 
 _meaning = lru_cache(maxsize=4096)(Meaning)
@@ -83,19 +73,21 @@ class Position:
             self._step(move)
         if self.meaning.changing_nouns:
             self._transform()
-        of, winners = self.meaning.of, []
+        of, winners, defeated = self.meaning.of, [], False
         for cell in dict.fromkeys(map(_CELL, self.yous)):
             stack, won_on = self.stacks[cell], []
             for piece in stack:
                 properties = of(piece)
                 if "defeat" in properties:
                     self._put(cell, [other for other in stack if "you" not in of(other)])
-                    self._find_yous()
+                    defeated = True
                     break
                 if "win" in properties:
                     won_on.append(piece)
             else:
                 winners += won_on
+        if defeated:
+            self._find_yous()
         return tuple(winners)
 
     def _read_rules(self) -> None:
@@ -117,7 +109,7 @@ class Position:
         """Make the commonest move, one YOU that pushes no more than a word, or return False."""
         name, x, y, _, colour, _ = self.yous[0]
         dx, dy = STEPS[move]
-        pushed, stacks = self._pushed_from(x, y, dx, dy), self.stacks
+        pushed, stacks = self._pushed_from(x, y, dx, dy, {}), self.stacks
         if len(stacks[x, y]) > 1:
             return False
         if pushed:
@@ -152,9 +144,10 @@ class Position:
         """Move every YOU at once. Pieces that move land on top of those that stay."""
         dx, dy = STEPS[move]
         stacks, changes, yous, word_moved = self.stacks, {}, [], False
+        tried: dict[Cell, list[bool]] = {}
         for you in self.yous:
             name, x, y, _, colour, _ = you
-            pushed = self._pushed_from(x, y, dx, dy)
+            pushed = self._pushed_from(x, y, dx, dy, tried)
             if pushed is not None:
                 x, y = x + dx, y + dy
             changes[you] = stepped = Piece(name, x, y, False, colour, move)
@@ -181,12 +174,21 @@ class Position:
         if word_moved:
             self._read_rules()
 
-    def _pushed_from(self, x: int, y: int, dx: int, dy: int) -> list[Piece] | None:
-        """What a step from a cell pushes along, or None if the way is blocked."""
+    def _pushed_from(
+        self, x: int, y: int, dx: int, dy: int, tried: dict[Cell, list[bool]]
+    ) -> list[Piece] | None:
+        """What a step from a cell pushes along, or None if the way is blocked.
+
+        `tried` tells whether each cell of an earlier chain was free, so that none is walked twice.
+        """
         width, height, blocks, _ = self.frame
         pushed: list[Piece] = []
-        must_clear = True
+        must_clear, free = True, [False]  # one verdict, shared by all cells of this chain
         while must_clear:
+            if (earlier := tried.setdefault((x, y), free)) is not free:
+                if earlier[0]:
+                    break
+                return None
             x, y, must_clear = x + dx, y + dy, False
             if not (0 <= x < width and 0 <= y < height) or (x, y) in blocks:
                 return None
@@ -199,19 +201,26 @@ class Position:
                     if "you" not in properties:
                         return None
                     must_clear = True
+        free[0] = True
         return pushed
 
     def _transform(self) -> None:
         meaning, after, changed = self.meaning, [], False
+        becomes: dict[tuple[str, str | None], list[str]] = {}
         for piece in self.pieces():
-            if piece.name in meaning.changing_nouns:
-                nouns = meaning.of(piece).difference(CORE_PROPERTIES)
-                if nouns and piece.name not in nouns:
-                    targets = sorted(meaning.targets(piece))
-                    after += [piece._replace(name=noun) for noun in targets if noun in nouns]
-                    changed = True
-                    continue
-            after.append(piece)
+            nouns = []
+            if piece.name in meaning.changing_nouns and not piece.word:
+                if (kind := (piece.name, piece.colour)) not in becomes:
+                    nouns = sorted(n for n in meaning.targets(piece) if n not in CORE_PROPERTIES)
+                    becomes[kind] = [] if piece.name in nouns else nouns
+                nouns = becomes[kind]
+            if not nouns:
+                after.append(piece)
+                continue
+            after += [piece._replace(name=noun) for noun in nouns]
+            changed = True
+            if len(after) > MAX_PIECES:
+                raise TooComplexError
         if changed:
             self.stacks = by_cell(after)
             self._find_yous()

@@ -15,6 +15,7 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
+from babaisai.game.limits import MAX_WORDS, Budget
 from babaisai.game.pieces import Cell, Piece
 from babaisai.game.word_rows import Line, readings
 from babaisai.game.words import (
@@ -77,40 +78,53 @@ def read_rules(
         if name in _VERBS or (spellable and is_letter(name)):
             verbs.add((y, x))
     rules: list[Rule] = []
+    budget = Budget(MAX_WORDS, "words and rules in all readings of its lines")
     for dx, dy in ((1, 0),) if horizontal else ((1, 0), (0, 1)):
         seen = set()
         for y, x in sorted(verbs):
+            if (x, y) in seen:
+                continue
             while (x - dx, y - dy) in cells:
                 x, y = x - dx, y - dy
-            if (x, y) not in seen:
+            line = []
+            while (x, y) in cells:
+                line.append(cells[x, y])
                 seen.add((x, y))
-                line = []
-                while (x, y) in cells:
-                    line.append(cells[x, y])
-                    x, y = x + dx, y + dy
-                if len(line) > 2:
-                    rules += _read_line(tuple(line), spellable)
+                x, y = x + dx, y + dy
+            if len(line) > 2:
+                found, cost = _read_line(tuple(line), spellable)
+                budget.spend(cost)
+                rules += found
     return tuple(rules)
 
 
 @lru_cache(maxsize=4096)
-def _read_line(line: Line, spellable: frozenset[str]) -> tuple[Rule, ...]:
-    """Read every combination of stacked words. A rule counts once for each set of tiles."""
-    found = {}
+def _read_line(line: Line, spellable: frozenset[str]) -> tuple[tuple[Rule, ...], int]:
+    """The rules in every combination of stacked words, and how many words and rules were read.
+
+    A rule counts once for each set of tiles.
+    """
+    found, cost = {}, 0
     for row in readings(line, spellable):
-        for rule, positions in _scan(tuple(word.text for word in row)):
+        rules = list(_scan(tuple(word.text for word in row)))
+        for rule, positions in rules:
             found[rule, tuple(row[position] for position in positions)] = rule
-    return tuple(found.values())
+        if (cost := cost + len(row) + len(rules)) > MAX_WORDS:
+            break
+    return tuple(found.values()), cost
 
 
 def _scan(words: tuple[str, ...]) -> Iterator[tuple[Rule, tuple[int, int, int]]]:
     """Each rule in a row of words, with the positions of its subject, verb and target."""
     start = 0
     while start < len(words) - 2:
-        found = list(_Parser(words, start).sentence())
+        parser = _Parser(words, start)
+        found = list(parser.sentence())
         yield from found
         # The last target may also be the subject of the next sentence.
-        start = found[-1][1][2] if found else start + 1
+        start = found[-1][1][2] if found else max(parser.after_subjects, start + 1)
+        while not found and words[start - 1 : start + 1] == ("not", "not"):
+            start += 1  # one NOT fewer would not make a sentence either
 
 
 class _Term(NamedTuple):
@@ -151,11 +165,13 @@ class _Parser:
     def __init__(self, words: tuple[str, ...], start: int) -> None:
         self.words = (*words, "")
         self.position = start
+        self.after_subjects = start  # a sentence that fails would fail from anywhere before this
 
     def sentence(self) -> Iterator[tuple[Rule, tuple[int, int, int]]]:
         prefixes = self.terms(PREFIXES.__contains__)
         conditions = [Condition(prefix.word, negated=prefix.negated) for prefix in prefixes]
         subjects = self.terms(_names_things, coloured=True)
+        self.after_subjects = self.position
         for relation, noun in self.phrases(RELATIONS):
             conditions.append(Condition(relation.word, noun.word, relation.negated, noun.negated))
         for (verb, target), subject in product(self.phrases(VERBS), subjects):

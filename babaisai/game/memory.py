@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from babaisai.game.pieces import Piece, spell
 
-MAX_TRAIL = 500
-
 Place = tuple[int, int, int]  # x, y, and the height in that cell's stack
 
 

@@ -1,9 +1,10 @@
-"""A piece, the directions in which it can go, and the limits on how many there can be."""
+"""A piece, and the directions in which it can go."""
 
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
+from babaisai.game.limits import MAX_PIECES, MAX_STACK, TooComplexError
 from babaisai.game.words import DEFAULT_COLOURS
 
 Cell = tuple[int, int]
@@ -11,14 +12,6 @@ Cell = tuple[int, int]
 STEPS = {"r": (1, 0), "u": (0, -1), "l": (-1, 0), "d": (0, 1)}
 OPPOSITE = {"r": "l", "u": "d", "l": "r", "d": "u"}
 CLOCKWISE = "rdlu"
-
-MAX_SIDE = 100
-MAX_PIECES = 10_000
-MAX_STACK = 500
-
-
-class TooComplexError(Exception):
-    """A limit was passed. As in the real game, the turn that does so empties the board."""
 
 
 class Piece(NamedTuple):

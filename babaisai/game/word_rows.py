@@ -1,12 +1,11 @@
 """A line of tiles to rows of words: tiles may be stacked, and letters join up."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from babaisai.game.pieces import TooComplexError
+from babaisai.game.limits import MAX_READINGS, TooComplexError
 from babaisai.game.words import COLOURS, COMMON_NOUNS, KEYWORDS, is_letter
-
-MAX_READINGS = 1_000  # of one line
 
 Line = tuple[tuple[str, ...], ...]  # the names in each cell
 
@@ -60,12 +59,17 @@ def _words_at(line: Line, start: int, spellable: frozenset[str]) -> Iterator[Wor
             for height, name in enumerate(stack)
             if is_letter(name)
         )
-        stems = [stem for stem in longer if any(word.startswith(stem.text) for word in spellable)]
+        stems = [stem for stem in longer if stem.text in _beginnings(spellable)]
         if not stems:
             return
         if len(stems) > MAX_READINGS:
             raise _too_many()
         yield from (stem for stem in stems if len(stem.heights) > 1 and stem.text in spellable)
+
+
+@lru_cache(maxsize=16)
+def _beginnings(words: frozenset[str]) -> set[str]:
+    return {word[:end] for word in words for end in range(len(word) + 1)}
 
 
 def _too_many() -> TooComplexError:

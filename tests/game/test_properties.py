@@ -8,8 +8,9 @@ import pytest
 
 from babaisai import UserError
 from babaisai.game import Board, Piece, facing_matters, is_core, parse_board, words
-from babaisai.game.memory import MAX_TRAIL, Memory
-from babaisai.game.pieces import MAX_PIECES, MAX_STACK, Frame
+from babaisai.game.limits import MAX_PIECES, MAX_STACK, MAX_TRAIL
+from babaisai.game.memory import Memory
+from babaisai.game.pieces import Frame
 from babaisai.game.turn import phases
 from babaisai.game.turn.world import World
 from babaisai.play import Game

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from babaisai.errors import UserError
 from babaisai.game.formats.text import check_size
-from babaisai.game.pieces import MAX_PIECES, MAX_SIDE
+from babaisai.game.limits import MAX_PIECES, MAX_SIDE
 
 MAX_LAYERS = 16
 _EMPTY = 0xFFFF

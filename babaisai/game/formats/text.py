@@ -9,16 +9,9 @@ from dataclasses import replace
 from babaisai.errors import UserError, unknown
 from babaisai.game import words
 from babaisai.game.board import Board
-from babaisai.game.memory import MAX_TRAIL, NO_PAST, Memory, Past, Place
-from babaisai.game.pieces import (
-    MAX_SIDE,
-    STEPS,
-    Piece,
-    TooComplexError,
-    by_cell,
-    check_limits,
-    kind_of,
-)
+from babaisai.game.limits import MAX_SIDE, MAX_TRAIL, TooComplexError
+from babaisai.game.memory import NO_PAST, Memory, Past, Place
+from babaisai.game.pieces import STEPS, Piece, by_cell, check_limits, kind_of
 
 MAX_NAME = 32
 

@@ -1,6 +1,7 @@
 """BACK, and what pieces remember for it and for REVERT while those words can be read."""
 
-from babaisai.game.memory import MAX_TRAIL, Memory, Past
+from babaisai.game.limits import MAX_TRAIL
+from babaisai.game.memory import Memory, Past
 from babaisai.game.pieces import kind_of
 from babaisai.game.turn.units import Unit
 from babaisai.game.turn.world import World

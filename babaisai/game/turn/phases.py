@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from babaisai.game.memory import Memory
 from babaisai.game.pieces import Piece, check_limits
-from babaisai.game.turn import directions, effects, history, movement
+from babaisai.game.turn import directions, effects, falls, history, movement
 from babaisai.game.turn.world import World
 
 # What follows the player's step. Each phase is finished before the next begins.
@@ -23,7 +23,7 @@ PHASES = (
     World.read_rules,
     directions.turn,
     directions.face,
-    movement.fall,
+    falls.fall,
     World.read_rules,
     effects.win_level,
     effects.done,

@@ -1,9 +1,11 @@
 """What rules imply, with ALL, GROUP, NOT X and MIMIC spelled out noun by noun."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from babaisai.game.grammar import Rule
+from babaisai.game.limits import MAX_RULES, Budget
 from babaisai.game.words import GROUPS, PROPERTIES
 
 _STANDING = (Rule("text", "push"), Rule("level", "stop"))
@@ -14,22 +16,36 @@ class Rulebook:
 
     def __init__(self, rules: tuple[Rule, ...], nouns: frozenset[str]) -> None:
         self.rules = rules
+        self._budget = Budget(MAX_RULES, "rules")
+        self.relations = {condition.relation for rule in rules for condition in rule.conditions}
         self.nouns = sorted(nouns)  # what ALL stands for
+        self._joins = [rule for rule in rules if rule.verb == "is" and rule.target in GROUPS]
         self._sets: dict[str, list[str]] = {"all": self.nouns, **{group: [] for group in GROUPS}}
         for group in GROUPS:
             self._sets[group] = sorted({rule.subject for rule in self._joining(group)})
-        # For IS and a property, then for a verb and a noun: subject -> target -> rules.
-        self.properties: dict[str, dict[str, list[Rule]]] = {}
-        self.targets: dict[str, dict[str, dict[str, list[Rule]]]] = {}
+        # For IS and a property, then for a verb and a noun: subject -> target -> rule -> times.
+        self.properties: dict[str, dict[str, dict[Rule, int]]] = {}
+        self.targets: dict[str, dict[str, dict[str, dict[Rule, int]]]] = {}
         self.holders: dict[str, set[str]] = {}  # the nouns that may have each property
         singles = [single for rule in (*_STANDING, *rules) for single in self._each_subject(rule)]
-        for rule in (*singles, *self._mimicked(singles)):
-            self._file(rule)
+        for rule, times in Counter([*singles, *self._mimicked(singles)]).items():
+            self._file(rule, times)
+        # What is BROKEN by SEEING may block the view, so answers depend on which is asked first.
+        self.depends_on_order = "seeing" in self.relations and "broken" in self.holders
         # An outright X IS X is common, and saves asking every wall each turn what it becomes.
         for noun, targets in list(self.targets.get("is", {}).items()):
-            own = targets.get(noun, [])
+            own = targets.get(noun, {})
             if Rule(noun, noun) in own and not any(rule.negated for rule in own):
                 del self.targets["is"][noun]
+
+    def nouns_with(self, *words: str) -> set[str]:
+        """The nouns that may have any of some properties."""
+        return {noun for word in words for noun in self.holders.get(word, ())}
+
+    def is_always(self, noun: str, word: str) -> bool:
+        """Whether all of a noun have a property, wherever they are."""
+        rules = self.properties.get(noun, {}).get(word)
+        return bool(rules and list(rules) == [Rule(noun, word)] and "broken" not in self.holders)
 
     def meaning_of(self, word: str, negated: bool = False) -> Sequence[str]:
         """The nouns that a subject, a target or the noun of a condition stands for."""
@@ -38,47 +54,51 @@ class Rulebook:
             return plain
         if word == "all":
             return ("text", "empty")
-        return [noun for noun in self.nouns if noun not in plain]
+        return sorted(set(self.nouns).difference(plain))
 
-    def _each_subject(self, rule: Rule, within: tuple[str, ...] = ()) -> Iterator[Rule]:
+    def _each_subject(self, rule: Rule, within: tuple[str, ...] = ()) -> list[Rule]:
         if rule.subject in GROUPS and not rule.not_subject:
-            yield from (_lend(rule, member) for member in self._joining(rule.subject, within))
+            singles = [_lend(rule, member) for member in self._joining(rule.subject, within)]
         else:
-            for noun in self.meaning_of(rule.subject, rule.not_subject):
-                yield rule._replace(subject=noun, not_subject=False)
+            nouns = self.meaning_of(rule.subject, rule.not_subject)
+            singles = [rule._replace(subject=noun, not_subject=False) for noun in nouns]
+        self._budget.spend(len(singles) or 1)
+        return singles
 
     def _joining(self, group: str, within: tuple[str, ...] = ()) -> list[Rule]:
         """The rules that put a noun in a group. Groups may hold each other, but not themselves."""
         if group in within:
             return []
-        rules = [rule for rule in self.rules if (rule.verb, rule.target) == ("is", group)]
+        rules = [rule for rule in self._joins if rule.target == group]
         return _unbarred([one for r in rules for one in self._each_subject(r, (*within, group))])
 
     def _mimicked(self, rules: list[Rule]) -> Iterator[Rule]:
-        mimics = [
-            rule._replace(target=noun)
-            for rule in rules
-            if rule.verb == "mimic"
-            for noun in self.meaning_of(rule.target)
-            if noun != rule.subject
-        ]
+        mimics = []
+        about: dict[str, list[Rule]] = {}
+        for rule in rules:
+            about.setdefault(rule.subject, []).append(rule)
+            if rule.verb == "mimic":
+                self._budget.spend(len(nouns := self.meaning_of(rule.target)))
+                mimics += [rule._replace(target=noun) for noun in nouns if noun != rule.subject]
         for mimic in _unbarred(mimics):
-            yield from (_lend(rule, mimic) for rule in rules if rule.subject == mimic.target)
+            self._budget.spend(len(lent := about.get(mimic.target, [])))
+            yield from (_lend(rule, mimic) for rule in lent)
 
-    def _file(self, rule: Rule) -> None:
+    def _file(self, rule: Rule, times: int) -> None:
         verb, subject, target = rule.verb, rule.subject, rule.target
         nouns: Sequence[str] = ()
         if verb == "write":  # a transformation into a word, which is filed in capitals
             verb, nouns = "is", [target.upper()]
         elif target in PROPERTIES:
-            self.properties.setdefault(subject, {}).setdefault(target, []).append(rule)
+            self.properties.setdefault(subject, {}).setdefault(target, {})[rule] = times
             self.holders.setdefault(target, set()).add(subject)
             nouns = [target] if target == "revert" else ()  # also a transformation
         elif not (verb == "is" and target in GROUPS):
             nouns = self.meaning_of(target)
+        self._budget.spend(len(nouns))
         for noun in nouns:
             targets = self.targets.setdefault(verb, {}).setdefault(subject, {})
-            targets.setdefault(noun, []).append(rule)
+            targets.setdefault(noun, {})[rule] = times
 
 
 def _lend(rule: Rule, link: Rule) -> Rule:

@@ -1,19 +1,23 @@
 """One step of many units, and what it runs into: STOP, PUSH, PULL, SWAP, locks and food."""
 
-from typing import NamedTuple
+from collections.abc import Hashable
+from dataclasses import dataclass
 
 from babaisai.game.pieces import OPPOSITE, Cell
 from babaisai.game.turn.units import Unit, ahead
 from babaisai.game.turn.world import World
 
 
-class Way(NamedTuple):
-    """What a unit would meet in the next cell."""
+@dataclass(slots=True)
+class Way:
+    """What a unit would meet in the next cell. Units that are alike in one cell share one."""
 
     blocked: bool
     pushed: list[Unit]
     locks: list[Unit]  # OPEN or SHUT partners
     food: list[Unit]
+    unsent: list[Unit]  # those of `pushed` that may not be on their way yet
+    clear: bool | None = None  # whether all of `pushed` gives way, once that is known
 
     @property
     def is_open(self) -> bool:
@@ -31,13 +35,42 @@ class Step:
         self._round: dict[tuple[Unit, str], tuple[Way, str]] = {}  # who goes now, and how
         self._swapped: dict[Unit, tuple[Cell, str]] = {}
         self._crushed: list[Unit] = []
-        self._yields: dict[tuple[Unit, str], bool] = {}
+        self._ways: dict[Hashable, Way] = {}
+        self._last_way: Way | None = None
+        self._unpulled: dict[tuple[Cell, str], list[Unit]] = {}
+        self._stirred: set[Cell] = set()  # the cells that the last round left or entered
 
     def insist(self, headings: dict[Unit, str]) -> dict[Unit, str]:
         """Try until no more can go, since one that leaves may clear the way for the next."""
-        while headings and len(stuck := self.attempt(headings, pushing=True)) < len(headings):
-            headings = stuck
-        return headings
+        world, stuck, trying = self.world, dict(headings), headings
+        waiting: dict[tuple[Cell, str], list[tuple[int, Unit]]] = {}
+        for number, (unit, direction) in enumerate(headings.items()):
+            if world.is_open(ahead(unit.cell, direction)):
+                waiting.setdefault((unit.cell, direction), []).append((number, unit))
+        while trying:
+            version = world.version
+            if not (gone := trying.keys() - self.attempt(trying, pushing=True).keys()):
+                break
+            for unit in gone:
+                del stuck[unit]
+            if not stuck or (world.book.relations and world.version != version):
+                trying = dict(stuck)  # a change can reach any unit through a condition
+            else:
+                woken = sorted(each for start in self._behind() for each in waiting.get(start, ()))
+                trying = {unit: stuck[unit] for _, unit in woken if unit in stuck}
+        return stuck
+
+    def _behind(self) -> set[tuple[Cell, str]]:
+        """Each cell and direction from which a step or its chain of pushes meets a stirred cell."""
+        starts = set()
+        for direction, back in OPPOSITE.items():
+            for cell in self._stirred:
+                starts.add((cell, direction))
+                while (cell := ahead(cell, back)) not in self._stirred:
+                    starts.add((cell, direction))
+                    if not self.world.having_at(cell, "push"):
+                        break
+        return starts
 
     def attempt(self, headings: dict[Unit, str], pushing: bool) -> dict[Unit, str]:
         """Send on their way the units that can go, and return the others.
@@ -51,10 +84,14 @@ class Step:
                 self._go(unit, direction, way)
             else:
                 stuck[unit] = direction
-                if world.has(world.level, "push") and not world.is_open(
-                    ahead(unit.cell, direction)
-                ):
+                cell = ahead(unit.cell, direction)
+                if world.has(world.level, "push") and not world.is_open(cell):
                     world.face(world.level, direction)
+        self._stirred = (
+            {c for u, way in self._round for c in (u.cell, ahead(u.cell, way))}
+            if pushing
+            else set()
+        )
         self._commit()
         return stuck
 
@@ -67,11 +104,17 @@ class Step:
         self, unit: Unit, direction: str, ignore: Unit | None = None, swapping: bool = False
     ) -> Way:
         world, has = self.world, self.world.has
+        kind = unit.cell, unit.noun, unit.colour, unit.facing, unit.gone
+        key = kind, direction, ignore, swapping, world.version
+        world.checks.spend(1)
+        if key in self._ways:
+            return self._ways[key]
+        world.checks.spend(4)  # the unit's own properties
         cell = ahead(unit.cell, direction)
-        blocked = not (world.is_open(cell) and self.is_free(unit, direction))
+        blocked = not (world.is_open(cell) and world.is_free(unit, direction))
         pushed, locks, food = [], [], []
         for other in () if has(unit, "phantom") else world.at(cell):
-            touches = world.float_alike(unit, other)
+            touches = world.floats(unit) == world.floats(other)
             if other is ignore:
                 continue
             if touches and _unlocks(world, unit, other):
@@ -84,23 +127,11 @@ class Step:
                 pushed.append(other)
             elif has(other, "stop") or has(other, "pull"):
                 blocked |= not (touches and world.is_weak(other))
-        return Way(blocked, pushed, locks, food)
-
-    def is_free(self, unit: Unit, direction: str) -> bool:
-        """Whether a unit could leave its cell, if nothing were in the way."""
-        return not (self.world.is_pinned(unit, direction) or self._holders(unit))
+        self._ways[key] = Way(blocked, pushed, locks, food, unsent=pushed)
+        return self._ways[key]
 
     def can_go(self, unit: Unit, direction: str) -> bool:
-        if (unit, direction) not in self._yields:
-            self._yields[unit, direction] = self._is_clear(self.look(unit, direction), direction)
-        return self._yields[unit, direction]
-
-    def _holders(self, unit: Unit) -> list[Unit]:
-        """HOLD, which has no grip on other HOLD objects."""
-        world = self.world
-        if "hold" not in world.book.holders or world.has(unit, "hold"):
-            return []
-        return [other for other in world.meeting(unit) if world.has(other, "hold")]
+        return self._is_clear(self.look(unit, direction), direction)
 
     def _is_leaving(self, unit: Unit, direction: str) -> bool:
         """Whether a unit is going on ahead or, as at the corner of a belt, carried aside."""
@@ -113,12 +144,14 @@ class Step:
 
     def _swaps(self, unit: Unit, direction: str, forced: bool) -> bool:
         """Whether a unit trades places with what enters its cell."""
-        return (forced or self.world.has(unit, "swap")) and self.is_free(unit, OPPOSITE[direction])
+        world = self.world
+        return (forced or world.has(unit, "swap")) and world.is_free(unit, OPPOSITE[direction])
 
     def _is_clear(self, way: Way, direction: str) -> bool:
-        return not way.blocked and all(
-            self.world.is_weak(unit) or self.can_go(unit, direction) for unit in way.pushed
-        )
+        if way.clear is None:
+            gives_way = (self.world.is_weak(u) or self.can_go(u, direction) for u in way.pushed)
+            way.clear = not way.blocked and all(gives_way)
+        return way.clear
 
     def _go(self, unit: Unit, direction: str, way: Way) -> None:
         """Take a unit along, with all that it pushes, swaps with and pulls, which turn to go."""
@@ -128,26 +161,36 @@ class Step:
             if (unit, direction) in self._round:
                 continue
             self._round[unit, direction] = way, facing
-            for other in way.pushed:
-                if self.can_go(other, direction):
+            pushed, way.unsent = way.unsent, []
+            for other in pushed:
+                if not self.can_go(other, direction):
+                    self._crushed += [other] * self.world.is_weak(other)
+                elif (other, direction) not in self._round:
+                    way.unsent.append(other)
                     pending.append((other, self.look(other, direction), direction))
-                elif self.world.is_weak(other):
-                    self._crushed.append(other)
-            self._swap(unit, direction)
+            if way is not self._last_way:  # a stack of like units need only swap once
+                self._swap(unit, direction)
+            self._last_way = way
             pending += self._pulled(unit, direction)
 
     def _swap(self, unit: Unit, direction: str) -> None:
         has = self.world.has
-        for other in () if has(unit, "phantom") else self.world.at(ahead(unit.cell, direction)):
-            if other not in self.goals and self._swaps(other, direction, has(unit, "swap")):
+        if "swap" not in self.world.book.holders or has(unit, "phantom"):
+            return
+        cell, forced = ahead(unit.cell, direction), has(unit, "swap")
+        for other in self.world.at(cell) if forced else self.world.having_at(cell, "swap"):
+            if other not in self.goals and self._swaps(other, direction, forced):
                 self._swapped[other] = unit.cell, other.facing
 
     def _pulled(self, unit: Unit, direction: str) -> list[tuple[Unit, Way, str]]:
         if "pull" not in self.world.book.holders:
             return []
-        followers = []
-        for other in self.world.at(ahead(unit.cell, OPPOSITE[direction])):
-            if self.world.has(other, "pull") and not self._is_leaving(other, direction):
+        followers, cell = [], ahead(unit.cell, OPPOSITE[direction])
+        behind = self._unpulled.get((cell, direction), self.world.having_at(cell, "pull"))
+        behind = [other for other in behind if (other, direction) not in self._round]
+        self._unpulled[cell, direction] = behind
+        for other in behind:
+            if not self._is_leaving(other, direction):
                 way = self.look(other, direction, ignore=unit)
                 if not way.blocked:  # it pushes what will go, and comes to lie on what will not
                     followers.append((other, way, direction))
@@ -160,25 +203,25 @@ class Step:
             for lock in way.locks:
                 if not (lock.gone or unit.gone or lock in leaving):
                     self.world.destroy([unit, lock])
-            if not unit.gone:
-                self.world.destroy(
-                    [u for u in way.food if u not in leaving and u not in self.goals]
-                )
+            if way.food and not unit.gone:
+                self.world.destroy(u for u in way.food if u not in leaving and u not in self.goals)
+                way.food = [other for other in way.food if not other.gone]
             if unit not in self.goals or unit in self._swapped:  # of two ways, the first wins
                 self.goals[unit] = ahead(unit.cell, direction), facing
         self.world.destroy(self._crushed)
-        self._round, self._swapped, self._crushed, self._yields = {}, {}, [], {}
+        self._round, self._swapped, self._crushed, self._ways, self._unpulled = {}, {}, [], {}, {}
 
     def finish(self) -> None:
         # Going through the stacks keeps the order of pieces that move together.
         starts = dict.fromkeys(unit.cell for unit in self.goals)
         goals = {}
         for unit in [unit for cell in starts for unit in self.world.at(cell)]:
-            carriers = [holder for holder in self._holders(unit) if holder in self.goals]
             if unit in self.goals:
                 goals[unit] = self.goals[unit]
-            elif carriers and not self.world.has(unit, "still"):
-                goals[unit] = self.goals[carriers[0]][0], unit.facing
+                continue
+            carrier = next((u for u in self.world.holders(unit) if u in self.goals), None)
+            if carrier and not self.world.has(unit, "still"):
+                goals[unit] = self.goals[carrier][0], unit.facing
         for unit, (cell, facing) in goals.items():
             self.world.face(unit, facing)
             self.world.place(unit, cell)

@@ -35,11 +35,6 @@ def ahead(cell: Cell, direction: str) -> Cell:
     return cell[0] + dx, cell[1] + dy
 
 
-def square(cell: Cell, reach: int) -> list[Cell]:
-    x, y = cell
-    return [(x + dx, y + dy) for dy in range(-reach, reach + 1) for dx in range(-reach, reach + 1)]
-
-
 def turned(direction: str, quarters: int) -> str:
     """Clockwise."""
     return CLOCKWISE[(CLOCKWISE.index(direction) + quarters) % 4]

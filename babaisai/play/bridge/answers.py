@@ -8,7 +8,7 @@ from pathlib import Path
 from babaisai.errors import UserError, printable
 from babaisai.game import Board, Piece, Rule, words
 from babaisai.game.formats.world import Kind, parse_sections, translate
-from babaisai.game.pieces import TooComplexError
+from babaisai.game.limits import TooComplexError
 
 _VERSION = "1"  # as in mod.lua
 _FACINGS = "ruld"
