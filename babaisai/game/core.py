@@ -109,7 +109,7 @@ class Position:
         """Make the commonest move, one YOU that pushes no more than a word, or return False."""
         name, x, y, _, colour, _ = self.yous[0]
         dx, dy = STEPS[move]
-        pushed, stacks = self._pushed_from(x, y, dx, dy, {}), self.stacks
+        pushed, stacks = self._pushed_from(x, y, dx, dy), self.stacks
         if len(stacks[x, y]) > 1:
             return False
         if pushed:
@@ -175,7 +175,7 @@ class Position:
             self._read_rules()
 
     def _pushed_from(
-        self, x: int, y: int, dx: int, dy: int, tried: dict[Cell, list[bool]]
+        self, x: int, y: int, dx: int, dy: int, tried: dict[Cell, list[bool]] | None = None
     ) -> list[Piece] | None:
         """What a step from a cell pushes along, or None if the way is blocked.
 
@@ -185,7 +185,7 @@ class Position:
         pushed: list[Piece] = []
         must_clear, free = True, [False]  # one verdict, shared by all cells of this chain
         while must_clear:
-            if (earlier := tried.setdefault((x, y), free)) is not free:
+            if tried is not None and (earlier := tried.setdefault((x, y), free)) is not free:
                 if earlier[0]:
                     break
                 return None

@@ -35,7 +35,8 @@ def transform(world: World) -> None:
 
 def tele(world: World) -> None:
     """Send things to a pad of the same name in another cell. The level sends them anywhere."""
-    pads = world.having("tele")
+    if not (pads := world.having("tele")):
+        return
     twins: dict[str, list[Cell]] = {}
     indexes: dict[tuple[str, Cell], list[int]] = {}  # where each cell comes among the twins
     for pad in pads:

@@ -87,8 +87,10 @@ class Obstacles:
 def _drop(world: World, unit: Unit, direction: str, obstacles: Obstacles) -> bool:
     """Go as far as is free, without pushing or turning, and break what is WEAK on the way."""
     fell = False
-    while not unit.gone:
-        fell |= obstacles.skip(unit, direction)
+    while not unit.gone and world.is_open(ahead(unit.cell, direction)):
+        if obstacles.skip(unit, direction):
+            fell = True
+            continue
         start, step = unit.cell, Step(world)
         way = step.look(unit, direction)
         if not way.is_open:

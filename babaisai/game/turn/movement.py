@@ -82,12 +82,14 @@ def _walk(
     carried: bool = False,
 ) -> None:
     """Units go a direction, or the way they face, all at once and a step at a time."""
+    if not steps:
+        return
 
     def headings(units: list[Unit]) -> dict[Unit, str]:
         return {unit: world.heading(unit, direction or unit.facing) for unit in units}
 
     walkers = [unit for unit in steps if unit is not world.level and (direction or unit.facing)]
-    for done in range(min(max(steps.values(), default=0), MAX_STEPS)):
+    for done in range(min(max(steps.values()), MAX_STEPS)):
         step = Step(world, carried)
         walkers = [unit for unit in walkers if steps[unit] > done and not unit.gone]
         stuck = step.insist(step.attempt(headings(walkers), pushing=False))

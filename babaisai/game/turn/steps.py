@@ -26,7 +26,7 @@ class Way:
 
 
 class Step:
-    """Nothing leaves its cell until all have decided."""
+    """Units decide in rounds where to go, and none leaves its cell until `finish`."""
 
     def __init__(self, world: World, carried: bool = False) -> None:
         self.world = world
@@ -38,10 +38,12 @@ class Step:
         self._ways: dict[Hashable, Way] = {}
         self._last_way: Way | None = None
         self._unpulled: dict[tuple[Cell, str], list[Unit]] = {}
-        self._stirred: set[Cell] = set()  # the cells that the last round left or entered
+        self._went: list[tuple[Unit, str]] = []  # in the last round
 
     def insist(self, headings: dict[Unit, str]) -> dict[Unit, str]:
         """Try until no more can go, since one that leaves may clear the way for the next."""
+        if not headings:
+            return {}
         world, stuck, trying = self.world, dict(headings), headings
         waiting: dict[tuple[Cell, str], list[tuple[int, Unit]]] = {}
         for number, (unit, direction) in enumerate(headings.items()):
@@ -61,12 +63,13 @@ class Step:
         return stuck
 
     def _behind(self) -> set[tuple[Cell, str]]:
-        """Each cell and direction from which a step or its chain of pushes meets a stirred cell."""
+        """The cells and directions from which a step or a push meets what the last round moved."""
+        stirred = {cell for unit, way in self._went for cell in (unit.cell, ahead(unit.cell, way))}
         starts = set()
         for direction, back in OPPOSITE.items():
-            for cell in self._stirred:
+            for cell in stirred:
                 starts.add((cell, direction))
-                while (cell := ahead(cell, back)) not in self._stirred:
+                while (cell := ahead(cell, back)) not in stirred:
                     starts.add((cell, direction))
                     if not self.world.having_at(cell, "push"):
                         break
@@ -87,16 +90,12 @@ class Step:
                 cell = ahead(unit.cell, direction)
                 if world.has(world.level, "push") and not world.is_open(cell):
                     world.face(world.level, direction)
-        self._stirred = (
-            {c for u, way in self._round for c in (u.cell, ahead(u.cell, way))}
-            if pushing
-            else set()
-        )
+        self._went = list(self._round)
         self._commit()
         return stuck
 
     def enter(self, unit: Unit, direction: str, way: Way) -> None:
-        """Send one unit on, with nothing in tow."""
+        """Send one unit on, without pushing or pulling."""
         self._round[unit, direction] = way, unit.facing
         self._commit()
 
@@ -154,7 +153,7 @@ class Step:
         return way.clear
 
     def _go(self, unit: Unit, direction: str, way: Way) -> None:
-        """Take a unit along, with all that it pushes, swaps with and pulls, which turn to go."""
+        """Send a unit on, with all that it pushes, swaps with and pulls."""
         pending = [(unit, way, unit.facing)]
         while pending:
             unit, way, facing = pending.pop()
@@ -192,7 +191,7 @@ class Step:
         for other in behind:
             if not self._is_leaving(other, direction):
                 way = self.look(other, direction, ignore=unit)
-                if not way.blocked:  # it pushes what will go, and comes to lie on what will not
+                if not way.blocked:  # it pushes what can move, and lands on top of what cannot
                     followers.append((other, way, direction))
         return followers
 

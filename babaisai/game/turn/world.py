@@ -107,6 +107,8 @@ class World(Judge):
     def destroy(self, units: Iterable[Unit]) -> None:
         """Remove the units that are not SAFE, which leave what they HAVE."""
         doomed = [u for u in dict.fromkeys(units) if not u.gone and not self.has(u, "safe")]
+        if not doomed:
+            return
         left = {unit: self.targets(unit, "has") for unit in doomed}
         self.remove(doomed)
         for unit, nouns in left.items():
