@@ -19,10 +19,10 @@ from babaisai.game.word_rows import vocabulary
 from babaisai.game.words import are_core
 
 MOVES = frozenset("udlrw")
-# Goes up whenever a correction changes how some board plays. What records no engine had the first.
+# Goes up whenever a correction changes how some board plays. A record without it had engine 1.
 ENGINE = 2
 
-_ASKING = threading.Lock()  # threads share boards, and a world keeps notes while it answers
+_ASKING = threading.Lock()  # threads share boards, and a world caches its answers
 _USE_FACING = frozenset({"move", "auto", "shift", "facing", "seeing", "fear"})
 
 
@@ -81,7 +81,7 @@ class Board:
             return replace(self, pieces=(), seed=0, notes=(), memory=Memory(), too_complex=True)
 
     def milestones(self, moves: str) -> Iterator["Board"]:
-        """The boards along some winning moves, without most of those that change no rule."""
+        """The boards along some winning moves. Most boards on which no rule changed are skipped."""
         board, left = self, iter(moves)
         for move in left:
             if board._core and not board.won:
@@ -93,7 +93,7 @@ class Board:
     def _play(self, moves: str) -> "Board":
         board = self
         for move in moves:
-            if board._core:  # its last word from beyond the core has gone
+            if board._core:  # only core words are left
                 board = board._play_core(move, board._core)
             else:
                 world = World(self._frame, board.pieces, board.seed, board.memory, MAX_CHECKS)
@@ -137,7 +137,7 @@ class Board:
 
     @cached_property
     def _world(self) -> World:
-        """Only to answer questions: a turn changes a world of its own."""
+        """Answers questions about this board. A turn builds its own world, which it changes."""
         return World(self._frame, self.pieces, self.seed, self.memory)
 
     @cached_property
@@ -160,7 +160,7 @@ class Board:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __str__(self) -> str:
-        """In the level format."""
+        """The board in the level format."""
         header = list(self.notes)
         if self.horizontal:
             header.append(("rules", "horizontal"))
@@ -202,7 +202,7 @@ def is_core(board: Board) -> bool:
 
 
 def words_on(board: Board) -> set[str]:
-    """Those on its tiles, and those that its letters could spell."""
+    """The words on a board's tiles, and those that its letters could spell."""
     spellable = vocabulary({piece.name for piece in board.pieces}, board.memory.spellable)
     return {piece.name for piece in board.pieces if piece.word} | spellable
 

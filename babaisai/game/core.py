@@ -1,7 +1,7 @@
 """A turn on a board that has only the core words.
 
-The paper's boards are played millions of times, so they get this short turn, which keeps what the
-rules imply from one move to the next. `turn` plays every other board.
+The paper's boards are played millions of times, so they get this fast path, which keeps the
+meaning of the rules from one move to the next. The `turn` package plays every other board.
 """
 
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ class Meaning:
         return self._known[kind]
 
     def targets(self, piece: Piece) -> list[str]:
-        """For an object, once for each time that a rule is spelled."""
+        """The targets of the rules that cover an object. A rule spelled twice counts twice."""
         rules = self._about.get(piece.name, ())
         return [rule.target for rule in rules if rule.colour in (None, colour_of(piece))]
 

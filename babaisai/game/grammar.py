@@ -1,4 +1,4 @@
-"""Words to rules.
+"""Read the rules that words spell.
 
     sentence  = [NOT* prefix {AND NOT* prefix}] subject {AND subject}
                 [condition {AND condition}] predicate {AND predicate}
@@ -7,11 +7,11 @@
     predicate = verb term {AND term}
     term      = NOT* word
 
-A sentence gives one rule for each subject and target. Words that do not fit are passed over.
+A sentence gives one rule for each subject and target. Words that do not fit are skipped.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -138,25 +138,14 @@ def _names_things(word: str) -> bool:
     return is_noun(word) or word in SPECIAL_NOUNS
 
 
-def _follows_is(word: str) -> bool:
-    return _names_things(word) or word in PROPERTIES or word in COLOURS
+# What may follow a verb or a relation, besides a noun. Only a property may follow FEELING.
+_ALSO_AFTER = {"is": (*PROPERTIES, *COLOURS), "write": PROPERTIES, "facing": tuple(DIRECTIONS)}
 
 
-def _follows_facing(word: str) -> bool:
-    return _names_things(word) or word in DIRECTIONS
-
-
-def _follows_write(word: str) -> bool:
-    return _names_things(word) or word in PROPERTIES
-
-
-# What may follow a verb or a relation, where that is not just a noun.
-_FOLLOWERS: dict[str, Callable[[str], bool]] = {
-    "is": _follows_is,
-    "write": _follows_write,
-    "facing": _follows_facing,
-    "feeling": PROPERTIES.__contains__,
-}
+def _may_follow(head: str, word: str) -> bool:
+    if head == "feeling":
+        return word in PROPERTIES
+    return _names_things(word) or word in _ALSO_AFTER.get(head, ())
 
 
 class _Parser:
@@ -195,7 +184,7 @@ class _Parser:
             head = self.term(heads.__contains__)
             if head is None or (head.word in VERBS and self.words[head.position] == "not"):
                 break
-            if not (terms := self.terms(_FOLLOWERS.get(head.word, _names_things))):
+            if not (terms := self.terms(partial(_may_follow, head.word))):
                 break
             found += [(head, term) for term in terms]
             end = self.position

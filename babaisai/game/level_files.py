@@ -15,7 +15,7 @@ from babaisai.files import PathLike, read_bytes, read_text
 from babaisai.game.board import Board, tidy_moves
 from babaisai.game.formats import keke, world
 from babaisai.game.formats.table import is_table, parse_table
-from babaisai.game.formats.text import UnsupportedWordError, parse_text
+from babaisai.game.formats.text import UnsupportedWordError, check_board, parse_text, warn_of_typos
 
 MAX_LEVEL_BYTES = 1_000_000
 
@@ -49,7 +49,11 @@ def parse_board(text: str, source: str = "The level", *, warn: bool = True) -> B
     numbered = enumerate(map(str.strip, text.split("\n")), start=1)
     lines = [(number, line) for number, line in numbered if line]
     parse = parse_table if is_table(lines) else parse_text
-    return parse(lines, source, warn)
+    board, line_numbers = parse(lines, source)
+    check_board(board, source)
+    if warn:
+        warn_of_typos(board, source, line_numbers)
+    return board
 
 
 def load_board(path: PathLike) -> Board:
@@ -177,12 +181,12 @@ def _read_text_level(path: Path) -> LevelFile:
         solution = tidy_moves(notes.get("solution", "")) or None
     except UserError:
         solution = None  # a note in words, such as a plan
-    # The notes stay behind, so that printing the board cannot give its solution away.
+    # The notes are dropped, so that printing the board cannot give its solution away.
     return LevelFile(path.stem, title, replace(board, notes=()), solution=solution)
 
 
 def _read_keke_set(path: Path) -> Iterator[LevelFile]:
-    for number, entry in enumerate(keke.parse_set(read_text(path), str(path)), start=1):
+    for number, entry in enumerate(keke.parse_set(read_bytes(path), str(path)), start=1):
         fields = entry if isinstance(entry, dict) else {}
         name = _label(str(fields.get("id", number)))
         title = _label(str(fields.get("name") or name))
@@ -216,7 +220,7 @@ def _label(text: str) -> str:
 
 
 def _distinct(levels: list[LevelFile]) -> list[LevelFile]:
-    """Number the repeats of a name, as when two sets both count from 1."""
+    """Number the repeats of a name, as when two sets both number their levels from 1."""
     taken = {level.name for level in levels}
     seen: Counter[str] = Counter()
     result = []

@@ -1,4 +1,4 @@
-"""A line of tiles to rows of words: tiles may be stacked, and letters join up."""
+"""The rows of words that a line of tiles can spell, as tiles may be stacked and letters join up."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,6 +10,7 @@ from babaisai.game.words import COLOURS, COMMON_NOUNS, KEYWORDS, is_letter
 Line = tuple[tuple[str, ...], ...]  # the names in each cell
 
 _USUAL = COMMON_NOUNS | KEYWORDS.difference(COLOURS)
+_TOO_MANY = f"a line of stacked words with more than {MAX_READINGS:,} readings"
 
 
 class Word(NamedTuple):
@@ -42,7 +43,7 @@ def readings(line: Line, spellable: frozenset[str]) -> Iterator[tuple[Word, ...]
         if following := starting[row[-1].end]:
             rows += [(*row, word) for word in reversed(following)]
         elif (count := count + 1) > MAX_READINGS:
-            raise _too_many()
+            raise TooComplexError(_TOO_MANY)
         else:
             yield row
 
@@ -63,14 +64,10 @@ def _words_at(line: Line, start: int, spellable: frozenset[str]) -> Iterator[Wor
         if not stems:
             return
         if len(stems) > MAX_READINGS:
-            raise _too_many()
+            raise TooComplexError(_TOO_MANY)
         yield from (stem for stem in stems if len(stem.heights) > 1 and stem.text in spellable)
 
 
 @lru_cache(maxsize=16)
 def _beginnings(words: frozenset[str]) -> set[str]:
     return {word[:end] for word in words for end in range(len(word) + 1)}
-
-
-def _too_many() -> TooComplexError:
-    return TooComplexError(f"a line of stacked words with more than {MAX_READINGS:,} readings")

@@ -1,4 +1,4 @@
-"""Decide whose facing a view must show."""
+"""The pieces whose facing a view must show with an arrow."""
 
 from collections.abc import Collection
 

@@ -1,6 +1,6 @@
-"""Draw and keep the tile of a cell, from what lies in it.
+"""The tile of a cell, drawn from what lies in it and cached.
 
-Minigrid's own tile cache cannot serve: it takes all word tiles for one, and knows no stacks.
+Minigrid's own tile cache would not do: it cannot tell word tiles apart, and has no stacks.
 """
 
 from collections.abc import Sequence
@@ -80,7 +80,7 @@ def _arrange(looks: Sequence[Look], size: int) -> list[tuple[Look, Slot]]:
                 placed += zip(shapes, row_slots(size, rows, row, count), strict=False)
             shapes = shapes[count:]
         return placed
-    # Too many to show: repeats give way first, then the lowest pieces.
+    # Too many to show: drop repeats first, then the lowest pieces.
     distinct = list(dict.fromkeys(looks))
     return _arrange(distinct[-(MAX_ROWS**2) :] if len(distinct) < len(looks) else looks[1:], size)
 

@@ -102,7 +102,7 @@ def _guesses(pixels: Pixels, size: int, vocabulary: frozenset[str]) -> Iterator[
     for rows in range(1, MAX_ROWS + 1):
         top_first: list[Look] = []
         for row in range(rows):
-            # Shapes come first: there are few of them, and so little to draw for comparison.
+            # Try shapes before lettering, as there are far fewer to compare with.
             for shapes in (*range(rows, 0, -1), 0):
                 slots = row_slots(size, rows, row, shapes)
                 found = [_read_slot(pixels, slot, shapes == 0, vocabulary) for slot in slots]
@@ -118,9 +118,9 @@ def _read_slot(
     crop = slot.of(pixels)
     if not crop.any():
         return None
-    seen = set(np.unique(_packed(crop)).tolist())
+    seen = _colours(crop)
     for ink in INKS:
-        if not seen.issubset(_packed(ramp(ink)).tolist()):
+        if not seen <= _colours(ramp(ink)):
             continue
         for look in _candidates(crop, ink, lettered, vocabulary):
             if np.array_equal(ramp(ink)[shades_of(look, slot)], crop):
@@ -128,8 +128,8 @@ def _read_slot(
     return None
 
 
-def _packed(rgb: Pixels) -> np.ndarray:
-    return rgb @ np.array([1 << 16, 1 << 8, 1])
+def _colours(rgb: Pixels) -> set[int]:
+    return set((rgb @ np.array([1 << 16, 1 << 8, 1])).ravel().tolist())
 
 
 def _candidates(crop: Pixels, ink: str, lettered: bool, words: frozenset[str]) -> Iterator[Look]:

@@ -1,7 +1,7 @@
 """A board as an array, an image, a PNG or an animated GIF."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -119,7 +119,7 @@ def save_gif(
             boards.append(boards[-1].play(move))
     durations = [_FIRST_MS] + [_MOVE_MS] * (len(boards) - 1)
     durations[-1] = _LAST_MS
-    images: Iterator[Image.Image] = (_paletted(each, tile_size, renaming) for each in boards)
+    images = (_paletted(each, tile_size, renaming) for each in boards)
     file = io.BytesIO()
     next(images).save(file, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
     try:

@@ -1,7 +1,6 @@
 """The shape of each noun: Minigrid's where it has one, ours, or a badge that bears its name."""
 
 import math
-from collections.abc import Callable
 from functools import cache, lru_cache
 
 import numpy as np
@@ -122,21 +121,9 @@ def _moon(pen: _Pen) -> None:
     pen.disc(71, 41, 33, ink=0)
 
 
-_OURS: dict[str, Callable[[_Pen], None]] = {
-    "baba": _baba,
-    "wall": _wall,
-    "keke": _keke,
-    "rock": _rock,
-    "flag": _flag,
-    "skull": _skull,
-    "tree": _tree,
-    "star": _star,
-    "lava": _lava,
-    "water": _water,
-    "hedge": _hedge,
-    "fence": _fence,
-    "moon": _moon,
-}
+_DRAWINGS = [_baba, _wall, _keke, _rock, _flag, _skull, _tree]
+_DRAWINGS += [_star, _lava, _water, _hedge, _fence, _moon]
+_OURS = {draw.__name__.removeprefix("_"): draw for draw in _DRAWINGS}
 _MINIGRIDS = ("ball", "key", "door", "box")
 DRAWN_NOUNS = (*_OURS, *_MINIGRIDS)
 

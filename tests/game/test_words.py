@@ -1,4 +1,7 @@
-"""Each word on a drawn board: the rules, a strip of cells, some moves, and the strip afterwards."""
+"""Each word on a drawn board: the rules, a strip of cells, some moves, and the strip afterwards.
+
+`/` parts rules, and rows. BABA IS YOU is always there. A `!` at the end marks a win.
+"""
 
 import re
 
@@ -6,8 +9,6 @@ import pytest
 
 from babaisai.game import parse_board
 from babaisai.game.words import KEYWORDS
-from tests.game.drawn import play
-from tests.game.test_later_words import CASES as LATER_CASES
 
 CASES = [
     ("", "baba . .", "rrr", ". . baba"),
@@ -113,6 +114,141 @@ CASES = [
     ("KEKE IS MOVE AND DOWN", "keke / .", "w", ". / keke"),
     ("BABA IS SLEEP", "baba .", "r", "baba ."),
     ("BABA IS BEST AND TINTED AND WIN", "baba", "w", "baba !"),
+    # LEVEL. Once it is gone, so is the strip.
+    ("LEVEL IS WIN", "baba", "w", "baba !"),
+    ("LEVEL IS WIN AND FLOAT", "baba", "w", "baba"),
+    ("LEVEL IS WIN / SKULL IS DEFEAT", "baba skull", "r", ". skull !"),
+    ("LEVEL IS YOU / FLAG IS WIN", "flag", "w", "flag !"),
+    ("LEVEL IS DEFEAT", "baba rock", "w", ". rock"),
+    ("LEVEL IS HOT / ICE IS MELT", "ice rock", "w", ". rock"),
+    ("LEVEL IS MELT / LAVA IS HOT", "lava rock", "w", ". ."),
+    ("LEVEL IS WEAK", "baba rock", "w", ". ."),
+    ("LEVEL IS WEAK AND SAFE", "baba rock", "w", "baba rock"),
+    ("LEVEL IS ROCK", "baba .", "w", ". ."),
+    ("LEVEL IS ROCK / LEVEL IS LEVEL", "baba .", "w", "baba ."),
+    ("LEVEL IS SHIFT", "rock / .", "w", ". / rock"),
+    ("LEVEL IS SHIFT AND YOU / TEXT IS FLOAT", ". . rock", "lw", "rock . ."),
+    ("LEVEL IS SHIFT AND PUSH / TEXT IS FLOAT", "baba . rock", "l", "baba rock ."),
+    ("LEVEL MAKE ROCK", "baba .", "w", "baba+rock rock"),
+    ("LEVEL EAT ROCK", "rock key", "w", ". key"),
+    ("LEVEL NEAR ROCK IS WIN", "baba . . rock", "w", "baba . . rock !"),
+    ("KEY ON LEVEL IS BOX", "key", "w", "box"),
+    ("ROCK IS LEVEL", "baba . rock", "rr", ". baba level"),
+    ("LEVEL IS PUSH", "baba level .", "r", ". baba level"),
+    ("ALL IS BOX", "level key", "w", "level box"),
+    ("ROCK IS SINK", "rock", "w", "rock"),
+    # Winning and leaving
+    ("ORB IS BONUS / ORB HAS KEY", "baba orb", "r", ". baba+key"),
+    ("ORB IS BONUS / LEVEL IS YOU", "orb", "w", "orb"),
+    ("FLAG IS END", "baba flag", "r", ". flag+baba !"),
+    ("ROCK IS DONE AND SAFE / ROCK HAS KEY", "rock", "w", "."),
+    ("ALL IS DONE", "baba rock", "w", ". . !"),
+    # WRITE, REVERT and letters
+    ("ROCK WRITE WIN AND KEY", "rock", "w", "KEY+WIN"),
+    ("ROCK WRITE ALL", "rock", "w", "ALL"),
+    ("ROCK WRITE WIN / ROCK IS ROCK", "rock", "w", "rock"),
+    ("ROCK WRITE WIN / ROCK WRITE NOT WIN", "rock", "w", "rock"),
+    ("KEY IS BOX / BOX IS ICE / ICE IS REVERT", "key ice", "www", "key ice"),
+    ("KEY IS ICE / ICE IS REVERT AND BOX", "key ice", "ww", "key box"),
+    ("KEY IS ICE / ICE IS REVERT AND ICE", "key", "ww", "ice"),
+    ("KEY WRITE WIN / TEXT ON TILE IS REVERT", "tile+key", "ww", "tile+key"),
+    ("BABA IS (W) (I) (N)", "baba", "w", "baba !"),
+    ("(BA) (BA) (I) (S) WIN", "baba", "w", "baba !"),
+    ("(B) (A) (B) (A) (B) (A) IS WIN", "baba", "w", "baba !"),
+    ("BABA IS (W) (I)+(O) (N) (G)", "baba", "w", "baba !"),
+    ("BABA IS (W) (N) (I)", "baba", "w", "baba"),
+    ("BABA IS (N) (O) (T) WIN / BABA IS WIN", "baba", "w", "baba"),
+    ("BABA (O) (N) ROCK IS KEY", "baba rock", "w", "baba rock"),
+    ("BABA IS (X)", "baba (A) .", "r", ". baba (A)"),
+    ("BABA IS X", "baba x", "w", "x x"),
+    # Destroying, and not being destroyed
+    ("BABA EAT WALL / WALL IS STOP", "baba wall", "r", ". baba"),
+    ("BABA EAT WALL / WALL IS STOP AND SAFE", "baba wall", "r", "baba wall"),
+    ("BABA EAT WALL / WALL IS STOP AND FLOAT", "baba wall", "r", "baba wall"),
+    ("BABA EAT KEY / WALL IS STOP", "baba key+wall", "r", "baba key+wall"),
+    ("BABA EAT KEY / KEY IS YOU", "baba key .", "r", ". baba key"),
+    ("BABA EAT SKULL / SKULL IS DEFEAT", "baba skull", "r", ". baba"),
+    ("KEY EAT BABA", "baba key", "r", ". key"),
+    ("KEY EAT KEY", "key+key key", "w", "key key"),
+    ("BABA IS SAFE / SKULL IS DEFEAT / WATER IS SINK", "baba skull water", "rr", ". skull baba"),
+    ("BABA IS SAFE AND WEAK", "baba #", "r", "baba #"),
+    ("BABA IS SAFE AND OPEN / DOOR IS SHUT AND STOP", "baba door+door", "r", ". baba"),
+    ("ALL IS SAFE / BABA IS OPEN / DOOR IS SHUT AND STOP", "baba door", "r", "baba door"),
+    ("BOX IS BOOM", "ice box+key ice", "w", "ice . ice"),
+    ("BOX IS BOOM AND BOOM / KEY IS FLOAT", "ice ice box key", "w", "ice . . key"),
+    # Moving, and not moving
+    ("KEKE IS AUTO", "keke . .", "www", ". . keke"),
+    ("KEKE IS AUTO AND MOVE", "keke . .", "w", ". . keke"),
+    ("KEKE IS NUDGERIGHT AND NUDGERIGHT", "keke@l . .", "w", ". . keke"),
+    ("KEKE IS NUDGELEFT AND AUTO", ". . keke@d / . . . / . . .", "ww", ". . . / . . . / keke . ."),
+    ("KEKE IS NUDGEUP", ". / KEY / keke", "w", "KEY / keke / ."),
+    ("KEKE IS NUDGEDOWN AND SLEEP", "keke / .", "w", "keke / ."),
+    ("KEY IS FALLRIGHT", "key . . BOX .", "w", ". . key BOX ."),
+    ("KEY IS FALLLEFT AND FALL", ". . key / . # #", "w", ". . . / key # #"),
+    ("KEY IS FALLUP", ". / . / key", "w", "key / . / ."),
+    ("KEY IS FALLUP AND FALL", ". / key / .", "w", ". / key / ."),
+    ("ROCK IS STILL AND PUSH", "baba rock .", "r", "baba rock ."),
+    ("ROCK IS STILL AND FALL / BELT IS SHIFT", "belt+rock . / . .", "w", "belt+rock . / . ."),
+    ("ROCK IS STILL / STAR IS TELE", "star+rock star", "w", "star+rock star"),
+    ("ROCK IS STILL AND STOP / BABA IS SWAP", "baba rock", "r", "baba rock"),
+    ("BABA IS STILL AND WEAK", "baba .", "r", "baba ."),
+    ("BABA IS LOCKEDLEFT", "baba . .", "rl", ". baba ."),
+    ("KEKE IS LOCKEDRIGHT AND MOVE", ". keke .", "w", "keke . ."),
+    ("TEXT IS LOCKEDUP", ". / KEY / baba", "u", ". / KEY / baba"),
+    ("KEY IS LOCKEDDOWN AND FALL", "key / .", "w", "key / ."),
+    ("BABA IS PHANTOM / WALL IS STOP", "baba wall KEY . #", "rrrr", ". wall KEY baba #"),
+    ("ROCK IS PHANTOM AND PUSH / WALL IS STOP", "baba rock wall", "r", ". baba wall+rock"),
+    ("HAND IS HOLD", "baba hand .", "rr", ". hand+baba ."),
+    ("BABA IS HOLD", "baba key .", "rr", ". . key+baba"),
+    ("BABA IS HOLD AND FLOAT", "baba key .", "rr", ". key baba"),
+    ("BABA IS REVERSE", ". baba .", "r", "baba . ."),
+    ("ROCK IS REVERSE AND PUSH", "baba rock .", "r", ". baba rock"),
+    ("KEY IS REVERSE AND FALL", ". / key / .", "w", "key / . / ."),
+    ("KEKE FEAR BABA", "baba . keke . .", "r", ". baba . keke ."),
+    ("KEKE FEAR BABA / KEKE FEAR BABA", "baba keke . .", "w", "baba . . keke"),
+    ("KEKE FEAR ROCK", "rock keke rock / . . .", "w", "rock . rock / . keke ."),
+    ("KEKE FEAR ROCK", "rock keke # / . . .", "w", "rock keke # / . . ."),
+    ("BABA ON TILE IS BACK", "baba . . tile", "rrr", ". . baba tile"),
+    ("IDLE BABA IS BACK", "baba . . .", "rrrwww", ". baba . ."),
+    ("KEY ON BABA IS BOX / IDLE BOX IS BACK", "baba key", "rww", ". baba+key"),
+    # Turning
+    ("KEKE IS TURN AND AUTO", "keke . / . .", "ww", ". . / . keke"),
+    ("KEKE IS DETURN AND AUTO", ". . / keke .", "ww", ". keke / . ."),
+    ("KEKE IS TURN AND DETURN AND AUTO", "keke . .", "ww", ". . keke"),
+    ("KEKE IS AUTO AND UP AND LEFT", ". . / . keke@u", "ww", "keke . / . ."),
+    ("KEKE FOLLOW BABA / KEKE IS AUTO", "baba . keke #", "ww", "baba keke . #"),
+    ("KEKE FOLLOW KEY / KEKE IS AUTO", "key keke # / . key .", "ww", "key . # / . key+keke ."),
+    # Conditions
+    ("IDLE KEKE IS MOVE", "keke . .", "rwr", ". keke ."),
+    ("NOT IDLE AND LONELY KEKE IS MOVE", "keke . . .", "rwr", ". . keke ."),
+    ("KEY WITHOUT ROCK IS BOX / ICE WITHOUT KEY IS BOX", "key ice", "w", "box ice"),
+    ("KEY WITHOUT KEY IS BOX / ICE WITHOUT ICE IS BOX", "key ice ice", "w", "box ice ice"),
+    ("KEY NOT WITHOUT ROCK IS BOX", "key . rock", "w", "box . rock"),
+    ("ALL FEELING HOT IS BOX / KEY IS HOT", "key ice", "w", "box ice"),
+    ("BABA FEELING WIN IS WIN", "baba", "w", "baba"),
+    ("POWERED BABA IS WIN / KEY ON BABA IS POWER", "baba . key", "rr", ". . key+baba !"),
+    ("POWERED2 BABA IS WIN / KEY IS POWER", "baba key", "w", "baba key"),
+    (
+        "POWERED3 BABA IS WIN / POWERED2 KEY IS POWER3 / KEY IS POWER2",
+        "baba+key",
+        "w",
+        "baba+key !",
+    ),
+    ("KEY NEXTTO ROCK IS BOX", "rock+key key / . key", "w", "rock+key box / . key"),
+    ("KEY SEEING ROCK IS BOX / ROCK IS STOP", "key ICE key . rock", "w", "key ICE box . rock"),
+    ("KEY ABOVE ROCK IS BOX", "key / # / rock / key", "w", "box / # / rock / key"),
+    ("KEY BELOW ROCK IS BOX", "key / rock / . / key", "w", "key / rock / . / box"),
+    # Rules about rules
+    ("WALL IS STOP AND BROKEN", "baba wall", "r", ". wall+baba"),
+    ("BABA ON TILE IS BROKEN", "baba tile .", "rr", ". tile+baba ."),
+    ("ROCK MIMIC BABA", "rock .", "r", ". rock"),
+    ("ROCK MIMIC TEXT", "baba rock .", "r", ". baba rock"),
+    ("ROCK MIMIC BABA / KEY MIMIC ROCK", "key .", "r", "key ."),
+    ("ROCK MIMIC BABA / ROCK MIMIC NOT BABA", "rock .", "r", "rock ."),
+    ("ROCK ON ICE MIMIC BABA", "ice+rock . .", "rr", "ice rock ."),
+    ("KEY IS GROUP2 / ICE IS GROUP / GROUP2 IS BOX", "key ice", "w", "box ice"),
+    ("KEY IS GROUP / GROUP IS GROUP3 / GROUP3 IS BOX", "key ice", "w", "box ice"),
+    ("BABA IS HIDE AND SAD AND WONDER", "baba .", "r", ". baba"),
     # Corners that recorded solutions point to
     ("BALL IS KEY / BALL IS KEY", "ball", "w", "key+key"),
     ("BALL IS KEY / BALL IS KEY / BALL IS BEST", "ball", "w", "key+key"),
@@ -138,13 +274,25 @@ CASES = [
 ]
 
 
+def play(rules, strip, moves):
+    """Wall the rules in above the strip, and return the strip, without facings."""
+    top = [row.split() for row in f"BABA IS YOU / {rules}".split("/")]
+    rows = [row.split() for row in strip.split("/")]
+    width = max(map(len, top + rows))
+    lines = [" ".join(row + ["#"] * (width - len(row))) for row in [*top, [], *rows]]
+    board = parse_board("\n".join(["rules: horizontal", *lines])).play(moves)
+    after = re.sub("@.", "", str(board)).splitlines()[-len(rows) :]
+    drawn = " / ".join(" ".join(line.split()[: len(rows[0])]) for line in after)
+    return drawn + " !" * board.won
+
+
 @pytest.mark.parametrize(("rules", "before", "moves", "after"), CASES)
 def test_drawn_case(rules, before, moves, after):
     assert play(rules, before, moves) == after
 
 
 def test_every_word_has_a_case():
-    used = {word for rules, *_ in CASES + LATER_CASES for word in re.findall(r"\w+", rules.lower())}
+    used = {word for rules, *_ in CASES for word in re.findall(r"\w+", rules.lower())}
     assert used | {"you"} >= KEYWORDS
 
 

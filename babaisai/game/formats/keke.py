@@ -9,26 +9,14 @@ from babaisai.game.board import Board, tidy_moves
 from babaisai.game.formats.text import check_board, check_size
 from babaisai.game.pieces import Piece
 
-_NOUNS = {
-    "a": "grass",
-    "b": "baba",
-    "f": "flag",
-    "g": "goop",
-    "k": "keke",
-    "l": "lava",
-    "o": "floor",
-    "r": "rock",
-    "s": "skull",
-    "v": "love",
-    "w": "wall",
-}
+_BY_INITIAL = ("baba", "flag", "goop", "keke", "lava", "rock", "skull", "wall")
+_NOUNS = {noun[0]: noun for noun in _BY_INITIAL} | {"a": "grass", "o": "floor", "v": "love"}
 _DIGITS = ("sink", "is", "you", "win", "defeat", "push", "stop", "move", "hot", "melt")
-_WORDS = {letter.upper(): noun for letter, noun in _NOUNS.items()} | {
-    str(digit): word for digit, word in enumerate(_DIGITS)
-}
+_WORDS = {letter.upper(): noun for letter, noun in _NOUNS.items()}
+_WORDS |= {str(digit): word for digit, word in enumerate(_DIGITS)}
 
 
-def parse_set(text: str, source: str) -> list[Any]:
+def parse_set(text: bytes, source: str) -> list[Any]:
     """The entries of a set, unchecked, so that one bad level does not spoil the others."""
     try:
         data = json.loads(text)

@@ -1,5 +1,6 @@
 """The real game's `.l` file: layers of palette slots and facings, compressed with zlib."""
 
+import io
 import struct
 import zlib
 from collections.abc import Iterator
@@ -24,25 +25,20 @@ class Tile(NamedTuple):
 
 
 class _DamagedError(Exception):
-    pass
+    """What is wrong with the file."""
 
 
-class _Reader:
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.position = 0
-
+class _Reader(io.BytesIO):
     def take(self, size: int) -> bytes:
-        self.position += size
-        if self.position > len(self.data):
+        if len(data := self.read(size)) < size:
             raise _DamagedError("it ends too soon")
-        return self.data[self.position - size : self.position]
+        return data
 
     def number(self, form: str) -> int:
         return struct.unpack(f"<{form}", self.take(struct.calcsize(f"<{form}")))[0]
 
     def inflate(self, size: int) -> bytes:
-        """Never unpack more than the layer's size calls for, whatever the data would give."""
+        """Unpack at most `size` bytes, so that a small file cannot fill the memory."""
         stream = zlib.decompressobj()
         try:
             data = stream.decompress(self.take(self.number("I")), size + 1)

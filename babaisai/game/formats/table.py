@@ -1,16 +1,11 @@
 """The table that Baba is Eval prints: a `y/x` header, then numbered rows of cells between bars."""
 
 import re
+from collections.abc import Iterator
 
 from babaisai.errors import UserError
 from babaisai.game.board import Board
-from babaisai.game.formats.text import (
-    Line,
-    check_board,
-    check_size,
-    read_piece,
-    warn_of_typos,
-)
+from babaisai.game.formats.text import Line, Row, check_size, read_rows
 
 _HEADER = re.compile(r"\|?\s*y\s*/\s*x\s*\|", re.IGNORECASE)
 
@@ -19,11 +14,14 @@ def is_table(lines: list[Line]) -> bool:
     return bool(lines and _HEADER.match(lines[0][1]))
 
 
-def parse_table(lines: list[Line], source: str, warn: bool) -> Board:
+def parse_table(lines: list[Line], source: str) -> tuple[Board, list[int]]:
     width = lines[0][1].strip("|").count("|")
     rows = [(number, line) for number, line in lines[1:] if line.strip("-+|=: ")]
     check_size(width, len(rows), source)
-    pieces, blocks = [], set()
+    return read_rows(_cells(rows, width, source), width, source), [number for number, _ in rows]
+
+
+def _cells(rows: list[Line], width: int, source: str) -> Iterator[Row]:
     for y, (number, line) in enumerate(rows):
         where = f"{source}, line {number}"
         label, *cells = (cell.strip() for cell in line.removeprefix("|").split("|"))
@@ -34,17 +32,7 @@ def parse_table(lines: list[Line], source: str, warn: bool) -> Board:
                 f"{where}: this row has {len(cells)} cells, but the header has {width}. "
                 "Put | before each cell."
             )
-        for x, cell in enumerate(cells):
-            for token in map(_in_our_spelling, _stack(cell)):
-                if token == "#":
-                    blocks.add((x, y))
-                else:
-                    pieces.append(read_piece(token, x, y, where))
-    board = Board(width, len(rows), tuple(pieces), frozenset(blocks))
-    check_board(board, source)
-    if warn:
-        warn_of_typos(board, source, [number for number, _ in rows])
-    return board
+        yield number, [list(map(_in_our_spelling, _stack(cell))) for cell in cells]
 
 
 def _stack(cell: str) -> list[str]:

@@ -3,7 +3,7 @@
 import difflib
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from babaisai.errors import UserError, unknown
@@ -20,7 +20,7 @@ _HEADER = re.compile(r"([^\W\d][\w-]*)[ \t]*:(?:\s+(.*))?")
 _TIGHT_HEADER = re.compile(
     rf"(rules|seed|title|solution)[ \t]*:(?!(?:{'|'.join(words.COLOURS)})\b)(.*)", re.IGNORECASE
 )
-# These keys have a space in them, so no note can be taken for one.
+# These keys contain a space, so a free note can never be mistaken for one.
 _MEMORY = re.compile(
     r"(?:letters\s+(spell)|level\s+(faces)|piece\s+(\d{1,3}),(\d{1,3}),(\d{1,3})\s+(was|trail|back))"
     r"\s*:\s*(.*)",
@@ -30,7 +30,8 @@ _STATE = re.compile(r"(\d{1,3}),(\d{1,3}),(.+)")
 _NAME = re.compile(r"\w[\w-]*")
 _LETTERS = re.compile(r"\([a-z0-9]{1,8}\)")
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # with its number
+Row = tuple[int, list[list[str]]]  # a line's number, and the tokens in each cell from the bottom up
 
 
 class UnsupportedWordError(UserError):
@@ -41,39 +42,44 @@ class UnsupportedWordError(UserError):
         self.words = tuple(unsupported)
 
 
-def parse_text(lines: list[Line], source: str, warn: bool) -> Board:
-    """Read numbered lines, none of them blank."""
+def parse_text(lines: list[Line], source: str) -> tuple[Board, list[int]]:
+    """The board in some numbered lines, none of them blank, and the line of each of its rows."""
     remembered = {number: match for number, line in lines if (match := _MEMORY.match(line))}
     header, rows = _split_header([line for line in lines if line[0] not in remembered], source)
     if not rows:
         raise UserError(f"{source} has no rows. Write a line of cells for each row of the board.")
     width = len(rows[0][1].split())
     check_size(width, len(rows), source)
-    pieces: list[Piece] = []
-    blocks = set()
-    for y, (number, row) in enumerate(rows):
-        cells = row.split()
-        with_line = f"{source}, line {number}"
-        if len(cells) != width:
+    board = read_rows(_cells(rows, width, source), width, source)
+    horizontal, seed = header.pop("rules", "") == "horizontal", int(header.pop("seed", 0))
+    memory = _read_memory(remembered, board, source) if remembered else board.memory
+    board = replace(
+        board, horizontal=horizontal, seed=seed, notes=tuple(header.items()), memory=memory
+    )
+    return board, [number for number, _ in rows]
+
+
+def _cells(rows: list[Line], width: int, source: str) -> Iterator[Row]:
+    for number, row in rows:
+        if len(cells := row.split()) != width:
             raise UserError(
-                f"{with_line}: this row has {len(cells)} cells, but the first has {width}. "
-                "Put spaces between cells, and . for an empty one."
+                f"{source}, line {number}: this row has {len(cells)} cells, but the first has "
+                f"{width}. Put spaces between cells, and . for an empty one."
             )
-        for x, cell in enumerate(cells):
-            for token in () if cell == "." else cell.split("+"):
+        yield number, [[] if cell == "." else cell.split("+") for cell in cells]
+
+
+def read_rows(rows: Iterable[Row], width: int, source: str) -> Board:
+    pieces, blocks = [], set()
+    for y, (number, cells) in enumerate(rows):
+        where = f"{source}, line {number}"
+        for x, stack in enumerate(cells):
+            for token in stack:
                 if token == "#":
                     blocks.add((x, y))
                 else:
-                    pieces.append(read_piece(token, x, y, with_line))
-    horizontal, seed = header.pop("rules", "") == "horizontal", int(header.pop("seed", 0))
-    notes = tuple(header.items())
-    board = Board(width, len(rows), tuple(pieces), frozenset(blocks), horizontal, seed, notes=notes)
-    if remembered:
-        board = replace(board, memory=_read_memory(remembered, board, source))
-    check_board(board, source)
-    if warn:
-        warn_of_typos(board, source, [number for number, _ in rows])
-    return board
+                    pieces.append(read_piece(token, x, y, where))
+    return Board(width, y + 1, tuple(pieces), frozenset(blocks))
 
 
 def _split_header(lines: list[Line], source: str) -> tuple[dict[str, str], list[Line]]:
@@ -162,36 +168,27 @@ def read_piece(token: str, x: int, y: int, where: str) -> Piece:
             f"{where}: write {name.upper()} for the word or {name.lower()} for the object."
         )
     piece = Piece(name.lower(), x, y, name.isupper(), colour or None, facing or "r")
-    _check_reserved(piece, where)
+    word = name.upper()
+    if piece.word and piece.name in words.UNSUPPORTED:
+        raise UnsupportedWordError(
+            f"{where}: {word} is a word of the real game that is not supported. Remove it.", [word]
+        )
+    if not piece.word and not words.can_name_object(name):
+        raise UserError(
+            f"{where}: {name} is a reserved word, so it cannot name an object. "
+            f"Write {word} for the word."
+        )
     return piece
 
 
 def is_name(name: str) -> bool:
     """Whether a name can be written in both cases, as an object and as a word."""
-    return (
-        len(name) <= MAX_NAME
-        and _NAME.fullmatch(name) is not None
-        and name.islower()
-        and name.upper().isupper()
-        and name.upper().lower() == name
-    )
+    has_cases = name.islower() and name.upper().isupper() and name.upper().lower() == name
+    return has_cases and len(name) <= MAX_NAME and _NAME.fullmatch(name) is not None
 
 
 def is_letter_name(name: str) -> bool:
     return _LETTERS.fullmatch(name) is not None
-
-
-def _check_reserved(piece: Piece, where: str) -> None:
-    word = piece.name.upper()
-    if piece.word and piece.name in words.UNSUPPORTED:
-        raise UnsupportedWordError(
-            f"{where}: {word} is a word of the real game that is not supported. Remove it.", [word]
-        )
-    if not piece.word and not words.can_name_object(piece.name):
-        raise UserError(
-            f"{where}: {piece.name} is a reserved word, so it cannot name an object. "
-            f"Write {word} for the word."
-        )
 
 
 def check_size(width: int, height: int, source: str) -> None:
@@ -226,5 +223,5 @@ def warn_of_typos(board: Board, source: str, line_numbers: list[int]) -> None:
         warnings.warn(
             f"{source}, line {line_numbers[strange[name]]}: {name.upper()} is neither a known "
             f"word nor an object on the board. {hint}",
-            stacklevel=4,
+            stacklevel=3,
         )

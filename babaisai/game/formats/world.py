@@ -1,4 +1,4 @@
-"""A level of the real game: its `.l`, named by its `.ld` and by the game's `values.lua`."""
+"""A level of the real game. Its `.l` holds slots, which its `.ld` and `values.lua` name."""
 
 import re
 from dataclasses import replace
@@ -85,14 +85,13 @@ def parse_sections(text: str) -> Sections:
 
 def read_board(data: bytes, sections: Sections, defaults: dict[str, Kind], source: str) -> Board:
     width, height, tiles = parse_layers(data, source)
-    if "general" not in sections:
+    if (general := sections.get("general")) is None:
         raise UserError(f"{source}d is damaged: it has no [general] section. Copy it again.")
-    if sections["general"].get("leveltype") == "1":
+    if general.get("leveltype") == "1":
         raise UserError(f"{source} is a map of levels, not a puzzle.")
     palette = _palette(sections, defaults)
     pieces, blocks = [], set()
     # Icons of other levels and the paths between them are objects that the .l does not list.
-    general = sections["general"]
     unsupported = {name for key, name in _MAP_PARTS.items() if general.get(key, "").strip("0")}
     for slot, x, y, facing in tiles:
         if slot == _EDGE:

@@ -10,7 +10,7 @@ from babaisai.game.words import DIRECTIONS
 
 
 def face(world: World, settled: bool = False) -> None:
-    """UP, DOWN, LEFT and RIGHT: the most often given, and of those the next one clockwise.
+    """UP, DOWN, LEFT and RIGHT. The direction with most rules wins, and ties go clockwise.
 
     With `settled`, a unit that faces one of them already stays as it is.
     """

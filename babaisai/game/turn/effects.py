@@ -10,7 +10,7 @@ from babaisai.game.turn.world import World
 
 
 def transform(world: World) -> None:
-    """X IS Y, WRITE and REVERT, for all at once. Nothing changes in the turn that made it."""
+    """X IS Y, WRITE and REVERT, for all at once. A piece made in this turn is left alone."""
     replaced, made = [], []
     for unit in world.subjects("is"):
         targets = world.targets(unit, "is")
@@ -64,7 +64,7 @@ def win_level(world: World) -> None:
 
 
 def done(world: World) -> None:
-    """Leave the level, which is no destruction. ALL IS DONE is the game's last win."""
+    """DONE removes a piece without destroying it. ALL IS DONE wins, as at the game's end."""
     leaving = world.having("done")
     if leaving and any(str(rule) == "all is done" for rule in world.book.rules):
         world.early_winners += leaving
@@ -137,7 +137,7 @@ def unlock(world: World) -> None:
 
 
 def eat(world: World) -> None:
-    """What shares a cell. Of two that could eat each other, one is left."""
+    """Eat what shares a cell. Of two that could eat each other, one is left."""
     eaten: dict[Unit, None] = {}
     left: dict[Hashable, list[Unit]] = {}  # an eater leaves only itself for the next of its kind
     for unit in world.subjects("eat"):

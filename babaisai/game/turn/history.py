@@ -35,7 +35,7 @@ def back(world: World) -> None:
 
 
 def memory_of(world: World) -> Memory:
-    """Only what a later turn could use, so that boards which play alike are equal."""
+    """Keep only what a later turn could use, so that boards which play alike are equal."""
     pasts = []
     if not world.sayable.isdisjoint(("back", "revert")):
         # As in the game's own undo, a turn in which nothing happened does not count.

@@ -102,7 +102,7 @@ class Rulebook:
 
 
 def _lend(rule: Rule, link: Rule) -> Rule:
-    """A rule for a member or a mimic. One that is so on some condition obeys on that condition."""
+    """Copy a rule to a group's member or a mimic, adding the conditions on which it is one."""
     further = [condition for condition in link.conditions if condition not in rule.conditions]
     return rule._replace(
         subject=link.subject,
@@ -112,6 +112,7 @@ def _lend(rule: Rule, link: Rule) -> Rule:
 
 
 def _unbarred(rules: list[Rule]) -> list[Rule]:
+    """The plain rules that no unconditional NOT cancels."""
     barred = {(rule.subject, rule.target) for rule in rules if rule.negated and not rule.conditions}
     return [r for r in rules if not r.negated and (r.subject, r.target) not in barred]
 

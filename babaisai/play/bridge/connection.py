@@ -30,7 +30,7 @@ class Connection:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keep other threads and servers off the game. A killed one's lock is freed."""
+        """Lock other threads and servers out of the game. A killed process loses its lock."""
         check_installed(self._data)
         lock = FileLock(self._data / LOCK, timeout=TIMEOUT)
         with writing_in(self._data):
@@ -52,7 +52,7 @@ class Connection:
         return position
 
     def send(self, command: str, hurry: bool = False) -> Position:
-        """Carry out a move, undo or restart on the position that was last returned, or none."""
+        """Carry out a move, undo or restart, unless the game has changed since its last answer."""
         rest = _BRIEF_REST if hurry else _FULL_REST
         answer = self._ask(command, rest)
         while answer.status == "again" and not answer.touched:  # it undid a move without effect
@@ -71,7 +71,7 @@ class Connection:
         fields = f'number="{number}", after="{self._answered}", command="{command}", quiet={rest}'
         deadline = time.monotonic() + TIMEOUT
         try:
-            self._write(f"return {{{fields}}}")  # any part of this is a syntax error, or no table
+            self._write(f"return {{{fields}}}")  # if half written, it yields no table
             while not (answer := find_answer(self._data, number)):
                 if time.monotonic() > deadline:
                     raise UserError(

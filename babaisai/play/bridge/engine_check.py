@@ -1,4 +1,4 @@
-"""Play the same moves in the running game and in our engine, and word the first difference."""
+"""Play the same moves in the running game and in our engine, and report the first difference."""
 
 import random
 from collections import Counter

@@ -36,7 +36,7 @@ class LiveGame(LoggedGame):
         self.left = False
 
     def catch_up(self, position: Position) -> None:
-        """Take in what the game shows at the start of a call."""
+        """Update to what the game shows at the start of a call."""
         known = self.position
         if position == known:
             return
@@ -73,7 +73,7 @@ class LiveGame(LoggedGame):
         return [_REMARKS[key].format(lacking=lacking) for key in applies if applies[key]]
 
     def _check_seen(self) -> None:
-        """Commands that were meant for another board are refused, once."""
+        """Refuse the first commands after the board has changed without the player seeing it."""
         if self.stale:
             self.stale = None
             raise UserError(f"{_REMARKS['changed']} Nothing was done. Call get_game_state.")
