@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from babaisai.game.grammar import Rule
 from babaisai.game.limits import MAX_RULES, Budget
-from babaisai.game.words import GROUPS, PROPERTIES
+from babaisai.game.words import GROUPS, POWERS, PROPERTIES
 
 _STANDING = (Rule("text", "push"), Rule("level", "stop"))
 
@@ -30,8 +30,10 @@ class Rulebook:
         singles = [single for rule in (*_STANDING, *rules) for single in self._each_subject(rule)]
         for rule, times in Counter([*singles, *self._mimicked(singles)]).items():
             self._file(rule, times)
-        # What is BROKEN by SEEING may block the view, so answers depend on which is asked first.
-        self.depends_on_order = "seeing" in self.relations and "broken" in self.holders
+        # Through BROKEN, FEELING or POWERED, SEEING can depend on itself. Answers then depend on
+        # the order of the questions, so they cannot be shared.
+        circular = "broken" in self.holders or not self.relations.isdisjoint(("feeling", *POWERS))
+        self.depends_on_order = circular and "seeing" in self.relations
         # An outright X IS X is common, and saves asking every wall each turn what it becomes.
         for noun, targets in list(self.targets.get("is", {}).items()):
             own = targets.get(noun, {})
