@@ -1,4 +1,3 @@
 """The `babaisai` command. Each module adds its commands, and imports its work only when run."""
 
-from babaisai.cli.application import app as app
-from babaisai.cli.application import main as main
+from babaisai.cli.application import app, main

@@ -1,25 +1,23 @@
 """The `bridge` commands, for people who own the game: install, remove and check."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
+from babaisai.cli.options import argument, option
 from babaisai.errors import UserError, printable
 
-UNTRIED = "The bridge has been tested against a stand-in only, and has not yet met the game itself."
+UNTRIED = "The bridge has been tested against a stand-in only, and never against the game itself."
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True)
 app.add_typer(commands, name="bridge", help=f"Reach your own copy of Baba Is You. {UNTRIED}")
 
-GameFolder = Annotated[
-    Path, typer.Argument(metavar="GAME_FOLDER", help="Where Baba Is You is installed.")
-]
+GAME_FOLDER = argument(..., "GAME_FOLDER", "Where Baba Is You is installed.")
 
 
 @commands.command()
-def install(game_folder: GameFolder) -> None:
+def install(game_folder: Path = GAME_FOLDER) -> None:
     """Add the bridge's Lua mod to the game, or bring it up to date."""
     from babaisai.play.bridge import installer
 
@@ -30,7 +28,7 @@ def install(game_folder: GameFolder) -> None:
 
 
 @commands.command()
-def remove(game_folder: GameFolder) -> None:
+def remove(game_folder: Path = GAME_FOLDER) -> None:
     """Take the mod out of the game."""
     from babaisai.play.bridge import installer
 
@@ -42,12 +40,9 @@ def remove(game_folder: GameFolder) -> None:
 
 @commands.command()
 def check(
-    game_folder: GameFolder,
-    moves: Annotated[
-        str | None,
-        typer.Option(metavar="LETTERS", help="Such as rrdlw.  [default: 30 that do not win]"),
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Draws other default moves.")] = 0,
+    game_folder: Path = GAME_FOLDER,
+    moves: str | None = option(None, "LETTERS", "Such as rrdlw.  [default: 30 that do not win]"),
+    seed: int = option(0, "N", "Draws other default moves."),
 ) -> None:
     """Compare the game with our engine on some moves in the open level, and take them back."""
     from babaisai.game.board import tidy_moves

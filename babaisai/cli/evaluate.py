@@ -2,11 +2,12 @@
 
 import sys
 from inspect import Parameter, Signature
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from typer.core import TyperCommand
 
+from babaisai.cli.options import is_given, option
 from babaisai.errors import UserError, printable
 
 app = typer.Typer()
@@ -35,11 +36,6 @@ def run_eval(context: typer.Context, **flags: Any) -> None:
         if len(unfinished) > MOST_APART:  # too many to name
             which = f"{len(unfinished)} runs are not finished"
         sys.exit(f"{which}. See above for why, and for how to go on.")
-
-
-def is_given(context: typer.Context, name: str) -> bool:
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
 
 
 def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
@@ -71,8 +67,8 @@ def _parameter(name: str) -> Parameter:
         text += "" if default is None else f"  [default: {default}]"
         kind, default = list[kind] | None, None
     spelling = [flag(name)] if default is False else []  # such a switch needs no --no-NAME
-    annotation: Any = Annotated[kind, typer.Option(*spelling, metavar=field.title, help=text)]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+    declared = option(default, field.title, text, *spelling)
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=declared, annotation=kind)
 
 
 class _FlagsFromSettings(TyperCommand):

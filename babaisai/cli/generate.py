@@ -1,10 +1,10 @@
 """The `generate` command."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
+from babaisai.cli.options import TILE_SIZE, argument, option, switch
 from babaisai.errors import UserError, printable
 
 app = typer.Typer()
@@ -12,54 +12,30 @@ app = typer.Typer()
 
 @app.command()
 def generate(
-    families: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="FAMILY",
-            help="Names or family files, which take turns. Default: the paper's 53.",
-        ),
-    ] = None,
-    count: Annotated[int, typer.Option(metavar="N", help="Levels in all.")] = 1000,
-    out: Annotated[
-        Path,
-        typer.Option(
-            metavar="PATH",
-            help="NAME.parquet, NAME.jsonl, or a folder for JSON Lines and pictures.",
-        ),
-    ] = Path("levels.parquet"),
-    seed: Annotated[int, typer.Option(metavar="N", help="Each family's first seed.")] = 0,
-    split: Annotated[
-        str, typer.Option(metavar="NAME", help="train, or test for held-out rows.")
-    ] = "train",
-    chat: Annotated[
-        bool, typer.Option("--chat", help="Add an evaluation's prompt and the right completion.")
-    ] = False,
-    view: Annotated[
-        str | None,
-        typer.Option("--view", metavar="VIEW", help="With --chat: image (default), text or both."),
-    ] = None,
-    mode: Annotated[
-        str | None,
-        typer.Option("--mode", metavar="MODE", help="With --chat: the way to answer, as in eval."),
-    ] = None,
-    prompt: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="With --chat: Jinja blocks that replace ours."),
-    ] = None,
-    max_turns: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="With --chat: replies in an episode. Default: 30."),
-    ] = None,
-    tile_size: Annotated[int, typer.Option(metavar="N", help="Pixels for each cell.")] = 32,
-    workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Processes. Default: one for each core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace what an earlier run wrote to --out.")
-    ] = False,
+    families: list[str] | None = argument(
+        None, "FAMILY", "Names or family files, which take turns. Default: the paper's 53."
+    ),
+    count: int = option(1000, "N", "Levels in all."),
+    out: Path = option(
+        Path("levels.parquet"),
+        "PATH",
+        "NAME.parquet, NAME.jsonl, or a folder for JSON Lines and pictures.",
+    ),
+    seed: int = option(0, "N", "Each family's first seed."),
+    split: str = option("train", "NAME", "train, or test for held-out rows."),
+    chat: bool = switch("--chat", "Add an evaluation's prompt and the right completion."),
+    view: str | None = option(
+        None, "VIEW", "With --chat: image (default), text or both.", "--view"
+    ),
+    mode: str | None = option(
+        None, "MODE", "With --chat: the way to answer, as in eval.", "--mode"
+    ),
+    prompt: Path | None = option(None, "FILE", "With --chat: Jinja blocks that replace ours."),
+    max_turns: int | None = option(None, "N", "With --chat: replies in an episode. Default: 30."),
+    tile_size: int = TILE_SIZE,
+    workers: int | None = option(None, "N", "Processes. Default: one for each core."),
+    scheduler: str | None = option(None, "ADDRESS", "Run on this Dask cluster."),
+    overwrite: bool = switch("--overwrite", "Replace what an earlier run wrote to --out."),
 ) -> None:
     """Write certified levels to train on, with picture, text, plan and moves."""
     from babaisai.integrations.trl.dataset import write_dataset

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
 import typer
 
+from babaisai.cli.options import SALT, TILE_SIZE, argument, option, switch
 from babaisai.errors import UserError, printable
 from babaisai.levels.names import parse_level_name
 
@@ -16,34 +17,21 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-LevelName = Annotated[
-    str, typer.Argument(metavar="LEVEL", help="A family, FAMILY:SEED, a tutorial level or a file.")
-]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="For a family.  [default: 0]")]
-Index = Annotated[int, typer.Option(metavar="N", min=0, help="Which of the seed's test levels.")]
-Suite = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Take the level that a trial of this suite has.")
-]
-Salt = Annotated[
-    str, typer.Option(metavar="SECRET", envvar="BABAISAI_SALT", help="Of a private test set.")
-]
-TileSize = Annotated[int, typer.Option(metavar="N", help="Pixels for each cell.")]
-Budget = Annotated[
-    int, typer.Option(metavar="N", help="States to search before answering undecided.")
-]
 Topic = Literal["families", "suites", "baselines", "tutorial"]
 Form = Literal["grid", "table", "dense"]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-_BUDGET = 1_000_000
+LEVEL = argument(..., "LEVEL", "A family, FAMILY:SEED, a tutorial level or a file.")
+SEED = option(None, "N", "The seed, for a family.  [default: 0]")
+INDEX = option(0, "N", "Which of the seed's test levels.", min=0)
+SUITE = option(None, "NAME", "Take the level that a trial of this suite has.")
+BUDGET = option(1_000_000, "N", "States to search before answering undecided.")
+JSON = switch("--json", "Print the result as JSON.")
 
 
 @app.command("list")
 def list_command(
-    topic: Annotated[Topic | None, typer.Argument(help="Only these.")] = None,
-    levels_from: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="List the level files in a folder instead.")
-    ] = None,
+    topic: Topic | None = argument(None, None, "Only these."),
+    levels_from: Path | None = option(None, "DIR", "List the level files in a folder instead."),
 ) -> None:
     """List the families, suites, baselines and tutorial levels."""
     from babaisai.evaluation.transports.baselines import BASELINES
@@ -77,35 +65,28 @@ def _print_listing(descriptions: dict[str, str], indent: str = "") -> None:
 
 @app.command()
 def show(
-    level: LevelName,
-    seed: Seed = None,
-    index: Index = 0,
-    suite: Suite = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            "--out",
-            "-o",
-            metavar="PATH",
-            help="Save the picture (.png) or the level file (.txt). With --prompt, a folder for "
-            "the prompt and its pictures.",
-        ),
-    ] = None,
-    form: Annotated[Form | None, typer.Option(help="Print a text view as models get it.")] = None,
-    tile_size: TileSize = 32,
-    prompt: Annotated[
-        bool, typer.Option("--prompt", help="Print the full prompt for this suite or family.")
-    ] = False,
-    view: Annotated[str, typer.Option(help="With --prompt: image, text or both.")] = "image",
-    mode: Annotated[
-        str, typer.Option(help="With --prompt: plan (default), probe, play or replan.")
-    ] = "",
-    salt: Salt = "",
+    level: str = LEVEL,
+    seed: int | None = SEED,
+    index: int = INDEX,
+    suite: str | None = SUITE,
+    out: Path | None = option(
+        None,
+        "PATH",
+        "Save the picture (.png) or the level file (.txt). With --prompt, a folder for "
+        "the prompt and its pictures.",
+        "--out",
+        "-o",
+    ),
+    form: Form | None = option(None, None, "Print a text view as models get it."),
+    tile_size: int = TILE_SIZE,
+    prompt: bool = switch("--prompt", "Print the full prompt for this suite or family."),
+    view: str = option("image", None, "With --prompt: image, text or both."),
+    mode: str = option("", None, "With --prompt: plan (default), probe, play or replan."),
+    salt: str = SALT,
 ) -> None:
     """Show a level as text or a picture, with its plan; or the full prompt."""
     if prompt:
-        from babaisai.evaluation.preview import prompt_messages
-        from babaisai.tasks.transcript import transcript
+        from babaisai.evaluation.preview import prompt_messages, transcript
 
         name, seed = parse_level_name(level, seed)
         flags = {"mode": mode, "view": view, "salt": salt, "tile_size": tile_size}
@@ -175,17 +156,15 @@ def _print_reference(level: "Level | LevelRecord") -> None:
 
 @app.command()
 def solve(
-    level: LevelName,
-    seed: Seed = None,
-    index: Index = 0,
-    suite: Suite = None,
-    gif: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the moves as an animated GIF.")
-    ] = None,
-    tile_size: TileSize = 32,
-    budget: Budget = _BUDGET,
-    salt: Salt = "",
-    as_json: Json = False,
+    level: str = LEVEL,
+    seed: int | None = SEED,
+    index: int = INDEX,
+    suite: str | None = SUITE,
+    gif: Path | None = option(None, "FILE", "Save the moves as an animated GIF."),
+    tile_size: int = TILE_SIZE,
+    budget: int = BUDGET,
+    salt: str = SALT,
+    as_json: bool = JSON,
 ) -> None:
     """Find a shortest plan and its moves, or prove that there is none."""
     from babaisai import plans
@@ -205,17 +184,14 @@ def solve(
 
 @app.command()
 def check(
-    level: LevelName,
-    plan: Annotated[
-        list[str],
-        typer.Argument(metavar="PLAN", help='Such as "make[key is win], goto[key]", or none.'),
-    ],
-    seed: Seed = None,
-    index: Index = 0,
-    suite: Suite = None,
-    budget: Budget = _BUDGET,
-    salt: Salt = "",
-    as_json: Json = False,
+    level: str = LEVEL,
+    plan: list[str] = argument(..., "PLAN", 'Such as "make[key is win], goto[key]", or none.'),
+    seed: int | None = SEED,
+    index: int = INDEX,
+    suite: str | None = SUITE,
+    budget: int = BUDGET,
+    salt: str = SALT,
+    as_json: bool = JSON,
 ) -> None:
     """Say whether a plan is valid: with moves if it is, and with the reason if it is not."""
     from babaisai import plans

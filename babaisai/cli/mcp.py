@@ -3,18 +3,13 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import Any, Literal
 
 import typer
 
 from babaisai.cli.bridge import UNTRIED
-from babaisai.cli.evaluate import is_given
-from babaisai.cli.levels import Salt
-from babaisai.cli.play import Logs
+from babaisai.cli.options import LOGS, SALT, is_given, option, switch
 from babaisai.errors import UserError
-
-if TYPE_CHECKING:
-    from babaisai.play.servers.mcp_server import Games
 
 app = typer.Typer()
 
@@ -22,14 +17,10 @@ Transport = Literal["stdio", "http", "streamable-http"]  # the last is the proto
 View = Literal["table", "dense", "grid", "picture", "text", "image", "both"]
 Address = tuple[str, int] | None  # None for stdio
 
-_FREE_VIEWS = {"text": "grid", "image": "picture", "both": "picture"}
-_SCORED_VIEWS = {"grid": "text", "picture": "both"}
+_FREE_VIEWS = {None: "table", "text": "grid", "image": "picture", "both": "picture"}
+_SCORED_VIEWS = {None: "text", "grid": "text", "picture": "both"}
 _PATHS = ("out", "levels_from", "logs", "game")
 _SCORED = ("suite", "name", "out", "seeds", "levels", "max_turns", "rules", "move_to", "token")
-
-
-def _scored(help: str, metavar: str, *spellings: str, **options: Any) -> Any:
-    return typer.Option(*spellings, metavar=metavar, help=f"Scored: {help}", **options)
 
 
 def _count(text: str) -> int:
@@ -41,46 +32,28 @@ def _count(text: str) -> int:
 @app.command()
 def mcp(
     context: typer.Context,
-    suite: Annotated[
-        list[str] | None, _scored("a suite, a family or a run folder. May be repeated.", "NAME")
-    ] = None,
-    name: Annotated[str | None, _scored("the agent's name in reports.", "LABEL")] = None,
-    out: Annotated[Path | None, _scored("gets a folder for the agent's run.", "DIR")] = None,
-    seeds: Annotated[int | None, _scored("as in eval.", "N")] = None,
-    levels: Annotated[
-        int | None,
-        _scored(
-            "levels for each family and seed.", "N", "--levels", "--level-count", parser=_count
-        ),
-    ] = None,
-    max_turns: Annotated[int, _scored("calls that may act on a level.", "N")] = 30,
-    rules: Annotated[bool, typer.Option("--rules", help="Scored: show the active rules.")] = False,
-    move_to: Annotated[bool, typer.Option("--move-to", help="Scored: offer that tool.")] = False,
-    token: Annotated[
-        bool, typer.Option("--token", help="Scored: need a token even on 127.0.0.1.")
-    ] = False,
-    levels_from: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Level files to offer, or to be scored on.")
-    ] = None,
-    game: Annotated[
-        Path | None,
-        typer.Option(metavar="GAME_FOLDER", help="Play the level that is open in the real game."),
-    ] = None,
-    logs: Logs = None,
-    salt: Salt = "",
-    view: Annotated[
-        View | None, typer.Option(help="How boards are shown.  [default: table, or text if scored]")
-    ] = None,
-    transport: Annotated[
-        Transport | None, typer.Option(help="[default: stdio, or HTTP if a port or host is given]")
-    ] = None,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="For HTTP.  [default: 8765]")
-    ] = None,
-    host: Annotated[str | None, typer.Option(help="For HTTP.  [default: 127.0.0.1]")] = None,
-    print_config: Annotated[
-        bool, typer.Option("--print-config", help="Print a configuration for an MCP client.")
-    ] = False,
+    suite: list[str] | None = option(
+        None, "NAME", "Scored: a suite, a family or a run folder. May be repeated."
+    ),
+    name: str | None = option(None, "LABEL", "Scored: the agent's name in reports."),
+    out: Path | None = option(None, "DIR", "Scored: where the agent gets a run folder."),
+    seeds: int | None = option(None, "N", "Scored: the number of seeds, as in eval."),
+    levels: int | None = option(
+        None, "N", "Scored: levels per family and seed.", "--levels", "--level-count", parser=_count
+    ),
+    max_turns: int = option(30, "N", "Scored: the most calls that may act on a level."),
+    rules: bool = switch("--rules", "Scored: show the active rules."),
+    move_to: bool = switch("--move-to", "Scored: offer the tool move_to."),
+    token: bool = switch("--token", "Scored: need a token even on 127.0.0.1."),
+    levels_from: Path | None = option(None, "DIR", "Level files to offer, or to be scored on."),
+    game: Path | None = option(None, "GAME_FOLDER", "Play the open level of the real game."),
+    logs: Path | None = LOGS,
+    salt: str = SALT,
+    view: View | None = option(None, None, "How boards look.  [default: table, or text if scored]"),
+    transport: Transport | None = option(None, None, "[default: stdio, or HTTP with a port]"),
+    port: int | None = option(None, "N", "Serve HTTP here.  [default: 8765]", min=0, max=65535),
+    host: str | None = option(None, "HOST", "Serve HTTP here.  [default: 127.0.0.1]"),
+    print_config: bool = switch("--print-config", "Print a configuration for an MCP client."),
 ) -> None:
     """Let an agent play over the Model Context Protocol. With --name and --out, score it."""
     addressed = port is not None or host is not None or token
@@ -94,18 +67,20 @@ def mcp(
     if print_config and address:
         raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
     scored = any(is_given(context, flag) for flag in _SCORED)
-    free_view = _FREE_VIEWS.get(str(view), view) or "table"
+    if game and (scored or levels_from):
+        raise UserError(
+            "--game plays the level that is open in the game, and is not scored. Leave out "
+            "--levels-from and the flags of a scored run."
+        )
     if game:
-        if scored or levels_from:
-            raise UserError(
-                "--game plays the level that is open in the game, and is not scored. Leave out "
-                "--levels-from and the flags of a scored run."
-            )
-        return _serve_live(context, game, logs, free_view, address, print_config)
+        from babaisai.play.bridge.connection import Connection
+
+        Connection(game)  # which refuses a folder without the mod
+        print(UNTRIED, file=sys.stderr)
+    if print_config and not scored:
+        return _print_config(context, {"logs": logs or "runs/games"}, "" if game else salt)
     if not scored:
-        if print_config:
-            return _print_config(context, {"logs": logs or "runs/games"}, salt)
-        return _serve_freely(levels_from, logs, salt, free_view, address)
+        return _serve(game, levels_from, logs, salt, _FREE_VIEWS.get(view, view), address)
 
     from babaisai.evaluation.experiment import Experiment
     from babaisai.evaluation.runner import run_experiment
@@ -123,7 +98,7 @@ def mcp(
         AgentServer(name, rules, move_to, address, token),
         mode=PlayMode.name,
         prompt=shipped("prompts", "mcp.jinja"),
-        view=_SCORED_VIEWS.get(str(view), view or "text"),
+        view=_SCORED_VIEWS.get(view, view),
         suite=suite or None,
         levels_from=levels_from,
         seeds=seeds,
@@ -142,45 +117,24 @@ def mcp(
         print_report(runs[0].folder)
 
 
-def _serve_freely(
-    levels: Path | None, logs: Path | None, salt: str, view: str, address: Address
+def _serve(
+    game: Path | None, files: Path | None, logs: Path | None, salt: str, view: Any, address: Address
 ) -> None:
+    """Play that is not scored, in the real game or else in our engine."""
+    from babaisai.play.bridge.connection import Connection
+    from babaisai.play.bridge.live_game import WORDING, LiveGames
     from babaisai.play.catalogue import Catalogue
     from babaisai.play.log import log_folder
     from babaisai.play.open_games import OpenGames
+    from babaisai.play.servers.mcp_server import build_server, http_server
 
-    catalogue, folder = Catalogue(levels, salt), log_folder(logs)
-    _serve(OpenGames(catalogue, folder), {}, folder, view, address)
-
-
-def _serve_live(
-    context: typer.Context,
-    game: Path,
-    logs: Path | None,
-    view: str,
-    address: Address,
-    print_config: bool,
-) -> None:
-    from babaisai.play.bridge.connection import Connection
-    from babaisai.play.bridge.live_game import WORDING, LiveGames
-    from babaisai.play.log import log_folder
-
-    connection = Connection(game)
-    print(UNTRIED, file=sys.stderr)
-    if print_config:
-        return _print_config(context, {"logs": logs or "runs/games"}, "")
-    folder = log_folder(logs)
-    _serve(LiveGames(connection, folder, view), WORDING, folder, view, address)
-
-
-def _serve(
-    games: "Games", reworded: dict[str, Any], folder: Path, view: str, address: Address
-) -> None:
-    from babaisai.play.servers import mcp_server
-
-    server = mcp_server.build_server(games, cast(mcp_server.View, view), reworded)
+    catalogue, folder = Catalogue(files, salt), log_folder(logs)
+    if game:
+        server = build_server(LiveGames(Connection(game), folder, view), view, WORDING)
+    else:
+        server = build_server(OpenGames(catalogue, folder), view)
     if address:
-        local = mcp_server.http_server(server, *address)
+        local = http_server(server, *address)
         print(f"MCP at {local.url}/mcp\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
         local.run()
     else:

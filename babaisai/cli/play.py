@@ -1,44 +1,28 @@
 """The `play` and `replay` commands."""
 
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import quote
 
 import typer
 
-from babaisai.cli.levels import Salt
+from babaisai.cli.options import LOGS, SALT, argument, option
 from babaisai.errors import UserError, printable
 
 app = typer.Typer()
 
-Logs = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where games are logged.  [default: runs/games]")
-]
-
 
 @app.command()
 def play(
-    level: Annotated[
-        str | None, typer.Argument(help="Start at this level: a name, FAMILY:SEED or a file.")
-    ] = None,
-    levels_from: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also offer the level files in this folder.")
-    ] = None,
-    logs: Logs = None,
-    salt: Salt = "",
-    port: Annotated[
-        int | None,
-        typer.Option(
-            min=0, max=65535, help="0 takes any free port.  [default: one for each --logs]"
-        ),
-    ] = None,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-    replay: Annotated[
-        Path | None, typer.Option(metavar="LOG", help="Replay a logged game and print its end.")
-    ] = None,
-    gif: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="With --replay, save an animation.")
-    ] = None,
+    level: str | None = argument(None, None, "Start at this level: a name, FAMILY:SEED or a file."),
+    levels_from: Path | None = option(None, "DIR", "Also offer the level files in this folder."),
+    logs: Path | None = LOGS,
+    salt: str = SALT,
+    port: int | None = option(
+        None, None, "0 takes any free port.  [default: one for each --logs]", min=0, max=65535
+    ),
+    browser: bool = option(True, None, "Open the page in a browser."),
+    replay: Path | None = option(None, "LOG", "Replay a logged game and print its end."),
+    gif: Path | None = option(None, "FILE", "With --replay, save an animation."),
 ) -> None:
     """Play in a local web page, or replay a logged game."""
     if replay:
@@ -79,13 +63,12 @@ def _replay(log: Path, gif: Path | None) -> None:
 
 @app.command()
 def replay(
-    levels: Annotated[
-        str, typer.Argument(help="A folder or file of levels, such as a world of the real game.")
-    ],
-    solutions: Annotated[
-        str | None,
-        typer.Argument(help="A folder of solutions, named after their levels. Default: their own."),
-    ] = None,
+    levels: str = argument(
+        ..., None, "A folder or file of levels, such as a world of the real game."
+    ),
+    solutions: str | None = argument(
+        None, None, "A folder of solutions, named after their levels. Default: their own."
+    ),
 ) -> None:
     """Replay recorded solutions, and count the levels that they win."""
     from babaisai.game import solutions as replaying

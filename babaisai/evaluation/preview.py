@@ -1,12 +1,15 @@
-"""Find one trial's level, and the messages that pose it, without running anything."""
+"""Show one trial's level, and the messages that pose it, without running anything."""
 
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.evaluation.experiment import Experiment
 from babaisai.files import PathLike
 from babaisai.levels import load_family
-from babaisai.models import Message
+from babaisai.models import Message, Picture
 from babaisai.tasks.draws import levels_to_test
 from babaisai.tasks.records import LevelRecord
 from babaisai.tasks.suites import Suite, load_suites
@@ -40,3 +43,26 @@ def _suite_testing(suites: tuple[Suite, ...], family: str) -> tuple[Suite, str]:
                 return suite, name
     tested = ", ".join(load_family(test).name for suite in suites for test in suite.tests)
     raise UserError(f"That suite does not test {family}. Choose from: {tested}.")
+
+
+def transcript(messages: Sequence[Message], folder: Path | None = None) -> str:
+    """Markdown. With a folder, it is also saved there as `prompt.md`, beside its pictures."""
+    numbers = count(1)
+    files: dict[str, bytes] = {}
+
+    def written(part: str | Picture) -> str:
+        if isinstance(part, str):
+            return part.strip()
+        number = next(numbers)
+        files[f"picture-{number:02}.png"] = part.png
+        return f"![picture {number}](picture-{number:02}.png)"
+
+    blocks = []
+    for message in messages:
+        blocks += [f"## {message.role}", *map(written, message.parts)]
+    text = "\n\n".join(blocks)
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, data in (files | {"prompt.md": f"{text}\n".encode()}).items():
+            (folder / name).write_bytes(data)
+    return text

@@ -5,18 +5,3 @@ from babaisai.game.board import ENGINE, Board, facing_matters, is_core
 from babaisai.game.grammar import Rule
 from babaisai.game.level_files import LevelFile, load_board, load_levels, parse_board
 from babaisai.game.pieces import Piece, colour_of
-
-__all__ = [
-    "ENGINE",
-    "Board",
-    "LevelFile",
-    "Piece",
-    "Rule",
-    "colour_of",
-    "facing_matters",
-    "is_core",
-    "load_board",
-    "load_levels",
-    "parse_board",
-    "words",
-]

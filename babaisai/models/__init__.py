@@ -9,25 +9,3 @@ from babaisai.models.own_model import as_model
 from babaisai.models.prices import FREE, Price
 from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Policy, Settings
-
-__all__ = [
-    "FREE",
-    "PROVIDERS",
-    "AnswerForm",
-    "Caller",
-    "FatalError",
-    "Message",
-    "Model",
-    "Picture",
-    "Policy",
-    "Price",
-    "Provider",
-    "Reply",
-    "Retry",
-    "Settings",
-    "Usage",
-    "as_model",
-    "estimate_tokens",
-    "load_model",
-    "to_chat",
-]

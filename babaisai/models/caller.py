@@ -14,7 +14,6 @@ from babaisai.models import own_model
 from babaisai.models.failures import FatalError, RequestError
 from babaisai.models.keys import redact, without_keys
 from babaisai.models.messages import Message, Model, Reply
-from babaisai.models.meter import Meter
 from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Policy
 
@@ -33,6 +32,23 @@ ADVICE = {
     "setting": "rejected the request. Change or remove the setting that it names",
     "unreachable": "cannot be reached at {address}. Check the address, and that its server is up",
 }
+
+
+class Meter:
+    """Is told of each attempt, so that all can be paid for. This one allows all, and keeps none."""
+
+    def start(self) -> bool:
+        """Whether an attempt may go now. If not, ask again when another has ended.
+
+        Raises FatalError if it never may.
+        """
+        return True
+
+    def answered(self, reply: Reply) -> None:
+        """The attempt gave a reply, or a part of one that the next attempt continues."""
+
+    def failed(self, reply: Reply, billed: bool) -> None:
+        """The attempt gave this error, with whatever came. It may have been `billed` even so."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Tell a failure that may pass from one that cannot, the same way for every provider."""
+"""What a failure or a finish reason means, the same way for every provider."""
 
 import json
 import math
@@ -32,6 +32,14 @@ _LIMIT_TOO_HIGH = re.compile(r"max_\w*tokens\W* (?:is too large|must be)")
 _NO_ENDPOINT = re.compile(r"(?:unexpected|unknown|invalid) (?:endpoint|route|url)", re.IGNORECASE)
 # A gateway gave up waiting, while the model behind it may have gone on.
 _LOST_ON_THE_WAY = (200, 408, 499, 502, 504, *range(520, 528))
+# One list for all providers, as gateways pass on the words of the server behind them.
+_REASONS = {
+    "answered": "stop end_turn stop_sequence eos eos_token end complete completed",
+    "truncated": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "refused": "content_filter content_filtered refusal sensitive safety recitation language spii "
+    "blocklist prohibited_content image_safety image_prohibited_content model_armor escalation",
+}
+_STATUS = {reason: status for status, reasons in _REASONS.items() for reason in reasons.split()}
 
 
 class FatalError(UserError):
@@ -127,3 +135,18 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
         if math.isfinite(seconds):
             return max(seconds, 0)
     return None
+
+
+def status_of(reason: str | None) -> str | None:
+    """None if the reason is not on the list. Some servers give no reason at all."""
+    return _STATUS.get(reason.lower()) if reason else "answered"
+
+
+def finished(reply: Reply) -> Reply:
+    """The reply with the status that its finish reason gives. RequestError if it is broken off."""
+    reason = reply.finish_reason
+    if not (reason or reply.text):
+        raise RequestError("HTTP 200, but no content in the response", partial=reply)
+    if not (status := status_of(reason)):
+        raise RequestError(f"HTTP 200, but the reply was broken off ({reason})", partial=reply)
+    return replace(reply, status=status)

@@ -5,16 +5,3 @@ from babaisai.plans.parser.final_plan import parse_plan
 from babaisai.plans.plan import Plan, Step, plan_of
 from babaisai.plans.search.checker import Check, carry_out, check
 from babaisai.plans.search.solver import Solution, solve
-
-__all__ = [
-    "Check",
-    "Plan",
-    "Solution",
-    "Step",
-    "carry_out",
-    "check",
-    "guess_plan",
-    "parse_plan",
-    "plan_of",
-    "solve",
-]

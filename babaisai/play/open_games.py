@@ -56,7 +56,7 @@ class LoggedGame:
     def warning(self) -> str | None:
         board = self.game.board
         if board.too_complex:
-            return "The rules made too many objects, which empties the board. Undo or restart."
+            return "The turn was too complex, which empties the board. Undo or restart."
         empty_is_you = any((rule.subject, rule.target) == ("empty", "you") for rule in board.rules)
         if not (board.won or board.having("you") or empty_is_you):
             return "You control nothing any more. Undo or restart."

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
-from babaisai.models.finish_reasons import status_of
+from babaisai.models.failures import status_of
 from babaisai.plans.parser import part
 from babaisai.runs.contents import Contents, StoredReply
 from babaisai.runs.format import TurnPlace

@@ -8,7 +8,7 @@ from typing import Any
 from babaisai.errors import UserError
 from babaisai.game.words import CORE_PROPERTIES, PROPERTIES, is_noun
 from babaisai.models import AnswerForm
-from babaisai.play.glossary import glossary, names_on, standing_names
+from babaisai.play.explanations import glossary, names_on, standing_names
 from babaisai.tasks.draws import example_levels, levels_to_test, practice_level
 from babaisai.tasks.lessons import Facts, Lesson, Question, Wording
 from babaisai.tasks.modes.mode import Mode

@@ -3,7 +3,7 @@
 import pytest
 
 from babaisai.game import facing_matters, is_core, parse_board
-from babaisai.play.glossary import glossary, names_on
+from babaisai.play.explanations import glossary, names_on
 from babaisai.views import as_text, read_picture, read_text_view, render
 
 LETTERS = "(BA) (BA) IS YOU .\nKEKE IS (M) (O) (V)\nbaba level keke@u (E) (1)"

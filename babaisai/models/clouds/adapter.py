@@ -13,8 +13,7 @@ from babaisai.errors import UserError
 from babaisai.models import keys
 from babaisai.models.clouds.lost_settings import dropped, flag
 from babaisai.models.clouds.translation import conversation_of, usage_of
-from babaisai.models.failures import FatalError, RequestError, from_response
-from babaisai.models.finish_reasons import finished
+from babaisai.models.failures import FatalError, RequestError, finished, from_response
 from babaisai.models.messages import Message, Picture, Reply
 from babaisai.models.providers.anthropic import Anthropic
 from babaisai.models.providers.google import Google

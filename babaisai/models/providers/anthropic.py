@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from babaisai.errors import UserError
-from babaisai.models.failures import RequestError
-from babaisai.models.finish_reasons import finished
+from babaisai.models.failures import RequestError, finished
 from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.providers.provider import (
     Json,
@@ -19,7 +18,6 @@ from babaisai.models.providers.provider import (
     parse,
     turns,
 )
-from babaisai.models.settings import Settings
 from babaisai.settings import flag
 
 DEFAULT_MAX_TOKENS = 16_000  # this API alone demands a limit
@@ -40,17 +38,11 @@ class Anthropic(Provider):
     url_variable = "ANTHROPIC_BASE_URL"
     lacks: ClassVar = {"image_detail": "Use --tile-size."}
 
-    def __init__(
-        self,
-        model: str,
-        settings: Settings,
-        base_url: str | None = None,
-        need_key: bool = True,
-        key_variable: str | None = None,
-    ) -> None:
-        super().__init__(model, settings, base_url, need_key, key_variable)
+    def check_settings(self) -> None:
+        super().check_settings()
+        settings = self.settings
         for name, value in settings.renamed(temperature="temperature", top_p="top_p").items():
-            if value != 1 and _version(model) >= (4, 7):
+            if value != 1 and _version(self.model) >= (4, 7):
                 raise UserError(
                     f"{self.name} takes no {flag(name)}: Anthropic's API refuses it for Claude "
                     "models after 4.6. Leave it out.",

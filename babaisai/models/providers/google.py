@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from babaisai.models.finish_reasons import finished
+from babaisai.models.failures import finished
 from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.providers.provider import (
     Json,

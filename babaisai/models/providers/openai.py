@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from babaisai.models.failures import RequestError
-from babaisai.models.finish_reasons import finished
+from babaisai.models.failures import RequestError, finished
 from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.providers.provider import Json, Part, Provider, body_of, count, label, turns
 

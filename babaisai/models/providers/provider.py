@@ -43,10 +43,7 @@ class Provider(ABC):
         self.model = model
         self.name = f"{self.prefix}/{model}"
         self.settings = settings
-        for setting in settings.given():
-            if setting in self.lacks:
-                cause = f"{self.prefix}/ models take no {flag(setting)}."
-                raise UserError(f"{cause} {self.lacks[setting]}", setting)
+        self.check_settings()
         source, url = (
             ("--base-url", base_url.strip())
             if base_url
@@ -74,6 +71,13 @@ class Provider(ABC):
             )
         self.http: Any = None
         self.client: Any = None
+
+    def check_settings(self) -> None:
+        """Refuse a setting that the API would ignore or reject."""
+        for setting in self.settings.given():
+            if setting in self.lacks:
+                cause = f"{self.prefix}/ models take no {flag(setting)}."
+                raise UserError(f"{cause} {self.lacks[setting]}", setting)
 
     @staticmethod
     @abstractmethod

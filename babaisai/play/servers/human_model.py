@@ -1,4 +1,4 @@
-"""A person as a `Model`, for a user's own harness. `eval --model human` uses people.py."""
+"""The page on which a person answers trials, and a person as a `Model` for a user's own harness."""
 
 import asyncio
 import secrets
@@ -7,14 +7,18 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import ExitStack, suppress
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from babaisai.errors import UserError
-from babaisai.files import wording
-from babaisai.models import Message, Reply
+from babaisai.files import data_url, wording
+from babaisai.game.words import COLOURS
+from babaisai.models import AnswerForm, Message, Picture, Reply
 from babaisai.play.servers.local_server import LocalServer
 from babaisai.play.servers.pages import open_in_browser, page_app
-from babaisai.play.servers.trial_page import Seconds, pose
+
+Seconds = Annotated[float | None, Field(ge=0, le=1e9)]  # that the page sends with an answer
 
 
 class HumanModel:
@@ -92,3 +96,24 @@ class HumanModel:
             self._known = messages[0]
             self._answered += 1
             return self._question()
+
+
+def pose(messages: Sequence[Message], known: Message | None) -> dict[str, Any]:
+    """The last form says how to answer. The first message is folded away if it is `known`."""
+    form = next((message.form for message in reversed(messages) if message.form), AnswerForm())
+    return {
+        "messages": [
+            {"role": message.role, "parts": [_part(part) for part in message.parts]}
+            for message in messages
+        ],
+        "new_instructions": messages[0] != known,
+        "kind": form.kind,  # one of those in answers.js
+        "nouns": form.nouns,
+        "properties": form.properties,
+        "colours": COLOURS,
+        "unwinnable": ["none"] if form.may_give_up else [],
+    }
+
+
+def _part(part: str | Picture) -> dict[str, str]:
+    return {"text": part} if isinstance(part, str) else {"picture": data_url(part.png)}

@@ -6,7 +6,7 @@ from typing import Any
 from starlette.applications import Starlette
 
 from babaisai.files import data_url, wording
-from babaisai.play.glossary import glossary
+from babaisai.play.explanations import glossary
 from babaisai.play.open_games import LoggedGame, OpenGames
 from babaisai.play.servers.pages import page_app
 from babaisai.views import png

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from babaisai.errors import UserError
 from babaisai.models import FREE, FatalError, Message, Reply, Usage
-from babaisai.models.meter import Meter
+from babaisai.models.caller import Meter
 from babaisai.models.prices import BATCH
 from babaisai.runs.costs.account import Account
 from babaisai.runs.costs.bounds import size_of

@@ -3,7 +3,7 @@
 import pytest
 
 import babaisai
-from babaisai.play.servers.trial_page import pose
+from babaisai.play.servers.human_model import pose
 
 
 def questions(tmp_path, **options):
