@@ -71,7 +71,8 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
 def correct_by_pair(trials: pd.DataFrame) -> pd.Series:
     """The `correct` column of one run's trials, with each twin given the score of its pair."""
     correct = {row: None if pd.isna(own) else bool(own) for row, own in trials["correct"].items()}
-    for twins in trials.dropna(subset="pair").groupby(["pair", "generation"]).groups.values():
+    paired = trials[["pair", "generation"]].dropna()  # only these, or all replies would be copied
+    for twins in paired.groupby(["pair", "generation"]).groups.values():
         correct |= dict.fromkeys(twins, pair_score([correct[twin] for twin in twins]))
     return pd.Series(correct, dtype="boolean")
 
