@@ -1,13 +1,15 @@
 """Prices agree with genai-prices, and an unknown one is never zero."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time
+from decimal import Decimal
 
 import genai_prices
 import pytest
+from genai_prices import types
 
 from babaisai.errors import UserError
 from babaisai.models import Price, Usage
-from babaisai.models.prices import list_price
+from babaisai.models.prices import ListPrice, list_price
 
 
 @pytest.mark.parametrize(
@@ -43,18 +45,22 @@ def test_a_bad_price_shows_the_form(text):
 
 
 def test_a_price_by_the_hour():
-    address, usage = "https://api.deepseek.com", Usage(1_000_000, 1_000_000)
-    listed = list_price("openai/deepseek-reasoner", address)
-    hours = [datetime.now(UTC) + timedelta(hours=hour) for hour in range(24)]
-    theirs = genai_prices.Usage(input_tokens=1_000_000, output_tokens=1_000_000)
-    expected = [
-        genai_prices.calc_price(
-            theirs, "deepseek-reasoner", provider_api_url=address, genai_request_timestamp=at
-        ).total_price
-        for at in hours
+    """The entry is made up, as the listed ones come and go."""
+
+    def rates(dollars):
+        return types.ModelPrice(input_mtok=Decimal(dollars), output_mtok=Decimal(dollars))
+
+    peak = types.TimeOfDateConstraint(time(6, tzinfo=UTC), time(10, tzinfo=UTC))
+    prices = [
+        types.ConditionalPrice(prices=rates(1)),
+        types.ConditionalPrice(peak, prices=rates(3)),
     ]
-    assert [listed.cost(usage, at=at) for at in hours] == list(map(float, expected))
-    assert listed.most(usage) == float(max(expected)) > min(expected)
+    model = types.ModelInfo(id="m", match=types.ClauseEquals("m"), prices=prices)
+    listed = ListPrice(types.Provider(id="p", name="P", api_pattern="p"), model, None)
+    usage = Usage(1_000_000, 1_000_000)
+    hours = [datetime(2026, 1, 1, hour, tzinfo=UTC) for hour in (5, 7, 11)]
+    assert [listed.cost(usage, at=at) for at in hours] == [2, 6, 2]
+    assert listed.most(usage) == 6
 
 
 def test_counts_that_do_not_add_up_are_still_priced():
