@@ -26,6 +26,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     return UserError(f"Unknown {kind} {name[:200]!r}. {hint}", kind)
 
 
+def flag(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that text from outside cannot steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

@@ -29,6 +29,15 @@ def shipped(*parts: str) -> Path:
     return root.joinpath(*parts)
 
 
+def read_shipped_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+def expand_home(path: PathLike) -> Path:
+    """Path's own method raises on an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with Path(path).open("rb") as file:
@@ -66,7 +75,7 @@ def parse_toml(text: str, source: PathLike) -> dict[str, Any]:
 @cache
 def wording(name: str) -> dict[str, Any]:
     """The texts of `prompts/NAME.toml`. They are shared, so never change them."""
-    return tomllib.loads(shipped("prompts", f"{name}.toml").read_text("utf-8"))
+    return read_shipped_toml(shipped("prompts", f"{name}.toml"))
 
 
 def read_toml(path: PathLike, schema: type[Schema]) -> Schema:

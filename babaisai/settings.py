@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.fields import FieldInfo
 
-from babaisai.errors import UserError
+from babaisai.errors import UserError, flag
 
 
 class SettingsModel(BaseModel):
@@ -40,10 +40,6 @@ class SettingsModel(BaseModel):
 def setting(default: Any, metavar: str | None, help: str, **options: Any) -> Any:
     """The options are those of pydantic's Field. A value that may be secret has `repr=False`."""
     return Field(default, title=metavar, description=help, **options)
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def flag_type(field: FieldInfo) -> type:

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from babaisai.cli.options import is_given, option
-from babaisai.errors import UserError, printable
+from babaisai.errors import UserError, flag, printable
 
 app = typer.Typer()
 
@@ -46,7 +46,7 @@ def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
             continue
         if len(set(values)) > 1 and has_several_models:
             raise UserError(
-                f"--{name.replace('_', '-')} is given {len(values)} times, but it holds for every "
+                f"{flag(name)} is given {len(values)} times, but it holds for every "
                 "--model, not only for the one before it. Give each model its own settings in an "
                 "experiment file, and run it with --experiment FILE."
             )
@@ -56,7 +56,7 @@ def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
 
 def _parameter(name: str) -> Parameter:
     from babaisai.evaluation.settings import MODEL_SETTINGS, SETTINGS
-    from babaisai.settings import flag, flag_type
+    from babaisai.settings import flag_type
 
     field = SETTINGS[name]
     kind: Any = flag_type(field)
@@ -77,8 +77,8 @@ class _FlagsFromSettings(TyperCommand):
     def get_params(self, context: Any) -> list[Any]:
         from babaisai.evaluation.settings import SETTINGS
 
-        first = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
         if not self.params:
+            first = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
             run_eval.__signature__ = Signature([first, *map(_parameter, SETTINGS)])  # type: ignore[attr-defined]
             (alone := typer.Typer(add_completion=False)).command()(run_eval)
             command = typer.main.get_command(alone)

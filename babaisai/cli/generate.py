@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from babaisai.cli.options import TILE_SIZE, argument, option, switch
-from babaisai.errors import UserError, printable
+from babaisai.errors import UserError, flag, printable
 
 app = typer.Typer()
 
@@ -43,7 +43,7 @@ def generate(
     posing = {"view": view, "mode": mode, "prompt": prompt, "max_turns": max_turns}
     given = {name: value for name, value in posing.items() if value is not None}
     if given and not chat:
-        raise UserError(f"--{next(iter(given)).replace('_', '-')} shapes a prompt. Add --chat.")
+        raise UserError(f"{flag(next(iter(given)))} shapes a prompt. Add --chat.")
     count = write_dataset(
         families or [],
         out.expanduser(),

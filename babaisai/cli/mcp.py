@@ -3,13 +3,16 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import typer
 
 from babaisai.cli.bridge import UNTRIED
 from babaisai.cli.options import LOGS, SALT, is_given, option, switch
-from babaisai.errors import UserError
+from babaisai.errors import UserError, flag
+
+if TYPE_CHECKING:
+    from babaisai.play.bridge.connection import Connection
 
 app = typer.Typer()
 
@@ -66,21 +69,22 @@ def mcp(
         address = host or "127.0.0.1", 8765 if port is None else port
     if print_config and address:
         raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
-    scored = any(is_given(context, flag) for flag in _SCORED)
+    scored = any(is_given(context, each) for each in _SCORED)
     if game and (scored or levels_from):
         raise UserError(
             "--game plays the level that is open in the game, and is not scored. Leave out "
             "--levels-from and the flags of a scored run."
         )
+    connection = None
     if game:
         from babaisai.play.bridge.connection import Connection
 
-        Connection(game)  # which refuses a folder without the mod
+        connection = Connection(game)
         print(UNTRIED, file=sys.stderr)
     if print_config and not scored:
         return _print_config(context, {"logs": logs or "runs/games"}, "" if game else salt)
     if not scored:
-        return _serve(game, levels_from, logs, salt, _FREE_VIEWS.get(view, view), address)
+        return _serve(connection, levels_from, logs, salt, _FREE_VIEWS.get(view, view), address)
 
     from babaisai.evaluation.experiment import Experiment
     from babaisai.evaluation.runner import run_experiment
@@ -118,20 +122,26 @@ def mcp(
 
 
 def _serve(
-    game: Path | None, files: Path | None, logs: Path | None, salt: str, view: Any, address: Address
+    game: "Connection | None",
+    files: Path | None,
+    logs: Path | None,
+    salt: str,
+    view: Any,
+    address: Address,
 ) -> None:
     """Play that is not scored, in the real game or else in our engine."""
-    from babaisai.play.bridge.connection import Connection
-    from babaisai.play.bridge.live_game import WORDING, LiveGames
     from babaisai.play.catalogue import Catalogue
     from babaisai.play.log import log_folder
     from babaisai.play.open_games import OpenGames
     from babaisai.play.servers.mcp_server import build_server, http_server
 
-    catalogue, folder = Catalogue(files, salt), log_folder(logs)
     if game:
-        server = build_server(LiveGames(Connection(game), folder, view), view, WORDING)
+        from babaisai.play.bridge.live_game import WORDING, LiveGames
+
+        folder = log_folder(logs)
+        server = build_server(LiveGames(game, folder, view), view, WORDING)
     else:
+        catalogue, folder = Catalogue(files, salt), log_folder(logs)
         server = build_server(OpenGames(catalogue, folder), view)
     if address:
         local = http_server(server, *address)
@@ -146,15 +156,15 @@ def _print_config(context: typer.Context, usual: dict[str, Any], salt: str) -> N
     """With full paths, as a client starts the server in its own folder and with its own PATH."""
     from babaisai.tasks.suites import is_shipped
 
-    given = {flag: value for flag, value in context.params.items() if is_given(context, flag)}
+    given = {name: value for name, value in context.params.items() if is_given(context, name)}
     arguments = ["-m", "babaisai", "mcp"]
-    for flag, value in (usual | given).items():
-        if flag in ("salt", "print_config"):
+    for name, value in (usual | given).items():
+        if name in ("salt", "print_config"):
             continue
         for each in value if isinstance(value, list | tuple) else [value]:
-            if flag in _PATHS or (flag == "suite" and not is_shipped(each)):
+            if name in _PATHS or (name == "suite" and not is_shipped(each)):
                 each = Path(each).expanduser().absolute()
-            arguments += [f"--{flag.replace('_', '-')}", *([] if each is True else [str(each)])]
+            arguments += [flag(name), *([] if each is True else [str(each)])]
     server: dict[str, object] = {"command": sys.executable, "args": arguments}
     if salt:  # a client does not pass its own environment on
         server["env"] = {"BABAISAI_SALT": salt}

@@ -70,11 +70,11 @@ def open_jobs(
                 ledger.put_under_limit(account)
         progress = RunProgress(display, name, task.trials, account)
         jobs.append(Job(name, entrant.model, settings, task, folder, entrant.transport, progress))
-    if unbounded := {each.model: 0 for each in ledger.limited if not each.bounds.max_tokens}:
+    if unbounded := [each.model for each in ledger.limited if not each.bounds.max_tokens]:
         display.say(
-            f"{', '.join(unbounded)}: without --max-tokens, --max-cost rests on an estimate of a "
-            "reply's length, and long replies can pass it. Give --max-tokens for a limit that "
-            "holds."
+            f"{', '.join(dict.fromkeys(unbounded))}: without --max-tokens, --max-cost rests on an "
+            "estimate of a reply's length, and long replies can pass it. Give --max-tokens for a "
+            "limit that holds."
         )
     return jobs
 
@@ -131,9 +131,12 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
 
     # A person remembers a level, so gets it only once unless --generations says otherwise.
     once = task.settings.model_copy(update={"generations": task.settings.generations or 1})
-    task, page = replace(task, settings=once), People(experiment.folder, command.host, command.port)
+    theirs, page = (
+        replace(task, settings=once),
+        People(experiment.folder, command.host, command.port),
+    )
     study = [{"participant": number + 1} for number in range(command.participants or 0)]
-    return [entrant("human", page, parameters) for parameters in study or [{}]]
+    return [replace(entrant("human", page, each), task=theirs) for each in study or [{}]]
 
 
 def _check_distinct(new: Identity, earlier: list[Identity]) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from babaisai.errors import UserError, unknown
 from babaisai.evaluation.settings import MODEL_SETTINGS, SETTINGS, ModelSettings
-from babaisai.files import PathLike, line_of, parse_toml, read_text
+from babaisai.files import PathLike, expand_home, line_of, parse_toml, read_text
 from babaisai.settings import flag_type
 from babaisai.tasks.suites import is_shipped
 
@@ -46,7 +46,7 @@ class Origin:
 class ExperimentFile:
     def __init__(self, path: PathLike, flags: Table) -> None:
         """The `flags` take the place of the file's own values, in every table."""
-        self._path, self._flags = Path(path).expanduser(), flags
+        self._path, self._flags = expand_home(path), flags
         self._text = read_text(self._path)
         top = parse_toml(self._text, self._path)
         self._tables = top.pop("models", [{}])
@@ -64,7 +64,7 @@ class ExperimentFile:
         for number, table in enumerate(self._tables):
             at = ("models", number) if "model" not in self._top or table else ("model",)
             own = {key: self._checked(key, value, *at) for key, value in table.items()}
-            given = self._top | own | {key: [value] for key, value in self._flags.items()}
+            given = self._top | own | {key: _listed(key, it) for key, it in self._flags.items()}
             if "model" not in given:
                 self._refuse(at, 'A model is missing. Add [[models]], then model = "openai/NAME".')
             lists = {key: values for key, values in given.items() if key in MODEL_SETTINGS}
@@ -87,7 +87,7 @@ class ExperimentFile:
         if key in MODEL_SETTINGS:
             if value == []:
                 self._refuse(at, f"{key} is an empty list. Give it a value, or remove it.")
-            values = value if isinstance(value, list) and key != "price" else [value]
+            values = _listed(key, value)
             is_float = flag_type(SETTINGS[key]) is float
             return [float(str(each)) if is_float and type(each) is int else each for each in values]
         if table:
@@ -110,3 +110,8 @@ class ExperimentFile:
 
     def _refuse(self, at: Any, cause: str) -> NoReturn:
         raise UserError(f"{self._path}, line {line_of(self._text, *at)}: {cause}") from None
+
+
+def _listed(key: str, value: Any) -> list[Any]:
+    """The values of a model's setting, each of which makes a run. A price is one list."""
+    return value if isinstance(value, list) and key != "price" else [value]

@@ -1,13 +1,12 @@
 """The names of families and levels. Gymnasium needs them at import, so this stays light."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.files import shipped
+from babaisai.files import read_shipped_toml, shipped
 
 FAMILY_FILE = re.compile(r"(?P<path>.*\.toml)(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL)
 
@@ -29,7 +28,7 @@ def shipped_files() -> dict[str, Path]:
         name: path
         for group in ("paper", "shuffled", "frontier", "ladder")
         for path in sorted(shipped("envs", "families", group).glob("*.toml"))
-        for name in _names_in(tomllib.loads(path.read_text("utf-8")))
+        for name in _names_in(read_shipped_toml(path))
     }
 
 

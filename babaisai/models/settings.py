@@ -63,14 +63,24 @@ class Settings(SettingsModel):
     @property
     def longest_reply(self) -> int | None:
         """In tokens, if --max-tokens is given. --extra-body can set that field too, and wins."""
-        return self.max_tokens and max([self.max_tokens, *_limits_in(self.extra_body)])
+        limits = [
+            int(value)
+            for name, value in leaves(self.extra_body)
+            if isinstance(value, int | float) and _LIMIT_FIELD.fullmatch(str(name))
+        ]
+        return self.max_tokens and max([self.max_tokens, *limits])
 
 
-def _limits_in(fields: Any) -> Iterator[int]:
-    for name, value in fields.items() if isinstance(fields, dict) else ():
-        if isinstance(value, int | float) and _LIMIT_FIELD.fullmatch(name):
-            yield int(value)
-        yield from _limits_in(value)
+def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value in some JSON, with the name of the field that holds it."""
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            yield from leaves(inner, field)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from leaves(inner, name)
+    else:
+        yield name, value
 
 
 def _backoff() -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from babaisai.files import parse_toml, read_text, shipped
+from babaisai.files import read_shipped_toml, shipped
 from babaisai.scores.averages import ALL
 from babaisai.tasks.modes.registry import MODES
 
@@ -13,8 +13,7 @@ from babaisai.tasks.modes.registry import MODES
 @cache
 def paper() -> dict[str, Any]:
     """Its `source`, its `findings` by suite, and its `scores`."""
-    path = shipped("results", "published.toml")
-    return parse_toml(read_text(path), path)
+    return read_shipped_toml(shipped("results", "published.toml"))
 
 
 def published() -> pd.DataFrame:

@@ -117,6 +117,10 @@ def test_the_example_runs_with_no_key_and_a_flag_overrides_it(cli, tmp_path):
     assert record["suites"]["composition"]["tests"].popitem()[1]["sizes"] == [[1, 1, 1]]
 
 
+def test_a_list_in_place_of_the_files_value_makes_a_run_for_each(study):
+    assert len(study(MODEL, generations=1, reasoning_effort=["low", "high"]).attrs["folders"]) == 2
+
+
 def test_a_file_that_it_names_is_found_beside_it(tmp_path, server):
     (folder := tmp_path / "study").mkdir()
     (folder / "mine.toml").write_text('examples = ["goto_win"]\ntests = ["goto_win"]', "utf-8")

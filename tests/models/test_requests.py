@@ -171,3 +171,10 @@ def test_naming_a_model_loads_no_sdk(tmp_path):
         "sys.exit(any(n in sys.modules for n in ('openai', 'anthropic', 'google.genai')))"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "extra", [{"a": {"maxOutputTokens": 900}}, {"fallbacks": [{"max_tokens": 900}]}]
+)
+def test_a_longer_limit_counts_wherever_it_lies_in_the_extra_body(extra):
+    assert Settings(max_tokens=5, extra_body=extra).longest_reply == 900

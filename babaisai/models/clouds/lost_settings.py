@@ -1,10 +1,9 @@
 """pydantic-ai leaves out a setting that it thinks a model refuses. A request's body shows that."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from babaisai.models.settings import Settings
+from babaisai.models.settings import Settings, leaves
 
 # Each setting's field in all of these APIs, in lower case and with no underscore.
 _FIELDS = {
@@ -19,7 +18,7 @@ _FIELDS = {
 
 def dropped(settings: Settings, body: Any) -> list[str]:
     """The flags whose values are not in the body, or are there as other values."""
-    sent = [(_plain(field), _plain(value)) for field, value in _leaves(body)]
+    sent = [(_plain(field), _plain(value)) for field, value in leaves(body)]
     if ("type", "disabled") in sent:  # how Claude is told not to think
         sent.append(("budgettokens", 0))
     flags = [
@@ -32,24 +31,13 @@ def dropped(settings: Settings, body: Any) -> list[str]:
     ]
     return flags + [
         f"{field} of --extra-body"
-        for field, value in _leaves(settings.extra_body or {})
+        for field, value in leaves(settings.extra_body or {})
         if (_plain(field), _plain(value)) not in sent
     ]
 
 
 def flag(name: str, value: object) -> str:
     return "--extra-body" if name == "extra" else f"--{name.replace('_', '-')} {value}"
-
-
-def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for field, inner in value.items():
-            yield from _leaves(inner, field)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner, name)
-    else:
-        yield name, value
 
 
 def _plain(value: Any) -> Any:

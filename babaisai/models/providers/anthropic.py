@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from babaisai.errors import UserError
+from babaisai.errors import UserError, flag
 from babaisai.models.failures import RequestError, finished
 from babaisai.models.messages import Message, Picture, Reply, Usage
 from babaisai.models.providers.provider import (
@@ -18,7 +18,6 @@ from babaisai.models.providers.provider import (
     parse,
     turns,
 )
-from babaisai.settings import flag
 
 DEFAULT_MAX_TOKENS = 16_000  # this API alone demands a limit
 

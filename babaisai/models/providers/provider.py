@@ -8,12 +8,11 @@ from dataclasses import replace
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from babaisai.errors import UserError
+from babaisai.errors import UserError, flag
 from babaisai.models import keys
 from babaisai.models.failures import FatalError, RequestError, from_response
 from babaisai.models.messages import Message, Picture, Reply
 from babaisai.models.settings import Settings
-from babaisai.settings import flag
 
 CONNECT_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 60

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from babaisai.errors import UserError
+from babaisai.files import expand_home
 
 # Our files, below the Data folder. The game runs whatever is in Lua/, so the request lies outside.
 MOD = "Lua/babaisai_bridge.lua"
@@ -19,7 +20,7 @@ _DATA = ("Data", "Contents/Resources/Data", "Baba Is You.app/Contents/Resources/
 
 
 def find_data(game_folder: Path) -> Path:
-    folder = Path(os.path.expanduser(game_folder)).absolute()  # noqa: PTH111 (raises on ~unknown)
+    folder = expand_home(game_folder).absolute()
     for below in _DATA:
         if os.path.isdir(folder / below / "Worlds"):  # noqa: PTH112 (raises on a long name)
             return folder / below

@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from babaisai.errors import UserError
+from babaisai.errors import UserError, flag
 from babaisai.runs.frozen.source import Source
 from babaisai.runs.identity import is_salt
-from babaisai.settings import flag
 from babaisai.tasks.draws import usable_levels
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import LevelRecord

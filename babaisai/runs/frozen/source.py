@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from babaisai.errors import UserError
+from babaisai.files import expand_home
 from babaisai.levels.level import fingerprint_of
 from babaisai.runs.contents import Contents
 from babaisai.runs.format import FILES, RunRecord, read_run_record
@@ -129,8 +130,8 @@ def _as_folder(name: object) -> Path | None:
         return None
     if isinstance(name, str) and is_shipped(name):
         return None
-    # Path's own methods raise on an unknown user, and on a name that is too long.
-    path = Path(os.path.expanduser(name))  # noqa: PTH111
+    path = expand_home(name)
+    # Path's own `is_dir` raises on a name that is too long.
     return path if os.path.isdir(path) or path.name == "run.json" else None  # noqa: PTH112
 
 
