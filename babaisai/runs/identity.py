@@ -11,6 +11,7 @@ from importlib import metadata
 from typing import Any
 
 from babaisai import __version__
+from babaisai.errors import UserError
 from babaisai.game import ENGINE, is_core
 from babaisai.models import Price
 from babaisai.models.catalogue import CLOUDS
@@ -22,6 +23,8 @@ from babaisai.runs.format import (
     SuiteRecord,
     without_keys_in,
 )
+from babaisai.tasks.modes.mode import Mode
+from babaisai.tasks.modes.registry import mode_of_run
 from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord, board_of
 from babaisai.tasks.settings import PROTOCOL
 from babaisai.tasks.suites import OPTIONS, Suite
@@ -45,10 +48,13 @@ def run_record(
 ) -> RunRecord:
     """run.json for a model and a task; or the stored one, grown by this task if it is the same."""
     protocol = {name: getattr(task.settings, name) for name in PROTOCOL}
+    if task.mode.version > 1:  # the ids of stored replies derive from these settings
+        protocol["mode_version"] = task.mode.version
     # All that affects a reply, but for the level. Retries, concurrency and prices do not.
     settings = json.loads(json.dumps(model | protocol | {"prompt": task.prompt.fingerprint}))
     settings = without_keys_in(settings)
     if stored:
+        _check_question(stored.settings, task.mode)
         _check_settings(stored.settings, settings)
         _check_salt(stored, task)
     record = stored or RunRecord(
@@ -88,6 +94,18 @@ def is_salt(salt: str, check: SaltCheck | None) -> bool:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _check_question(stored: dict[str, Any], mode: Mode) -> None:
+    """No settings can go on with a run whose question was wrong."""
+    was = mode_of_run(stored)
+    if was.name == mode.name and was.version < mode.version:
+        raise UserError(
+            f"The stored {mode.name} run of {stored['model']} cannot be extended, because "
+            f"{mode.faults[was.version - 1]}. `babaisai report` still scores it on what it asked. "
+            "Give another --out for a new run.",
+            "out",
+        )
 
 
 def _check_settings(stored: dict[str, Any], given: dict[str, Any]) -> None:

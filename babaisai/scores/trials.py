@@ -22,7 +22,7 @@ from babaisai.runs.run import Folders, Run, load_runs
 from babaisai.scores.columns import COLUMNS, TOKENS
 from babaisai.scores.units import SPENT, correct_by_pair
 from babaisai.tasks.modes.mode import Score
-from babaisai.tasks.modes.registry import find_mode
+from babaisai.tasks.modes.registry import mode_of_run
 from babaisai.tasks.records import board_of, digest
 
 _BATCH = 200  # how many trials' texts are in memory before they are packed into columns
@@ -70,7 +70,7 @@ def _rows(run: Run, trials: Sequence[Trial], texts: bool) -> list[dict[str, Any]
 def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
     question, level = trial.question, trial.question.test
     replies = trial.replies if texts else (trial.stored[-1].read(),)
-    last, mode = replies[-1], find_mode(run.settings["mode"])
+    last, mode = replies[-1], mode_of_run(run.settings)
     headline = mode.headline or run.suites[question.suite].headline
     if trial.failed:
         error = last.error and without_addresses(last.error, run.settings.get("endpoint"))

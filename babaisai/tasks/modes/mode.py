@@ -83,6 +83,11 @@ class Mode(ABC):
     answered_at_once: ClassVar[bool] = True  # whether `example_answer` alone solves a level
     giving_up: ClassVar[str] = "Plan: none"
     answer: ClassVar[str] = "text"  # which of the trial page's kinds of answer a person gives
+    faults: ClassVar[tuple[str, ...]] = ()  # of the question, in each of its earlier versions
+
+    def __init__(self, version: int | None = None) -> None:
+        """A stored run is scored by the version that asked it. The default is the latest."""
+        self.version = version or len(self.faults) + 1
 
     @property
     def template(self) -> Path:

@@ -1,5 +1,8 @@
 """The modes by name."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from babaisai.errors import unknown
 from babaisai.tasks.modes.mode import Mode
 from babaisai.tasks.modes.plan import PlanMode
@@ -16,3 +19,8 @@ def find_mode(name: str) -> Mode:
     if name not in MODES:
         raise unknown("mode", str(name), MODES)
     return MODES[name]
+
+
+def mode_of_run(settings: Mapping[str, Any]) -> Mode:
+    """The mode in the version that a stored run was asked in."""
+    return type(find_mode(settings["mode"]))(settings.get("mode_version", 1))
