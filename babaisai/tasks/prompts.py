@@ -14,7 +14,7 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, read_text, shipped
 from babaisai.tasks.records import Parts, digest
 
-BLOCKS = ("game", "task", "examples", "study", "notes", "test", "turn", "silence")
+BLOCKS = ("game", "task", "positions", "examples", "study", "notes", "test", "turn", "silence")
 MAX_PROMPT_BYTES = 1_000_000
 
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)

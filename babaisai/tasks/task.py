@@ -106,7 +106,7 @@ class Task:
 
         examples = [wording.as_sent(example) for example in examples]
         answers = [self.mode.example_answer(example) for example in examples]
-        blocks = [wording.block("game"), wording.block("task")]
+        blocks = [wording.block(name) for name in ("game", "task", "positions")]
         if examples:
             shown = [wording.shown(board, number) for number, board in enumerate(boards)]
             listed = [{"board": b, "answer": a} for b, a in zip(shown, answers, strict=True)]

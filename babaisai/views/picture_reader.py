@@ -48,6 +48,15 @@ def read_picture(
     raise UserError(f"Cannot read the picture: {fault}. Give it as it was drawn, not resized.")
 
 
+def tile_size_of(png: bytes) -> int | None:
+    """The distance between the grid lines of a picture of ours."""
+    pixels = _pixels(png)
+    for size in range(MIN_TILE_SIZE, MAX_TILE_SIZE + 1):
+        if _is_grey(pixels[::size].tobytes()) and _is_grey(pixels[:, ::size].tobytes()):
+            return size
+    return None
+
+
 def _pixels(picture: Image.Image | Pixels | bytes) -> Pixels:
     if isinstance(picture, np.ndarray):
         picture = Image.fromarray(picture)

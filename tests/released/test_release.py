@@ -28,7 +28,11 @@ NAMES["babaisai.evaluate"]["parameters"].remove(["levels", "KEYWORD_ONLY", [1]])
 for command in ("list", "play"):
     FLAGS[command]["--levels-from"] = FLAGS[command].pop("--levels")
 
-every_run = pytest.mark.parametrize("name", RUNS)
+# The released probe asked for no positions, so it could not show that a model sees what is where.
+# It asks otherwise today, and a stored one opens but does not extend.
+SAME_REQUESTS = [name for name in REQUESTS if name != "openai-probe"]
+
+every_run = pytest.mark.parametrize("name", [name for name in RUNS if name != "probe"])
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +91,7 @@ def test_the_mcp_tools_keep_their_arguments(tmp_path):
         assert was.get("required") == now[name].get("required")
 
 
-@pytest.mark.parametrize("name", REQUESTS)
+@pytest.mark.parametrize("name", SAME_REQUESTS)
 def test_evaluate_and_eval_send_the_same_messages_and_settings(server, tmp_path, name):
     model, options = REQUESTS[name]
     server.reply = REPLY
@@ -120,6 +124,25 @@ def test_a_stored_run_opens_whole_and_extends_and_nothing_is_asked_again(tmp_pat
     assert model.asked == was["asked to extend"]
     assert columns(trials, was["extended"]) == was["extended"]
     assert all(path.read_bytes().startswith(content) for path, content in stored.items())
+
+
+def test_a_stored_probe_opens_whole_and_says_why_it_does_not_extend(tmp_path):
+    out, was = copy_of("probe", tmp_path), pinned("runs")["probe"]
+    stored = {path: path.read_bytes() for path in out.glob("*/*.json*")}
+    with pytest.raises(
+        babaisai.UserError, match="cannot be extended, because it did not ask where"
+    ):
+        observing.evaluate("probe", out, generations=3)
+    assert {path: path.read_bytes() for path in out.glob("*/*.json*")} == stored
+    assert columns(babaisai.load_results(out), was["trials"]) == was["trials"]
+
+
+@pytest.mark.filterwarnings("ignore:.*Give the same for a fair match")
+def test_a_stored_probe_lends_its_levels_to_a_new_one(tmp_path):
+    stored = RELEASE / "runs" / "probe"
+    trials = babaisai.evaluate("baseline/solver", stored, out=tmp_path, view="both", quiet=True)
+    assert set(trials.board) == set(babaisai.load_results(stored).board)
+    assert trials.correct.all() and "baba (4, 4)" in trials.reference[0]
 
 
 @pytest.mark.parametrize("name", ["play", "replan"])

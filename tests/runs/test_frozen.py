@@ -71,7 +71,8 @@ def test_a_private_run_is_repeated_without_its_salt_and_only_read(private, out):
     assert len(run(out, model, suite="goto_win", seeds=4, levels=2, generations=1, salt=SALT)) == 8
 
 
-@pytest.mark.parametrize("name", RUNS)
+# The released probe asked for no positions, so it is not asked in the same words.
+@pytest.mark.parametrize("name", [name for name in RUNS if name != "probe"])
 def test_a_released_run_is_asked_again_word_for_word(name, out):
     source = RELEASE / "runs" / name
     controls = {"view", "study", "tile_size", "max_turns", "history", "prompt"}

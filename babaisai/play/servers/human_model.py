@@ -17,6 +17,7 @@ from babaisai.game.words import COLOURS
 from babaisai.models import AnswerForm, Message, Picture, Reply
 from babaisai.play.servers.local_server import LocalServer
 from babaisai.play.servers.pages import open_in_browser, page_app
+from babaisai.views import tile_size_of
 
 Seconds = Annotated[float | None, Field(ge=0, le=1e9)]  # that the page sends with an answer
 
@@ -101,6 +102,7 @@ class HumanModel:
 def pose(messages: Sequence[Message], known: Message | None) -> dict[str, Any]:
     """The last form says how to answer. The first message is folded away if it is `known`."""
     form = next((message.form for message in reversed(messages) if message.form), AnswerForm())
+    boards = messages[-1].pictures if form.kind == "objects" else ()  # whose cells are clicked
     return {
         "messages": [
             {"role": message.role, "parts": [_part(part) for part in message.parts]}
@@ -112,6 +114,7 @@ def pose(messages: Sequence[Message], known: Message | None) -> dict[str, Any]:
         "properties": form.properties,
         "colours": COLOURS,
         "unwinnable": ["none"] if form.may_give_up else [],
+        "tile_size": tile_size_of(boards[-1].png) if boards else None,
     }
 
 

@@ -146,6 +146,45 @@ def test_instructions_are_shown_whenever_they_are_new(page, out, options, unfold
     assert found == unfolded
 
 
+@pytest.mark.parametrize(
+    ("options", "size"),
+    [({"tile_size": 24}, (1280, 800)), ({}, PHONES[0]), ({"view": "text"}, (1280, 800))],
+)
+def test_a_probe_is_answered_by_clicking_words_and_cells(new_page, out, options, size):
+    def click_cell(x, y):
+        if "view" in options:
+            return rows.nth(y).locator("td").nth(x).click()
+        picture = page.locator("#question img").last
+        side = picture.bounding_box()["width"] / (board.width + 2)
+        return picture.click(position={"x": (x + 1.5) * side, "y": (y + 1.5) * side})
+
+    page = new_page(*size)
+    with hosting(out, suite="two_room-make_you", seeds=1, shots=1, mode="probe", **options) as urls:
+        page.goto(urls[0])
+        sees(page, "#hint", "cells")
+        rows = page.locator("#question table").last.locator("tr")
+        board = (
+            parse_board("\n".join(rows.all_inner_texts())) if "view" in options else board_on(page)
+        )
+        click_cell(0, 0)
+        assert page.input_value("#reply") == ""
+        for piece in [piece for piece in board.pieces if not piece.word]:
+            click_words(page, filter(None, ["object", piece.colour, piece.name]))
+            click_cell(piece.x, piece.y)
+        objects = page.input_value("#reply")
+        for take_back in (lambda: page.click("#back"), lambda: click_cell(0, 0)):
+            click_cell(0, 0)
+            assert page.input_value("#reply") == objects.replace("\n", " (1, 1)\n")
+            take_back()
+            page.locator("#question :is(img, td)").first.click()  # of the example
+            assert page.input_value("#reply") == objects
+        for rule in board.rules:
+            click_words(page, ["rule", *str(rule).replace(" is ", " ").split()])
+        photograph(page, f"probe-{options.get('view', 'image')}")
+        submit(page)
+    assert load_results(out).outcome.tolist() == ["right"]
+
+
 def test_the_end_of_an_episode_is_announced(page, out):
     with hosting(out, suite="goto_win", seeds=2, mode="play") as (url,):
         page.goto(url)

@@ -13,7 +13,7 @@ from tests.play.servers.hosting import hosting
 
 PRACTICE = {
     "plan": "Plan: make[flag is win], goto[flag]",
-    "probe": "Objects: white baba, flag\nRules: baba is you",
+    "probe": "Objects: white baba (5, 4), flag (2, 5)\nRules: baba is you",
     "play": "Moves: ulddll",
 }
 

@@ -4,8 +4,8 @@ import pytest
 
 from babaisai import parse_plan
 from babaisai.plans.parser import part
+from babaisai.tasks.modes.listings import read_listing
 from babaisai.tasks.modes.move_lists import read_commands
-from babaisai.tasks.modes.probe import read_listing
 
 # Each has an opening mark, and what ends the reasoning. The last few are made up.
 REASONING = [

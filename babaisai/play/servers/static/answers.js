@@ -1,5 +1,6 @@
 // The kinds of answer. The reply's text is all their state, so typing and clicking can be mixed.
 // From the text, each says which groups of words may come `next`, and how to `add` one.
+// One that takes positions also says how to `place` a cell of the board.
 
 const wordsIn = (text) => text.toLowerCase().match(/[\w-]+/g) ?? [];
 const trimmed = (text) => text.replace(/[\s,]+$/, "");
@@ -55,7 +56,13 @@ function objects(text, vocabulary) {
     const line = new RegExp(`${heading}.*`, "i");
     return whole.replace(line, (list) => listed(list.replace(/:\s*none\s*$/i, ":"), heading, "…"));
   }
-  return { next: ["add"], add };
+  // A cell goes to the last object, or is taken from it if it is there already.
+  function place(cell) {
+    const toggled = (cells) => (cells.includes(cell) ? cells.replace(` ${cell}`, "") : `${cells} ${cell}`);
+    const last = /(objects:(?! *none *$).*?[^\s:])((?: \(\d+, \d+\))*) *$/im;
+    return text.replace(last, (_, start, cells) => start + toggled(cells));
+  }
+  return { next: ["add"], add, place };
 }
 
 const typed = () => ({ next: [] });
@@ -63,6 +70,8 @@ const typed = () => ({ next: [] });
 // The text without its last word, and without what only that word needed.
 export function takeBack(text, kind) {
   if (kind === "objects") {
+    const cell = / \(\d+, \d+\)(?=\s*(\nRules: none)?\s*$)/i;
+    if (cell.test(text)) return text.replace(cell, "");
     // The item that is open, or else the last one.
     const item = text.includes("…") ? /(?<=:)[^:,\n]*…|,[^:,\n]*…/ : /(,|(?<=:))[^:,\n]*(?<!none)(?=\s*(\nRules: none)?\s*$)/i;
     const left = text.replace(item, "").replace(/:[ ]*$/gm, ": none");
@@ -87,7 +96,8 @@ export const KINDS = {
     read: moves,
   },
   objects: {
-    hint: "Click object, then its colour and noun; or rule, then its words. An orange object has no colour.",
+    hint: "Click object, its colour and noun, and then each of its cells on the board; or rule, then its words. " +
+      "An orange, pink or tan object needs no colour.",
     groups: ["add", "colours", "nouns", "properties"],
     read: objects,
   },

@@ -2,7 +2,7 @@
 
 import { FIXED_WORDS, KINDS, takeBack } from "./answers.js";
 import { $, OFFLINE, call, element, say, store } from "./dom.js";
-import { message } from "./messages.js";
+import { cellAt, message } from "./messages.js";
 
 // What has not been sent yet. It outlives the tab and the server.
 const saved = store(() => localStorage, `draft ${location.pathname}`);
@@ -74,7 +74,8 @@ function write(text) {
   }
   draft.text = text;
   saved.set(draft);
-  const { next, isOpen } = reading();
+  const { next, isOpen, place } = reading();
+  $("question").classList.toggle("placing", Boolean(place));
   for (const group of $("choices").children) {
     for (const button of group.elements) enable(button, next.includes(group.name));
   }
@@ -117,6 +118,11 @@ async function submit() {
 }
 
 $("reply").oninput = () => write($("reply").value);
+$("question").onclick = (event) => {
+  const { place } = reading();
+  const cell = place && $("question").lastChild.contains(event.target) && cellAt(event, question.tile_size);
+  if (cell) write(place(cell));
+};
 $("back").onclick = ifEnabled(() => write(takeBack(draft.text, question.kind)));
 $("clear").onclick = ifEnabled(() => {
   const restored = draft.text ? "" : cleared;

@@ -16,6 +16,15 @@ export function message({ role, parts }) {
   );
 }
 
+// The position of the cell that a click fell on, in a picture or a table. The border has none.
+export function cellAt({ target, offsetX, offsetY }, tileSize) {
+  if (target.matches("td")) return `(${target.cellIndex + 1}, ${target.parentNode.rowIndex + 1})`;
+  if (!target.matches("img") || !tileSize) return null;
+  const [columns, rows] = [target.naturalWidth / tileSize, target.naturalHeight / tileSize];
+  const [x, y] = [(offsetX / target.width) * columns, (offsetY / target.height) * rows].map(Math.floor);
+  return x > 0 && y > 0 && x < columns - 1 && y < rows - 1 ? `(${x}, ${y})` : null;
+}
+
 // The pixels stay those that a model gets.
 function enlarge({ target }) {
   target.style.setProperty("--width", `${target.naturalWidth * 1.5}px`);
