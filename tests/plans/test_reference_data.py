@@ -7,7 +7,7 @@ from babaisai.plans.plan import length_if_carried_out, plan_of
 from tests.support import rows
 
 
-@pytest.mark.parametrize("name", ["replies.jsonl", "wrapped-replies.jsonl"])
+@pytest.mark.parametrize("name", ["replies.jsonl", "wrapped-replies.jsonl", "long-replies.jsonl"])
 def test_replies(reference_data, name):
     for row in rows(reference_data / name):
         plan = parse_plan(row["reply"])

@@ -1,49 +1,22 @@
 """Find the final plan in a reply. An ambiguous reply has none."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from babaisai.errors import UserError
-from babaisai.plans.parser import endings, offers_a_choice
-from babaisai.plans.parser.mentions import JOINER, LONGEST_GAP, Chain, chains, with_steps_spelled
+from babaisai.plans.parser.candidates import Candidate, candidates
+from babaisai.plans.parser.markers import markers
+from babaisai.plans.parser.markup import endings, offers_a_choice
+from babaisai.plans.parser.opinions import REACH
+from babaisai.plans.parser.spellings import with_steps_spelled
 from babaisai.plans.plan import Plan
 
 MAX_REPLY_CHARS = 20_000_000
 
-_MARKER = re.compile(
-    r"(?P<name>plan|answer|solution|boxed)(?![a-z])(?: \([^()\n]{1,30}\))?"
-    r"(?P<sign>[_\"' ]{0,4}(?:is ?:?|:|=|>|\{|[–—-] )|[_ ]{0,4}$)",
-    re.MULTILINE,
-)
-_REVISING = re.compile(
-    r"\b(?:final|revised|correct(?:ed)?|updated|new|amended|fixed|improved|refined|adjusted"
-    r"|modified|simplified|better|actual|real)\b"
-)
-_LABEL = re.compile(r"(?::|(?:plan|answer|solution) is|boxed)[\W\d]{0,12}$")
-_LINE_START = re.compile(r"\W{0,12}")
 _RETHINKING = re.compile(
     r"\b(?:wait|actually|correction|should be|wrong|mistake|second thoughts?)\b"
 )
-_ONE_OF_SEVERAL = re.compile(r"\b(?:option|plan|alternative|possibility) ?[b-d2-9]\b|alternativ")
-_NONE = re.compile(r"none\b[ _\"'$.)\]}]{0,8}(?:$|[(:,;.–—<-]|because|since)", re.MULTILINE)
-_OR_NONE = re.compile(r"[\s,;(]{0,8}(?:or|otherwise|else)\W{1,4}none\b")
-_LINE_END = re.compile(r"[^\w\n]{0,20}$", re.MULTILINE)
-
-
-class _Marker(NamedTuple):
-    """Words that announce an answer."""
-
-    start: int
-    end: int
-    firm: bool  # a line that begins "Plan:" or a "final plan", and not a passing mention
-    heading: bool  # what follows it is the answer, even if that is no plan
-
-
-class _Reading(NamedTuple):
-    plan: Plan | None
-    end: int  # in the text
+_AMENDING = re.compile(r"\b(?:correction|oops|forgot|left out|insert|replace|swap)\b")
 
 
 def parse_plan(
@@ -56,121 +29,128 @@ def parse_plan(
     """
     if reply and len(reply) > MAX_REPLY_CHARS:
         raise UserError(f"The reply is over the limit of {MAX_REPLY_CHARS:,} characters.")
-    plan = None
-    for text, is_all in endings(reply or ""):
-        answer = _Answer(with_steps_spelled(text), whole)
-        if reading := answer.announced(firm=True):
-            plan = reading.plan
-            break
-        if is_all:
-            reading = answer.announced(firm=False)
-            plan = reading.plan if reading else answer.unannounced()
+    plan = _read(reply or "", whole)
     if plan and renaming:
         return plan.renamed({shown: real for real, shown in renaming.items()})
     return plan
 
 
-class _Answer:
-    def __init__(self, text: str, whole: bool) -> None:
-        self._text, self._whole = text, whole
-        self._chains = chains(text)
-        self._starts = [chain.first.start for chain in self._chains]
-        self._markers = list(_markers(text))
+def _read(reply: str, whole: bool) -> Plan | None:
+    """Most replies end in a plan that stands alone, and so need not be read from their start."""
+    for ending, is_all in endings(reply):
+        text = with_steps_spelled(ending)
+        marked = list(markers(text, 0 if is_all else REACH))
+        since = max((marker.start for marker in marked if marker.firm), default=0)
+        if since and not is_all:
+            marked = [marker for marker in marked if marker.start >= since]
+            found = candidates(text, marked, whole, since)
+            if found and found[0].is_firm and found[0].opinion.stands_alone:
+                return _final(text, found, whole)
+    if text.strip(" \n.\"'") == "none":
+        return Plan(())
+    found = candidates(text, marked, whole)
+    # As in "Plan: I cannot tell", which takes back the plans before it.
+    last = max((marker.end for marker in marked if marker.heading), default=0)
+    is_taken_back = found and last > found[-1].end and re.search(r"\w", text[last:])
+    return None if is_taken_back else _final(text, found, whole)
 
-    def announced(self, firm: bool) -> _Reading | None:
-        """What the last marker of this kind announces; None if none announces anything."""
-        for marker in reversed(self._markers):
-            if marker.firm != firm or not (reading := self._after(marker)):
-                continue
-            if offers_a_choice(self._text, marker.start):
-                return reading._replace(plan=None)
-            if not self._has_rival(reading):
-                return reading
-            # Second thoughts may lead to a plan that is announced only in passing.
-            later = self.announced(firm=False) if firm else None
-            is_revised = later and _RETHINKING.search(self._text, reading.end, later.end)
-            return later if is_revised else reading._replace(plan=None)
-        return None
 
-    def unannounced(self, since: int = 0) -> Plan | None:
-        """The last steps that end in a goto, unless they only speak of the plan before them."""
-        if self._text.strip(" \n.\"'") == "none":
-            return Plan(())
-        written = [chain for chain in self._chains[since:] if not chain.bare]
-        ends = [index for index, chain in enumerate(written) if chain.last.is_goto]
-        if not ends:
-            return written[-1].plan() if written else None
-        *earlier, chosen = written[: ends[-1] + 1]
-        if _ONE_OF_SEVERAL.search(chosen.first.lead):
+def _final(text: str, found: list[Candidate], whole: bool) -> Plan | None:
+    found = _without_shortcuts(found)
+    announced = [index for index, each in enumerate(found) if each.marker]
+    if not announced:
+        return _unannounced(found)
+    index = max(announced, key=lambda index: (found[index].is_firm, index))
+    if _has_rival(text, found[index:], whole):
+        if found[-1].opinion.pick is not None:
+            return _among_options(found)
+        # Second thoughts may lead to a plan that is announced only in passing.
+        is_revised = _RETHINKING.search(text, found[index].end, found[announced[-1]].start)
+        index = announced[-1]
+        if not is_revised or _has_rival(text, found[index:], whole):
             return None
-        offered = next(filter(self._is_offered, reversed(earlier)), None)
-        if offered and not self._ends_its_line(chosen):
-            return offered.plan() if chosen.steps <= offered.steps else None
-        # In running text, steps with no goto just before it may be the start of the plan.
-        may_be_cut = earlier and not earlier[-1].last.is_goto and len(chosen.mentions) == 1
-        return None if may_be_cut and not JOINER.fullmatch(chosen.first.lead) else chosen.plan()
-
-    def _start_after(self, marker: _Marker) -> int:
-        joiner = JOINER.match(self._text, marker.end, marker.end + LONGEST_GAP)
-        return joiner.end() if joiner else marker.end
-
-    def _after(self, marker: _Marker) -> _Reading | None:
-        text, position = self._text, self._start_after(marker)
-        if none := _NONE.match(text, position):
-            hedged = re.match(r"\W{0,4}or\b", text[none.end() - 1 : none.end() + 8])
-            return _Reading(None if hedged else Plan(()), none.end())
-        after = bisect_left(self._starts, marker.end)
-        line_end = position + len(text[position : position + LONGEST_GAP].partition("\n")[0])
-        if chain := self._chains[after] if after < len(self._chains) else None:
-            on_line = marker.heading and chain.first.start < line_end
-            if chain.first.start <= position or on_line:
-                return _Reading(chain.plan(), chain.last.end)
-        if marker.heading and line_end > position:
-            return _Reading(self.unannounced(after), len(text))
-        return None
-
-    def _has_rival(self, reading: _Reading) -> bool:
-        """Whether the text goes on to offer other steps, and does not merely mention them."""
-        plan, text = reading.plan, self._text
-        if plan is None:
-            return False
-        if _OR_NONE.match(text, reading.end):
-            return True
-        later = (marker for marker in self._markers if marker.start >= reading.end)
-        if plan.steps and any(_NONE.match(text, self._start_after(marker)) for marker in later):
-            return True
-        unfinished = plan.steps and plan.steps[-1].verb != "goto"
-        rethinking = _RETHINKING.search(text, reading.end)
-        for chain in self._chains[bisect_left(self._starts, reading.end) :]:
-            if chain.bare or chain.steps.issubset(plan.steps):
-                continue
-            if unfinished and (self._whole or text.find("\n", reading.end, chain.first.start) < 0):
-                return True
-            rethought = rethinking is not None and rethinking.start() < chain.first.start
-            if self._is_offered(chain) or (rethought and self._ends_its_line(chain)):
-                return True
-        return False
-
-    def _is_offered(self, chain: Chain) -> bool:
-        """Whether a whole plan has lines to itself, or follows a label."""
-        lead = chain.first.lead
-        begins = JOINER.fullmatch(lead) or _LABEL.search(lead)
-        return bool(begins) and chain.last.is_goto and self._ends_its_line(chain)
-
-    def _ends_its_line(self, chain: Chain) -> bool:
-        """Whether the line ends after the last step. In a list, a remark may follow it."""
-        is_list = len(chain.mentions) > 1 and not chain.last.in_prose
-        return is_list or _LINE_END.match(self._text, chain.last.end) is not None
+    marker = found[index].marker
+    is_hedged = marker and offers_a_choice(text, marker.start)
+    return None if is_hedged else _among_options(found[: index + 1])
 
 
-def _markers(text: str) -> Iterator[_Marker]:
-    for match in _MARKER.finditer(text):
-        lead = text[max(0, match.start() - 40) : match.start()].rpartition("\n")[2]
-        if lead[-1:].isalpha():
+def _without_shortcuts(found: list[Candidate]) -> list[Candidate]:
+    """Less those that the reply turns down while an earlier plan stands."""
+    kept: list[Candidate] = []
+    standing, given = None, set[Plan | None]()
+    for each in found:
+        is_aside = standing is not None and standing.is_firm > each.is_firm
+        may_fall = standing and standing.is_firm >= each.is_firm and each.plan not in given
+        if may_fall and each.opinion.is_rejected(is_aside):
             continue
-        revising = _REVISING.search(" ".join(lead.split()[-2:])) is not None
-        opens = _LINE_START.fullmatch(lead) is not None
-        if match["sign"].strip("_ ") or opens or (revising and len(lead.split()) <= 3):
-            is_plan = match["name"] == "plan" and (opens or revising)
-            heading = is_plan and match["sign"].endswith(":")
-            yield _Marker(match.start(), match.end(), is_plan or revising, heading)
+        kept.append(each)
+        if each.is_offered or each.is_firm:
+            given |= {each.plan} - {None}
+            standing = None if each.opinion.is_retracted else each
+    return kept
+
+
+def _unannounced(found: list[Candidate]) -> Plan | None:
+    """The last steps that end in a goto, unless they only speak of the plan before them."""
+    ends = [index for index, each in enumerate(found) if each.is_finished]
+    if not ends:
+        return found[-1].plan if found else None
+    *earlier, chosen = found[: ends[-1] + 1]
+    offered = next((each for each in reversed(earlier) if each.is_offered), None)
+    if offered and not chosen.ends_line:
+        return offered.plan if chosen.steps <= offered.steps else None
+    # In running text, steps with no goto just before it may be the start of the plan.
+    may_be_cut = earlier and not earlier[-1].is_finished and len(chosen.steps) == 1
+    return None if may_be_cut and not chosen.begins_line else _among_options([*earlier, chosen])
+
+
+def _among_options(found: list[Candidate]) -> Plan | None:
+    """The last plan; or if that is one of several options, the one that the reply picks."""
+    *earlier, last = found
+    options = [each for each in earlier if each.is_finished and each.is_firm >= last.is_firm]
+    options = [each for each in options if each.is_offered or each.opinion.number]
+    is_picked = any(each.plan == last.plan for each in options) or last.is_revising
+    if not options or (is_picked and not last.opinion.number) or not _is_option(options[-1], last):
+        return last.plan
+    by_number: dict[int | None, Candidate] = {0: last, 1: options[-1], 2: last}
+    by_number |= {each.opinion.number: each for each in [*options, last] if each.opinion.number}
+    picked = by_number.get(last.opinion.pick)
+    return picked.plan if picked else None
+
+
+def _is_option(other: Candidate, last: Candidate) -> bool:
+    """Whether the last plan stands beside the one before it, and does not replace it."""
+    if other.plan == last.plan or other.opinion.is_retracted:
+        return False
+    if last.opinion.is_undecided:
+        return True
+    if other.opinion.is_doubted or (last.start - other.end > REACH and not last.opinion.number):
+        return False
+    if other.opinion.announces_several:
+        return True
+    # A model that thinks aloud discusses a draft, tries another way, and ends with its answer.
+    is_conclusion = last.is_firm and not (last.opinion.title or last.opinion.is_discussed)
+    if is_conclusion and other.opinion.is_discussed:
+        return False
+    is_adjacent = not last.marker and len(re.findall("[a-z]+", last.opinion.before)) <= 1
+    return last.opinion.is_alternative or is_adjacent
+
+
+def _has_rival(text: str, found: list[Candidate], whole: bool) -> bool:
+    """Whether the text goes on from the first plan to offer other steps, not just mention them."""
+    chosen, *later = found
+    if chosen.plan is None:
+        return False
+    rethinking = _RETHINKING.search(text, chosen.end)
+    for each in later:
+        if (each.steps and each.steps <= chosen.steps) or each.plan == chosen.plan:
+            continue
+        if not chosen.is_finished and (whole or text.find("\n", chosen.end, each.start) < 0):
+            return True
+        is_rethought = rethinking is not None and rethinking.start() < each.start
+        is_alternative = each.is_finished and re.match(r"or\b", each.opinion.introduction)
+        if each.is_offered or is_alternative or (is_rethought and each.ends_line):
+            return True
+        if _AMENDING.search(each.opinion.introduction):
+            return True
+    return False

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from babaisai.plans.parser.answer import ANSWER, part
+from babaisai.plans.parser.answer import ANSWER
 from babaisai.plans.parser.marks import marks
+from babaisai.plans.parser.run_on import own_answer
 
-_ENDINGS = (300, 3_000)  # characters
-_SIGNS = str.maketrans("【】〔〕、。‐‑“”‘’\r", "[][],.--\"\"''\n", "\ufeff\u200b")
+_ENDINGS = (1_500, 15_000)  # characters
+_SIGNS = str.maketrans("【】〔〕、。‐‑“”‘’│\r", "[][],.--\"\"''|\n", "\ufeff\u200b")
 _TYPESETTING = re.compile(
     r"\\(?:(?:text[a-z]{0,4}|math[a-z]{2,3}|operatorname)\{([^{}]{0,200})\}"
     r"|(?:begin|end)\{[a-z*]{1,12}\}(?:\{[lcr|]{1,9}\})?"
@@ -16,6 +17,8 @@ _TYPESETTING = re.compile(
 )
 _HTML = re.compile(r"</?(?:b|i|em|strong|code|pre|p|span|ol|ul)>")
 _LINE_END = re.compile(r"<(?:/?li|br ?/?)>")
+_ROW = re.compile(r"\|.*")  # of a table, whose cells may have line breaks
+_STRUCK = re.compile(r"~~[^~\n]{1,500}~~")
 _HEADINGS = ("plan", "moves", "commands", "objects", "rules")
 _OR = re.compile(r"\b(?:or|alternative(?:ly)?)\W{0,12}\Z")
 
@@ -25,7 +28,7 @@ def endings(reply: str) -> Iterator[tuple[str, bool]]:
 
     Ever longer endings come before the whole, as the ending is usually enough.
     """
-    answer = part(reply).answer
+    answer = own_answer(reply)
     for length in _ENDINGS:
         if len(answer) > 2 * length:
             yield _plain(f"x{answer[-length:]}"), False  # so that the cut starts no line or word
@@ -43,11 +46,12 @@ def _plain(answer: str) -> str:
     for character in set(re.findall(r"[^\n -~]", text)):
         folded = unicodedata.normalize("NFKC", character).translate(_SIGNS)
         text = text.replace(character, folded) if folded != character else text
-    text = _LINE_END.sub("\n", _HTML.sub(" ", text.lower()))
+    text = _ROW.sub(lambda row: _LINE_END.sub("; ", row[0]), text.lower())
+    text = _LINE_END.sub("\n", _HTML.sub(" ", _STRUCK.sub("", text)))
     text = re.sub(r"```[a-z]{0,12}\n", "\n", _without_tags(text))
     text = _TYPESETTING.sub(lambda match: match[1] or " ", text.replace("\\\\", "\n"))
     text = re.sub(r"\\(?=[\[\](){}_])", "", text.replace("\\n", "\n"))
-    text = re.sub(r"\n[ \t]{0,8}\* ", "\n- ", text).replace("*", "").replace("`", "")
+    text = re.sub(r"\n([ \t]{0,8})\* ", r"\n\1- ", text).replace("*", "").replace("`", "")
     return re.sub("  +", " ", text.replace("\t", " "))
 
 
