@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import io
 import os
 import re
 import tomllib
@@ -63,6 +64,19 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES) -> str:
     if found.original_encoding not in _ENCODINGS or "\0" in text:
         raise UserError(f"{path} is not a text file. Save it as UTF-8 text.")
     return re.sub("\r\n?", "\n", text).removesuffix("\x1a")
+
+
+def saved_variables() -> dict[str, str | None]:
+    """Those in the file `.env` of the current folder."""
+    from dotenv import dotenv_values
+
+    if not Path(".env").is_file():  # it is also a common name for a virtual environment
+        return {}
+    return dotenv_values(stream=io.StringIO(read_text(".env")))
+
+
+def standing_salt() -> str:
+    return os.environ.get("BABAISAI_SALT") or saved_variables().get("BABAISAI_SALT") or ""
 
 
 def parse_toml(text: str, source: PathLike) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import json, os, sys
 import anthropic, google.genai, openai
 from babaisai.evaluation.runner import run_experiment
 from babaisai.evaluation.experiment import Experiment
-from babaisai import generate
+from babaisai import UserError, generate
 generate("goto_win")
 for line in sys.stdin:
     if child := os.fork():
@@ -24,9 +24,9 @@ for line in sys.stdin:
     else:
         try:
             os._exit(bool(run_experiment(Experiment.from_flags(**json.loads(line)))[1]))
-        finally:
+        except BaseException as error:
             sys.excepthook(*sys.exc_info())
-            os._exit(2)
+            os._exit(2 if isinstance(error, UserError) else 3)
 """
 
 

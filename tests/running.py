@@ -12,6 +12,12 @@ from babaisai import evaluate, solve
 from babaisai.views import read_picture
 
 PROVIDERS = ("openai", "google", "anthropic")
+APIS = (
+    "openai/gpt-6-luna",
+    "openai-responses/gpt-6-luna",
+    "google/gemini-3.8-flash",
+    "anthropic/claude-opus-5-5",
+)
 SMALL = {"suite": "composition", "seeds": 1, "shots": 2, "quiet": True}
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import typer
 
+from babaisai.files import standing_salt
+
 
 def option(default: Any, metavar: str | None, help: str, *spellings: str, **more: Any) -> Any:
     return typer.Option(default, *spellings, metavar=metavar, help=help, **more)
@@ -24,6 +26,12 @@ def is_given(context: typer.Context, name: str) -> bool:
     return source is not None and source.name == "COMMANDLINE"
 
 
-SALT = option("", "SECRET", "The secret of a private test set.", envvar="BABAISAI_SALT")
+def _salt(context: typer.Context, salt: str) -> str:
+    return salt if is_given(context, "salt") else standing_salt()
+
+
+SALT = option(
+    "", "SECRET", "The secret of a private test set.", envvar="BABAISAI_SALT", callback=_salt
+)
 LOGS = option(None, "DIR", "Where games are logged.  [default: runs/games]")
 TILE_SIZE = option(32, "N", "Pixels for each cell.")

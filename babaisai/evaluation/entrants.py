@@ -19,6 +19,7 @@ from babaisai.models.batches.apis import with_batches
 from babaisai.models.prices import ListPrice, is_closed, list_price
 from babaisai.models.providers.openai import OpenAI
 from babaisai.runs.costs.account import Account
+from babaisai.runs.costs.bounds import Bounds
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.runs.folder import RunFolder, locked
 from babaisai.runs.folder_names import Identity, folders_for
@@ -63,19 +64,17 @@ def open_jobs(
         with entrant.origin.named():
             folder = RunFolder(path, entrant.identity, task, price)
             listed = None if price else _list_price(entrant.model, folder, display)
-            account = Account(folder, settings.longest_reply, listed, settings.batch)
+            provider = entrant.model if isinstance(entrant.model, Provider) else None
+            window = listed.context_window if listed else None
+            bounds = Bounds(folder.record.settings["model"], provider, settings, window)
+            account = Account(folder, bounds, listed, settings.batch)
             ledger.accounts[folder] = account
-            if experiment.settings.sends and not entrant.transport.free:
+            if not (experiment.settings.by_files or entrant.transport.free):
                 account.count_stored(task.boards, task.sample(task.suites[0]).prefix())
-                ledger.put_under_limit(account)
+                if experiment.settings.sends or folder.record.price:
+                    ledger.put_under_limit(account)
         progress = RunProgress(display, name, task.trials, account)
         jobs.append(Job(name, entrant.model, settings, task, folder, entrant.transport, progress))
-    if unbounded := [each.model for each in ledger.limited if not each.bounds.max_tokens]:
-        display.say(
-            f"{', '.join(dict.fromkeys(unbounded))}: without --max-tokens, --max-cost rests on an "
-            "estimate of a reply's length, and long replies can pass it. Give --max-tokens for a "
-            "limit that holds."
-        )
     return jobs
 
 
@@ -87,7 +86,9 @@ def _models(experiment: Experiment) -> list[tuple[ModelSettings, Origin]]:
         names = [name for name in BASELINES if on_ladder or name not in SIGHTS]
         models = [(first.model_copy(update={"model": name}), origin) for name in names]
     hosted = any(isinstance(m.model, str) and m.model.startswith(PROVIDERS) for m, _ in models)
-    if not hosted and any(each.given() or each.base_url for each, _ in models):
+    if not hosted and any(
+        each.given().keys() - {"max_tokens"} or each.base_url for each, _ in models
+    ):
         warnings.warn(
             "--base-url and the sampling settings have no effect here. They are only for models "
             f"named {', '.join(f'{provider}/...' for provider in PROVIDERS)}.",
@@ -101,9 +102,11 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
     model, command, task = settings.model, experiment.settings, experiment.task
 
     def entrant(name: str, transport: Transport, parameters: Any, model: Any = None) -> _Entrant:
-        endpoint = model.endpoint if isinstance(model, Provider) else None
+        endpoint = model.host.endpoint if isinstance(model, Provider) else None
         recorded = {"model": name, "endpoint": endpoint, "parameters": parameters}
-        identity = Identity(recorded, settings.label, settings.server_moved)
+        # Files reach no server, so its address on this machine says nothing of their run.
+        is_anywhere = command.by_files and not settings.base_url
+        identity = Identity(recorded, settings.label, settings.server_moved or is_anywhere)
         return _Entrant(identity, model, transport, task, settings, origin)
 
     if isinstance(model, str) and model.startswith("baseline/"):
@@ -115,7 +118,7 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
     elif isinstance(model, str) and model != "human":
         known = [f"{provider}/{model.partition('/')[2] or model}" for provider in PROVIDERS]
         raise unknown("model", model, [*known, *BASELINES, "human"])
-    if command.by_files and not isinstance(model, OpenAI):
+    if command.by_files and type(model) is not OpenAI:
         raise UserError(
             "Exported requests and imported replies are in OpenAI's format. "
             "Name the model openai/NAME, with the NAME that its runner knows."
@@ -158,7 +161,7 @@ def _list_price(model: Any, folder: RunFolder, display: Display) -> ListPrice | 
     if not isinstance(model, Provider):
         return None
     name, extra, record = model.name, model.settings.extra_body, folder.record
-    listed = list_price(name, model.endpoint, extra)
+    listed = list_price(name, model.host.endpoint, extra)
     by_maker = listed is None and is_closed(name)
     listed = list_price(name, None, extra) if by_maker else listed
     if not (listed and (record.listed or record.price in (None, listed.flat(standard=True)))):

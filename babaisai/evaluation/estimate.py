@@ -1,118 +1,102 @@
-"""What a run would send and cost, for --dry-run."""
+"""What a run would send and cost: from the least that is likely to the most that is possible."""
 
-from dataclasses import replace
+import math
 from statistics import fmean
 from typing import NamedTuple
 
-from babaisai.errors import printable
 from babaisai.evaluation.pending import Pending
-from babaisai.evaluation.sample_size import describe_size
 from babaisai.evaluation.transports.transport import Job
 from babaisai.models import Usage, estimate_tokens
-from babaisai.models.batches.apis import has_batches
 from babaisai.models.catalogue import shortest_cached
-from babaisai.models.prices import BATCH, dollars
+from babaisai.models.prices import BATCH
 from babaisai.runs.costs.account import Account
-from babaisai.runs.costs.bounds import TYPICAL_OUTPUT
-from babaisai.runs.costs.ledger import Ledger
-from babaisai.tasks.suites import Suite
-from babaisai.tasks.task import Task
+from babaisai.runs.costs.bounds import MARGIN
+from babaisai.runs.format import TurnPlace
+
+# Until a reply is stored, we guess its tokens from --reasoning-effort. A model may reason unasked.
+_SHORT, _LONG = 300, 32_000
+_LONG_AT = {"none": 2_000, "minimal": 4_000, "low": 16_000, "high": 64_000}
+_LONG_AT |= dict.fromkeys(("xhigh", "max"), 128_000)
+_ANSWER = 2_000  # tokens of a long study reply, without its reasoning, which is not sent back
 
 
-class Cost(NamedTuple):
-    live: float
-    in_batches: float
+class Costs(NamedTuple):
+    low: float  # with short replies, a working cache, and episodes that end at once
+    high: float
+    most: float  # if every reply takes all that it may
 
 
-def print_estimates(runs: list[Job], ledger: Ledger) -> None:
-    costs = []
-    alike: dict[tuple[str, str], list[str]] = {}  # the runs of a model often have one estimate
-    for run in runs:
-        text, cost = _describe(run, ledger.accounts[run.folder])
-        heading = f"{run.name}, into {run.folder.path}"
-        alike.setdefault((run.model_name, text), []).append(heading)
-        costs.append(cost)
-    for (_, text), headings in alike.items():
-        each = [f"  Each of these {len(headings)} runs:"] * (len(headings) > 1)
-        print(printable("\n".join([*headings, *each, text])))
-    if len(runs) > 1 and any(cost != (0, 0) for cost in costs):
-        print(f"\n{_in_all(runs, costs, ledger.limit)}")
-    task = max((run.task for run in runs), key=lambda task: task.trials)
-    designs: dict[tuple[int, int, bool], list[Suite]] = {}
-    for suite in task.suites:
-        seeds, levels, _ = task.size(suite)
-        independent = task.has_independent_levels(suite)
-        designs.setdefault((seeds, levels, independent), []).append(suite)
-    print()
-    for suites in designs.values():
-        names = f"For {', '.join(suite.name for suite in suites)} alone: " * (len(designs) > 1)
-        print(printable(names + describe_size(task, suites)))
-    print("This was a dry run: nothing was sent or written.")
+class Estimate(NamedTuple):
+    """Of what is missing."""
+
+    trials: int
+    studies: int
+    requests: int  # with episodes, the most
+    prompts: Usage = Usage()  # all input, for short replies
+    lengths: tuple[int, int] = (0, 0)  # between which the mean tokens of a reply likely lie
+    samples: int = 0  # stored replies that those rest on
+    live: Costs | None = None  # None if the price is unknown
+    in_batches: Costs | None = None
 
 
-def _in_all(runs: list[Job], costs: list[Cost | None], limit: float | None) -> str:
-    known = [(run, cost) for run, cost in zip(runs, costs, strict=True) if cost]
-    total = sum(cost.in_batches if run.settings.batch else cost.live for run, cost in known)
-    text = f"In all, the {len(runs)} runs cost about {dollars(total)}"
-    if any(run.settings.batch for run in runs):
-        text += f", or {dollars(sum(cost.live for _, cost in known))} without --batch"
-    else:
-        text += f", or {dollars(sum(cost.in_batches for _, cost in known))} with --batch"
-    if len(known) < len(runs):
-        text += f". That leaves out {len(runs) - len(known)} of them, whose price is unknown"
-    if limit is not None and total > limit:
-        text += f". --max-cost will stop them early, at {dollars(limit)}"
-    return f"{text}."
-
-
-def _describe(run: Job, account: Account) -> tuple[str, Cost | None]:
-    """For what is missing. With episodes, the figures are the most that it can take."""
-    contents, settings = run.folder.contents, run.task.settings
-    pending = Pending(run.task, run.folder, run.progress)
-    unstudied = [
-        suite
-        for suite, seed, _ in pending.unopened
-        if settings.study and contents.study(suite.name, seed) is None
+def estimate_of(job: Job, account: Account) -> Estimate:
+    settings, contents = job.task.settings, job.folder.contents
+    unopened = Pending(job.task, job.folder, job.progress).unopened
+    lessons = [
+        (suite.name, trials, settings.study and contents.study(suite.name, seed) is None)
+        for suite, seed, trials in unopened
     ]
-    requests = len(unstudied) + pending.missing * (settings.max_turns or 1)
-    stored = run.task.trials - pending.missing
-    more = f" ({stored:,} more are stored already)" if stored else ""
-    limit = "at most " if settings.max_turns else ""
-    text = (
-        f"  Requests  {limit}{requests:,}, for {pending.missing:,} trials{more} "
-        f"and {len(unstudied):,} study turn{'s' * (len(unstudied) != 1)}\n"
+    trials, studies = sum(each[1] for each in lessons), sum(each[2] for each in lessons)
+    turns = settings.max_turns or 1
+    counts = Estimate(trials, studies, studies + trials * turns)
+    if job.transport.free or not trials:
+        return counts._replace(live=Costs(0, 0, 0), in_batches=Costs(0, 0, 0))
+    (short, long), samples = _lengths(job, account.bounds.longest)
+    longest = account.bounds.longest
+    prompts = _prompts(job, lessons, turns, short, short)
+    cases = (
+        (_prompts(job, lessons, 1, short, short), studies + trials, short),
+        (Usage(_prompts(job, lessons, turns, min(long, _ANSWER), long).input), None, long),
+        (_uncached(_prompts(job, lessons, turns, longest, longest)), None, longest),
     )
-    if run.transport.free or not requests:
-        return f"{text}  Cost      nothing", Cost(0, 0)
-    output = min(TYPICAL_OUTPUT, run.settings.max_tokens or TYPICAL_OUTPUT)
-    usage = _input_tokens(run.task, run.model_name, pending, unstudied, output)
-    usage = replace(usage, output=requests * output)
-    text += (
-        f"  Tokens    {limit}about {usage.input:,} input ({usage.cached / usage.input:.0%} of it "
-        f"cacheable) and {usage.output:,} output, if a reply takes {output:,}\n"
+
+    def costs(tier: str | None) -> Costs | None:
+        each = (_cost(account, sent, n or counts.requests, out, tier) for sent, n, out in cases)
+        return Costs(*each) if account.tariff.price else None
+
+    return Estimate(
+        trials, studies, counts.requests, prompts, (short, long), samples, costs(None), costs(BATCH)
     )
-    if run.folder.record.price is None:
-        unknown = "unknown, as no price is listed for this model. Give one with --price."
-        return f"{text}  Cost      {unknown}", None
-    priced, cost = _cost(account, usage, requests, limit, has_batches(run.model))
-    return text + priced, cost
 
 
-def _input_tokens(
-    task: Task, model: str, pending: Pending, unstudied: list[Suite], output: int
+def _lengths(job: Job, longest: int) -> tuple[tuple[int, int], int]:
+    """Stored replies to these suites narrow the guess, the more the more there are."""
+    replies = [it for it in job.folder.contents.replies if it.place.suite in job.task.boards]
+    trials = (it.start.usage for it in replies if isinstance(it.place, TurnPlace))
+    if seen := [usage.output for usage in trials if usage]:
+        spread = 1 + 2 / math.sqrt(len(seen))  # two standard errors, if they vary as much as that
+        low, high = fmean(seen) / spread, fmean(seen) * spread
+    else:
+        low, high = _SHORT, _LONG_AT.get(job.settings.reasoning_effort or "", _LONG)
+        if (budget := job.settings.thinking_budget) is not None:
+            high = budget + _ANSWER
+    return (min(round(low), longest), min(round(high), longest)), len(seen)
+
+
+def _prompts(
+    job: Job, lessons: list[tuple[str, int, bool]], turns: int, answer: int, output: int
 ) -> Usage:
     """Scaled from a sample of each suite, so that little is drawn."""
-    settings = task.settings
-    turns, history = settings.max_turns or 1, settings.history or 0
+    task, model, history = job.task, job.model_name, job.task.settings.history or 0
     sent = cached = written = 0.0
     for suite in task.suites:
         sample = task.sample(suite)
         lesson = estimate_tokens(model, [sample.message])
-        shared = lesson + output if settings.study else lesson
+        shared = lesson + answer if task.settings.study else lesson
         board = fmean(estimate_tokens(model, [question.message]) for question in sample.questions)
         own = sum(board + min(turn, history) * (board + output) for turn in range(turns))
-        missing = [trials for unopened, _, trials in pending.unopened if unopened is suite]
-        studied = lesson * unstudied.count(suite)
+        missing = [trials for name, trials, _ in lessons if name == suite.name]
+        studied = lesson * sum(unstudied for name, _, unstudied in lessons if name == suite.name)
         sent += studied + sum(missing) * (turns * shared + own)
         if shared >= shortest_cached(model):
             cached += (sum(missing) * turns - len(missing)) * shared
@@ -121,26 +105,14 @@ def _input_tokens(
     return Usage(round(sent), cached=round(cached), cache_write=round(written))
 
 
-def _cost(
-    account: Account, usage: Usage, requests: int, limit: str, batches: bool
-) -> tuple[str, Cost]:
-    def cost(total: Usage, tier: str | None = None) -> float:
-        if not account.listed:
-            return account.folder.tariff.cost(total, tier=tier)
-        # A listed rate may depend on the size of a request.
-        each = Usage(**{kind: round(tokens / requests) for kind, tokens in vars(total).items()})
-        return requests * account.listed.most(each, tier)
+def _uncached(prompts: Usage) -> Usage:
+    return Usage(round(MARGIN * prompts.input))
 
-    def prices(tier: str | None = None) -> str:
-        likely, uncached = cost(usage, tier), cost(Usage(usage.input, usage.output), tier)
-        return f"{limit}about {dollars(likely)}, or {dollars(uncached)} if nothing is cached"
 
-    live = cost(usage)
-    further = cost(replace(usage, output=usage.output + 1_000 * requests)) - live
-    text = (
-        f"  Cost      {prices()}. Add {dollars(further)} for each further 1,000 tokens a reply, "
-        "as for reasoning."
-    )
-    if not (live and batches):
-        return text, Cost(live, live)
-    return f"{text}\n  Batch     with --batch, {prices(BATCH)}.", Cost(live, cost(usage, BATCH))
+def _cost(account: Account, prompts: Usage, requests: int, output: int, tier: str | None) -> float:
+    """A listed rate may depend on the size of a request. Each hop reads the earlier ones."""
+    each = Usage(**{kind: round(tokens / requests) for kind, tokens in vars(prompts).items()})
+    priced = account.tariff.cost if each.cached or each.cache_write else account.tariff.most
+    hop = account.bounds.hop or max(output, 1)
+    hops = (Usage(done, min(hop, output - done)) for done in range(0, max(output, 1), hop))
+    return requests * sum(priced(each + extra, tier) for extra in hops)

@@ -1,6 +1,5 @@
 """An experiment: what is asked, of which models, and where their runs go."""
 
-import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Self
 from babaisai.errors import UserError
 from babaisai.evaluation.experiment_file import ExperimentFile, Origin
 from babaisai.evaluation.settings import MODEL_SETTINGS, CommandSettings, ModelSettings
+from babaisai.files import standing_salt
 from babaisai.runs.frozen.frozen_set import defaults_of, frozen_suites, warn_of_controls
 from babaisai.runs.frozen.source import Source, find_source
 from babaisai.tasks.draws import suite_of_files
@@ -89,7 +89,7 @@ def _completed(given: TaskSettings, source: Source | None) -> TaskSettings:
         "mode": mode.name,
         "shots": shots,
         "study": given.study and mode.follows_paper and shots > 0,
-        "salt": os.environ.get("BABAISAI_SALT", "") if given.salt is None else given.salt,
+        "salt": standing_salt() if given.salt is None else given.salt,
     }
     # Settings with no effect are cleared, so that they cannot set two runs apart.
     if not mode.interactive:

@@ -78,7 +78,7 @@ class Pending:
         self.failures: list[str] = []
         self._watch = Watch(folder, task.mode, progress)
         self._open = 0
-        self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until a reply to it has come
+        self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until its prompt has been read
         self._urgent: deque[Waiter] = deque()  # others wait for these, or they are under way
         self._ready: deque[Waiter] = deque()
         self._asked: dict[str, Waiter] = {}  # by request
@@ -108,6 +108,16 @@ class Pending:
         """That an unanswered request is a turn of, for a server that shows how it goes."""
         waiter = self._asked[request.id]
         return None if isinstance(waiter, Lesson) else waiter.episode
+
+    def is_awaited(self, request: str) -> bool:
+        """Whether other trials wait for this one to fill the provider's cache."""
+        waiter = self._asked.get(request)
+        return isinstance(waiter, _OpenTrial) and bool(self._held.get(waiter.lesson.record.id))
+
+    def prompt_is_read(self, request: str) -> None:
+        """They need not wait for its reply, which may take longer than the cache lasts."""
+        if isinstance(waiter := self._asked.get(request), _OpenTrial):
+            self._ready += self._held.pop(waiter.lesson.record.id, [])
 
     def follow_replies(self) -> None:
         """Act on the replies that were stored since the last call."""

@@ -6,14 +6,18 @@ from collections.abc import Iterator
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.prompt import Confirm
 from rich.table import Column
 
 from babaisai.errors import printable
 from babaisai.models import Retry
+from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
+from babaisai.models.failures import SILENT
 from babaisai.models.prices import dollars
 from babaisai.runs.costs.account import Account
 
 _LOG_EVERY = 30  # seconds
+_SHOWN_EVERY = 0.2
 _RETRIES_TOLD_IN_FULL = 10
 
 
@@ -47,6 +51,11 @@ class Display:
         if not self.quiet:
             self.say(text)
 
+    def confirm(self, question: str) -> bool:
+        with contextlib.suppress(EOFError):
+            return Confirm.ask(question, console=self._console, default=False)
+        return False
+
     def waiting(self, text: str) -> contextlib.AbstractContextManager[object]:
         shown = self._console.is_terminal and not self.quiet
         return self._console.status(text) if shown else contextlib.nullcontext()
@@ -79,7 +88,7 @@ class RunProgress:
         self.error = ""  # that has stopped the run
         self._account, self._state = account, ""
         self._has_begun = self._has_news = self._has_crashed = False
-        self._logged = self._told = time.monotonic()
+        self._logged = self._told = self._shown = time.monotonic()
         display.runs.append(self)
 
     def begin(self, done: int) -> None:
@@ -95,6 +104,7 @@ class RunProgress:
 
     def close(self) -> None:
         self.display.bars.remove_task(self._bar)
+        self._state = ""
         if self._has_news:
             self._log()
 
@@ -107,6 +117,13 @@ class RunProgress:
     def waiting(self, state: str) -> None:
         self._state = state
         self._refresh()
+
+    def streaming(self, characters: list[int]) -> None:
+        """Of each reply in flight, so that a long wait does not look like a hang."""
+        if time.monotonic() > self._shown + _SHOWN_EVERY:
+            self._shown, tokens = time.monotonic(), sum(characters) / CHARACTERS_PER_TOKEN
+            come = f", about {tokens:,.0f} tokens so far" if tokens else ""
+            self.waiting(f"{len(characters):,} in flight{come}" if characters else "")
 
     def retrying(self, retry: Retry) -> None:
         self._retries += 1
@@ -131,6 +148,11 @@ class RunProgress:
     def tell_of_failures(self, failures: list[str], advice: str) -> None:
         if self._has_crashed:
             advice = "Mend the model's code first: its traceback is above."
+        if any(SILENT in failure for failure in failures):
+            advice = (
+                "A reply that was given up is asked for again only with a longer --timeout, as "
+                "taking whichever comes in time would favour short replies."
+            )
         if failures:
             self.display.say(
                 f"{self.name}: {len(failures):,} of its trials failed, the last with: "
@@ -143,8 +165,8 @@ class RunProgress:
             notes.append(f"{self._failed:,} failed")
         if self._retries:
             notes.append(f"{self._retries:,} {'retry' if self._retries == 1 else 'retries'}")
-        if self._account and self._account.spent:
-            notes.append(dollars(self._account.spent))
+        if self._account and (spent := self._account.bill.cost - self._account.bill.doubt) > 1e-9:
+            notes.append(dollars(spent))
         return [*notes, self._state] if self._state else notes
 
     def _refresh(self) -> None:

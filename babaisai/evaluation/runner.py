@@ -8,8 +8,9 @@ import pandas as pd
 
 from babaisai.errors import UserError
 from babaisai.evaluation.entrants import open_jobs
-from babaisai.evaluation.estimate import print_estimates
 from babaisai.evaluation.experiment import Experiment
+from babaisai.evaluation.forecast import announce, print_dry_run
+from babaisai.evaluation.outdated import check_asked_alike, was_asked_wrongly
 from babaisai.evaluation.pending import Pending
 from babaisai.evaluation.progress import Display
 from babaisai.evaluation.settings import SETTINGS, CommandSettings
@@ -29,7 +30,7 @@ def run_experiment(experiment: Experiment) -> tuple[list[Run], list[str]]:
     with ExitStack() as closing:
         jobs = open_jobs(experiment, ledger, display, closing)
         if settings.dry_run:
-            print_estimates(jobs, ledger)
+            print_dry_run(jobs, ledger)
             return [], []
         for job in jobs:
             closing.enter_context(job.folder.writing())
@@ -47,9 +48,14 @@ def run_experiment(experiment: Experiment) -> tuple[list[Run], list[str]]:
 
 def _ask_directly(jobs: list[Job], ledger: Ledger, display: Display) -> None:
     # What earlier batches hold is collected first, so that it is not bought again.
-    live = [job for job in jobs if job.provider and not job.settings.batch]
-    waiting = [job for job in live if job.folder.contents.uncollected()]
+    idle = [
+        job for job in jobs if job.provider and (was_asked_wrongly(job) or not job.settings.batch)
+    ]
+    waiting = [job for job in idle if job.folder.contents.open_batches()]
     _ask(Batches(only_collects=True), waiting, ledger, display)
+    for job in jobs:
+        check_asked_alike(job, display)
+    announce([job for job in jobs if not job.error], ledger, display)
     # The slow go last: people may take hours, and a batch a day.
     transports = dict.fromkeys(job.transport for job in jobs)
     for transport in sorted(transports, key=lambda each: (each == Batches(), each.is_served)):
@@ -77,7 +83,8 @@ def _ask_by_files(
 ) -> None:
     if not (hosted := [job for job in jobs if job.provider]):
         raise UserError("Name the model that the requests are for, as --model openai/NAME.")
-    export = Export(path, hosted, settings) if (path := settings.export_requests) else None
+    path = settings.export_requests
+    export = Export(path, hosted, settings.import_replies) if path else None
     replies = Import(path, hosted[0].model) if (path := settings.import_replies) else None
     _ask_directly([job for job in jobs if job not in hosted], ledger, display)  # the baselines
     for transport in filter(None, (replies, export)):
@@ -89,11 +96,12 @@ def _ask_by_files(
 def _tell_of_limit(jobs: list[Job], ledger: Ledger, display: Display) -> None:
     if stopped := [job.name for job in jobs if isinstance(job.error, BudgetSpentError)]:
         name = stopped[0] if len(stopped) == 1 else f"{len(stopped)} runs"
-        lost = f" (up to {dollars(ledger.lost)} of it for failed attempts)" if ledger.lost else ""
+        bill = ledger.bill
+        doubt = f" (up to {dollars(bill.doubt)} of it for attempts whose cost is unknown)"
         display.say(
-            f"{name}: stopped at {dollars(ledger.committed)}{lost}, as the next request "
-            "might pass --max-cost. Every reply so far is stored. Run the same command again with "
-            "a higher --max-cost to go on."
+            f"{name}: stopped at {dollars(bill.cost)}{doubt * (bill.doubt > 1e-9)}, as the next "
+            f"request may cost {dollars(ledger.needed)}, and so pass --max-cost. Every reply so "
+            "far is stored. Run the same command again with a higher --max-cost to go on."
         )
 
 

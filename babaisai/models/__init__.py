@@ -4,7 +4,7 @@ from babaisai.models.caller import Caller, Retry
 from babaisai.models.catalogue import PROVIDERS, estimate_tokens, load_model
 from babaisai.models.chat import to_chat
 from babaisai.models.failures import FatalError
-from babaisai.models.messages import AnswerForm, Message, Model, Picture, Reply, Usage
+from babaisai.models.messages import AnswerForm, Message, Model, Picture, Reply, Tool, Usage
 from babaisai.models.own_model import as_model
 from babaisai.models.prices import FREE, Price
 from babaisai.models.providers.provider import Provider

@@ -2,40 +2,32 @@
 
 import asyncio
 import math
-import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NoReturn, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn, Self
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from babaisai.models import own_model
-from babaisai.models.failures import FatalError, RequestError
+from babaisai.models.failures import ADVICE, FatalError, RequestError
 from babaisai.models.keys import redact, without_keys
-from babaisai.models.messages import Message, Model, Reply
+from babaisai.models.messages import Attempt, Message, Model, Reply, Tool
 from babaisai.models.providers.provider import Provider
 from babaisai.models.settings import Policy
 
-LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 900
 DEAD_AFTER = 10  # requests that spend all their retries while no other is answered
 FIRST_CONNECTIONS = 3  # attempts at an address that has never answered
-MOST_PARTS = 64  # of a reply that is continued; Gemini's longest has 32
-_TOKENS_PER_SECOND = 128_000 / 3_600  # the slowest pace that Anthropic's SDK allows for
-
-ADVICE = {
-    "key": "rejected the key. Check {key}",
-    "quota": "has no quota or credit left. Add some, or wait for it to renew",
-    "model": "was not found. Check the model's name and the address, {address}",
-    "address": "has no such API at {address}. Check the address, which often must end in /v1",
-    "setting": "rejected the request. Change or remove the setting that it names",
-    "unreachable": "cannot be reached at {address}. Check the address, and that its server is up",
-}
+MOST_PARTS = 128  # of a reply that is continued; Gemini's longest has 32 hops
 
 
 class Meter:
-    """Is told of each attempt, so that all can be paid for. This one allows all, and keeps none."""
+    """Is told of each attempt at one request, so that all can be paid for. This one allows all."""
+
+    so_far: Reply | None = None  # the parts of the reply that have come
+    max_tokens: int | None = None  # that the next attempt must send
+    characters = 0  # that have been streamed
 
     def start(self) -> bool:
         """Whether an attempt may go now. If not, ask again when another has ended.
@@ -44,11 +36,20 @@ class Meter:
         """
         return True
 
-    def answered(self, reply: Reply) -> None:
-        """The attempt gave a reply, or a part of one that the next attempt continues."""
+    def heard(self, characters: int) -> None:
+        self.characters += characters
+
+    def answered(self, part: Reply) -> Reply:
+        """The attempt gave a reply, or a part of one. Returns all that has come."""
+        self.so_far = self.so_far.continued_by(part) if self.so_far else part
+        return self.so_far
 
     def failed(self, reply: Reply, billed: bool) -> None:
         """The attempt gave this error, with whatever came. It may have been `billed` even so."""
+
+    def drop_parts(self) -> None:
+        """They cannot be continued."""
+        self.so_far = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Caller:
 
     def __init__(
         self,
-        model: Model | own_model.Function,
+        model: Model | Provider | own_model.Function,
         policy: Policy | None = None,
         on_retry: Callable[[Retry], object] | None = None,
         on_crash: Callable[[str], object] | None = None,
@@ -89,12 +90,10 @@ class Caller:
 
         If the model `has_answered` under these settings, a request that it rejects fails alone.
         """
-        self.model = own_model.as_model(model)
+        self.model: Any = model if isinstance(model, Provider) else own_model.as_model(model)
         self.policy = policy or Policy()
         self._provider = model if isinstance(model, Provider) else None
-        self._secrets = model.secrets if isinstance(model, Provider) else ()
         self._on_retry, self._on_crash = on_retry, on_crash
-        self._jitter = random.Random()
         self._turnstile = asyncio.Lock()
         self._gate, self._concurrency = Gate(), math.inf
         self._reached = False
@@ -103,13 +102,14 @@ class Caller:
         self._lost = 0
         self._fatal = ""
         self._stopped = asyncio.Event()
-        self.timeout = self.policy.timeout
-        if self._provider and "timeout" not in self.policy.model_fields_set:
-            self.timeout = max(600, round((self._provider.max_tokens or 0) / _TOKENS_PER_SECOND))
+
+    @property
+    def _secrets(self) -> tuple[str, ...]:
+        return self._provider.host.secrets if self._provider else ()
 
     async def __aenter__(self) -> Self:
         if self._provider:
-            self._provider.open()  # loading the SDK must not count against a timeout
+            self._provider.open(self.policy)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -119,7 +119,9 @@ class Caller:
     def share(self, gate: Gate, concurrency: int) -> None:
         self._gate, self._concurrency = gate, concurrency
 
-    async def ask(self, messages: Sequence[Message], meter: Meter | None = None) -> Reply:
+    async def ask(
+        self, messages: Sequence[Message], tools: Sequence[Tool] = (), meter: Meter | None = None
+    ) -> Reply:
         """The reply, which has the status `error` if this request failed for good.
 
         Raises FatalError where no request can succeed, as with a wrong key.
@@ -128,19 +130,22 @@ class Caller:
         retrying = AsyncRetrying(
             retry=retry_if_exception(_is_temporary),
             stop=stop_after_attempt(self.policy.retries + 1),
-            wait=self._delay,
+            wait=lambda at: (_error(at).retry_after or 0) + self.policy.pause(at.attempt_number),
             before_sleep=self._before_retry,
             sleep=self._sleep,
             reraise=True,
         )
         try:
-            reply: Reply = await retrying(self._attempt, messages, meter)
-            for _ in range(MOST_PARTS - 1):
+            for _ in range(MOST_PARTS):
+                reply: Reply = await retrying(self._attempt, messages, tools, meter)
                 if not (reply.continuation and self._provider):
                     break
-                rest: Reply = await retrying(self._attempt, messages, meter, reply.continuation)
-                reply = reply.continued_by(rest)
+            else:
+                raise RequestError(f"the reply had no end after {MOST_PARTS} parts", "request")
         except RequestError as error:
+            if meter.so_far and error.kind in ("request", "setting", "model"):
+                meter.drop_parts()  # as when its token has expired
+                error.kind = "request"
             return self._give_up(error, none_answered_since=self._answers == answers_before)
         self._answers += 1
         self._has_answered = True
@@ -154,17 +159,22 @@ class Caller:
         self._gate.changed.set()
 
     async def _attempt(
-        self, messages: Sequence[Message], meter: Meter, continuation: str | None = None
+        self, messages: Sequence[Message], tools: Sequence[Tool], meter: Meter
     ) -> Reply:
         await self._take_turn(meter)
         try:
-            reply = await self._send(messages, continuation)
+            if self._provider:
+                attempt = Attempt(messages, tools, meter.so_far, meter.max_tokens)
+                part = await self._provider.complete(attempt, meter.heard)
+            else:  # not timed: it may be a person, and a thread cannot be stopped
+                part = await own_model.attempt(self.model, messages)
+            if meter.so_far and part.continuation == meter.so_far.continuation:
+                raise RequestError("the reply went no further", partial=part)
         except RequestError as error:
             meter.failed(error.as_attempt(self._secrets), error.billed)
             raise
         else:
-            meter.answered(reply)
-            return reply
+            return meter.answered(part)
         finally:
             self._gate.in_flight -= 1
             self._gate.changed.set()
@@ -185,21 +195,6 @@ class Caller:
                     gate.changed.clear()
                     await gate.changed.wait()
             raise FatalError(self._fatal)
-
-    async def _send(self, messages: Sequence[Message], continuation: str | None) -> Reply:
-        if not self._provider:  # not timed: it may be a person, and a thread cannot be stopped
-            return await own_model.attempt(self.model, messages)
-        try:
-            async with asyncio.timeout(self.timeout):
-                if continuation:
-                    return await self._provider.go_on(messages, continuation)
-                return await self._provider.complete(messages)
-        except TimeoutError:
-            raise RequestError(f"no reply in {self.timeout:g} s (--timeout)") from None
-
-    def _delay(self, state: RetryCallState) -> float:
-        backoff = min(self.policy.backoff * 2 ** min(state.attempt_number - 1, 30), LONGEST_BACKOFF)
-        return (_error(state).retry_after or 0) + backoff * self._jitter.uniform(0.5, 1)
 
     def _before_retry(self, state: RetryCallState) -> None:
         error, attempt = _error(state), state.attempt_number
@@ -223,13 +218,15 @@ class Caller:
     def _give_up(self, error: RequestError, none_answered_since: bool) -> Reply:
         if error.traceback and self._on_crash:
             self._on_crash(without_keys(error.traceback))
-        if error.is_temporary or (error.kind == "setting" and self._has_answered):
+        fails_alone = error.kind in ("setting", "limit") and self._has_answered
+        if error.is_temporary or error.kind == "timeout" or fails_alone:
             self._lost += none_answered_since
             if self._lost >= DEAD_AFTER:
                 self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
-        elif error.kind not in ("request", "refused"):
+        elif error.kind in ADVICE:
             self._fail(ADVICE[error.kind], error)
-        return error.as_reply(self._secrets)
+        reply = error.as_reply(self._secrets)
+        return replace(reply, seconds=self.policy.timeout) if error.kind == "timeout" else reply
 
     def _fail(self, advice: str, error: RequestError) -> NoReturn:
         self._fatal = self._fatal or explain(self.model, advice, error)
@@ -237,14 +234,15 @@ class Caller:
         raise FatalError(self._fatal) from None
 
 
-def explain(model: Model, advice: str, error: RequestError) -> str:
+def explain(model: Model | Provider, advice: str, error: RequestError) -> str:
     """Why a model cannot be asked, and what to do about it."""
-    provider = model if isinstance(model, Provider) else None
+    host = model.host if isinstance(model, Provider) else None
     advice = advice.format(
-        key=" or ".join(provider.key_variables) if provider else "it",
-        address=provider.address if provider else "if it has one",
+        key=" or ".join(host.key_variables) if host else "it",
+        address=host.address if host else "if it has one",
+        responses=model.name.replace("/", "-responses/", 1),
     )
-    return f"{model.name} {advice}. ({redact(error.cause, provider.secrets if provider else ())})"
+    return f"{model.name} {advice}. ({redact(error.cause, host.secrets if host else ())})"
 
 
 def _is_temporary(error: BaseException) -> bool:

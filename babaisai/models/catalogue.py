@@ -4,21 +4,30 @@ import math
 from collections.abc import Sequence
 
 from babaisai.errors import UserError, unknown
-from babaisai.models.clouds.bedrock import Bedrock
-from babaisai.models.clouds.openai import Azure, Responses
-from babaisai.models.clouds.vertex import Vertex
 from babaisai.models.messages import Message
 from babaisai.models.providers.anthropic import Anthropic
+from babaisai.models.providers.cloud_hosts import Azure, Bedrock, Vertex
 from babaisai.models.providers.google import Google
+from babaisai.models.providers.hosts import AnthropicHost, GoogleHost, Host, OpenAIHost
 from babaisai.models.providers.openai import OpenAI
 from babaisai.models.providers.provider import Provider
+from babaisai.models.providers.responses import Responses
 from babaisai.models.settings import Settings
 
-CLOUDS = (Responses, Azure, Vertex, Bedrock)
-_CLASSES: dict[str, type[Provider]] = {
-    kind.prefix: kind for kind in (OpenAI, Google, Anthropic, *CLOUDS)
+# Each prefix has a host and a usual API. On a cloud, a word in the model's name picks another.
+_CLAUDE: dict[str, type[Provider]] = {"claude": Anthropic}
+_PREFIXES: dict[str, tuple[type[Host], type[Provider], dict[str, type[Provider]]]] = {
+    "openai": (OpenAIHost, OpenAI, {}),
+    "google": (GoogleHost, Google, {}),
+    "anthropic": (AnthropicHost, Anthropic, {}),
+    "openai-responses": (OpenAIHost, Responses, {}),
+    "azure": (Azure, OpenAI, _CLAUDE),
+    "azure-responses": (Azure, Responses, {}),
+    "vertex": (Vertex, Google, _CLAUDE | {"gpt-": Responses}),
+    "bedrock": (Bedrock, OpenAI, _CLAUDE),
+    "bedrock-responses": (Bedrock, Responses, {}),
 }
-PROVIDERS = tuple(_CLASSES)
+PROVIDERS = tuple(_PREFIXES)
 
 CHARACTERS_PER_TOKEN = 3.8
 _TOKENS_PER_MESSAGE = 4
@@ -33,16 +42,27 @@ def load_model(
 ) -> Provider:
     """The model PROVIDER/NAME. Sends nothing, so a missing key is named before any work."""
     prefix, _, model = name.partition("/")
-    if prefix not in _CLASSES:
+    if prefix not in _PREFIXES:
         raise unknown("provider", prefix, PROVIDERS)
     if not model.strip() or not model.isprintable():
         raise UserError(f"Give the model's name after the provider, as in {prefix}/NAME.")
-    return _CLASSES[prefix](model.strip(), settings or Settings(), base_url, need_key, key_variable)
+    name, host = f"{prefix}/{model.strip()}", _PREFIXES[prefix][0](base_url, key_variable)
+    provider = api_of(name)(name, settings or Settings(), host)
+    if need_key:
+        host.log_in(name)
+    return provider
+
+
+def api_of(name: str) -> type[Provider]:
+    """A user's own model is counted as OpenAI's are."""
+    prefix, _, model = name.partition("/")
+    _, usual, by_word = _PREFIXES.get(prefix, _PREFIXES["openai"])
+    return next((api for word, api in by_word.items() if word in model), usual)
 
 
 def estimate_tokens(name: str, messages: Sequence[Message]) -> int:
     """About how many input tokens a request holds."""
-    kind, model = _class_and_model(name)
+    kind, model = api_of(name), name.partition("/")[2]
     return sum(
         _TOKENS_PER_MESSAGE
         + math.ceil(len(message.text) / CHARACTERS_PER_TOKEN)
@@ -52,11 +72,4 @@ def estimate_tokens(name: str, messages: Sequence[Message]) -> int:
 
 
 def shortest_cached(name: str) -> int:
-    kind, model = _class_and_model(name)
-    return kind.shortest_cached(model)
-
-
-def _class_and_model(name: str) -> tuple[type[Provider], str]:
-    """Other models are counted as OpenAI's are."""
-    prefix, _, model = name.partition("/")
-    return _CLASSES.get(prefix, OpenAI), model
+    return api_of(name).shortest_cached(name.partition("/")[2])

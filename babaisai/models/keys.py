@@ -1,17 +1,13 @@
 """Find keys and addresses in the environment or in `.env`, and keep keys out of all text."""
 
-import io
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from dotenv import dotenv_values
-
 from babaisai.errors import UserError
-from babaisai.files import read_text
+from babaisai.files import saved_variables
 
 HIDDEN = "[hidden]"
 
@@ -38,13 +34,16 @@ def lookup(names: Iterable[str]) -> tuple[str, str] | None:
     for name in names:
         if value := os.environ.get(name, "").strip():
             return name, value
-    if not Path(".env").is_file():  # it is also a common name for a virtual environment
-        return None
-    saved = dotenv_values(stream=io.StringIO(read_text(".env")))
+    saved = saved_variables()
     for name in names:
         if value := (saved.get(name) or "").strip():
             return name, value
     return None
+
+
+def variable(*names: str) -> str | None:
+    found = lookup(names)
+    return found[1] if found else None
 
 
 def find_key(names: Iterable[str]) -> str | None:

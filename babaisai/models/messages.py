@@ -2,15 +2,16 @@
 
 import base64
 import hashlib
+import json
 import struct
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 from babaisai.errors import unknown
 
-ROLES = ("system", "user", "assistant")
+ROLES = ("system", "user", "assistant", "tool")
 STATUSES = ("answered", "truncated", "refused", "error")
 
 
@@ -23,6 +24,10 @@ class Picture:
     @cached_property
     def base64(self) -> str:
         return base64.b64encode(self.png).decode("ascii")
+
+    @property
+    def url(self) -> str:
+        return f"data:image/png;base64,{self.base64}"
 
     @cached_property
     def digest(self) -> str:
@@ -45,6 +50,20 @@ class AnswerForm:
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON, as the model wrote it
+
+
+@dataclass(frozen=True)
 class Message:
     """One turn of a conversation. `cache` marks the end of a prefix that requests share."""
 
@@ -52,6 +71,9 @@ class Message:
     parts: tuple[str | Picture, ...]
     cache: bool = False
     form: AnswerForm | None = field(default=None, compare=False, repr=False)
+    reply: "Reply | None" = field(default=None, compare=False, repr=False)  # that this hands back
+    call: ToolCall | None = None  # that a message of the role `tool` answers
+    follows_gap: bool = field(default=False, compare=False)  # earlier turns are left out before it
 
     def __post_init__(self) -> None:
         if self.role not in ROLES:
@@ -86,7 +108,8 @@ class Reply:
 
     `reasoning` is what came in a field of its own; `text` may hold more, between marks. `tier` is
     the class of service that was billed. A reply with a `continuation` token is not yet whole.
-    `seconds` is how long a person had the question in view.
+    `seconds` is how long a person had the question in view, or how long a silence was waited out.
+    `state` is JSON: the reasoning and the tool calls, in the form in which the API wants them back.
     """
 
     text: str
@@ -99,6 +122,8 @@ class Reply:
     tier: str | None = None
     continuation: str | None = field(default=None, repr=False)
     seconds: float | None = None
+    state: str | None = field(default=None, repr=False)
+    tool_calls: tuple[ToolCall, ...] = ()
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES:
@@ -111,13 +136,34 @@ class Reply:
         if not isinstance(self.text, str):
             raise TypeError(f"The text of a Reply must be a str, not {type(self.text).__name__}.")
 
+    def as_message(self) -> Message:
+        """For the next request of a conversation."""
+        return Message("assistant", (self.text,), reply=self)
+
     def continued_by(self, rest: "Reply") -> "Reply":
+        state = rest.state
+        if self.state and state and state.startswith("["):
+            state = json.dumps(json.loads(self.state) + json.loads(state))
         return replace(
             rest,
             text=self.text + rest.text,
             reasoning=(self.reasoning or "") + (rest.reasoning or "") or None,
-            usage=self.usage + rest.usage if self.usage and rest.usage else None,
+            usage=self.usage + rest.usage
+            if self.usage and rest.usage
+            else rest.usage or self.usage,
+            state=state,
+            tool_calls=self.tool_calls + rest.tool_calls,
         )
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What one request on the wire asks for."""
+
+    messages: Sequence[Message]
+    tools: Sequence[Tool] = ()
+    so_far: Reply | None = None  # the parts of the reply that it continues
+    max_tokens: int | None = None  # that --max-cost sets, where the user has set none
 
 
 class Model(Protocol):

@@ -16,9 +16,9 @@ BATCH_SHARE = 0.5  # of the price, at all three providers
 _FORM = "--price is INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars per million tokens, as in 2.5,10"
 _TIER_FIELDS = ("speed", "service_tier", "serviceTier")
 _CLOSED = re.compile(
-    r"(openai|openai-responses|azure)/(gpt-\d|o\d)|google/gemini-|anthropic/claude-|vertex/|bedrock/"
+    r"(openai|azure)[\w-]*/(gpt-\d|o\d)|google/gemini-|(anthropic|azure)/claude-|vertex/|bedrock"
 )
-_LISTED_AS = {"openai-responses": "openai", "vertex": "google", "bedrock": "aws"}
+_LISTED_AS = {"vertex": "google", "bedrock": "aws"}
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class ListPrice:
     def __init__(self, provider: Any, model: Any, tier: str | None) -> None:
         self._provider, self._model = provider, model
         self.tier = tier  # that requests ask for
+        self.context_window: int | None = model.context_window
         now = datetime.now(UTC)
         coming = (now + timedelta(minutes=30 * step) for step in range(49))
         # A moment for each set of rates that the next day has.
@@ -126,6 +127,7 @@ def list_price(
         return None
     from genai_prices.data_snapshot import get_snapshot
 
+    prefix = prefix.removesuffix("-responses")
     try:
         found = get_snapshot().find_provider_model(
             model, None, None if endpoint else _LISTED_AS.get(prefix, prefix), endpoint

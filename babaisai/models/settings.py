@@ -3,8 +3,9 @@
 import json
 import math
 import os
+import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -15,6 +16,8 @@ from babaisai.settings import SettingsModel, setting
 # These would replace the prompt, or change the form of the reply.
 _RESERVED = ("model", "messages", "contents", "system", "systemInstruction", "stream", "n")
 _LIMIT_FIELD = re.compile(r"max_?(\w+_|output)?tokens", re.IGNORECASE)
+_LONGEST_PAUSE = 60  # seconds
+_JITTER = random.Random()
 
 
 class Settings(SettingsModel):
@@ -55,20 +58,19 @@ class Settings(SettingsModel):
         values = self.model_dump(include={*Settings.model_fields}, by_alias=True)
         return {name: value for name, value in values.items() if value not in (None, {})}
 
-    def renamed(self, **names: str) -> dict[str, Any]:
-        """Those of the named settings that are given, each under a provider's name for it."""
-        values = {theirs: getattr(self, ours) for ours, theirs in names.items()}
-        return {name: value for name, value in values.items() if value not in (None, {})}
-
     @property
     def longest_reply(self) -> int | None:
-        """In tokens, if --max-tokens is given. --extra-body can set that field too, and wins."""
-        limits = [
-            int(value)
-            for name, value in leaves(self.extra_body)
-            if isinstance(value, int | float) and _LIMIT_FIELD.fullmatch(str(name))
-        ]
-        return self.max_tokens and max([self.max_tokens, *limits])
+        """In tokens, if the user has set a limit. --extra-body can set that field too, and wins."""
+        extra = self.extra_body or {}
+        config = extra.get("generationConfig") or extra.get("generation_config")
+        own = extra | config if isinstance(config, dict) else extra
+        is_set = self.max_tokens or any(_limits(own.items()))
+        return max(self.max_tokens or 0, *_limits(leaves(extra)), 0) if is_set else None
+
+
+def _limits(fields: Iterable[tuple[str, Any]]) -> list[int]:
+    numbers = ((name, value) for name, value in fields if isinstance(value, int | float))
+    return [int(value) for name, value in numbers if _LIMIT_FIELD.fullmatch(str(name))]
 
 
 def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -98,9 +100,9 @@ class Policy(SettingsModel):
 
     retries: int = setting(6, "N", "How often a failed request is tried again.", ge=0)
     timeout: float | None = setting(
-        600,
+        3_600,  # as OpenAI's Chat API says nothing while a model thinks
         "SECONDS",
-        "The time for one attempt. The default grows with a --max-tokens of over 21,000.",
+        "Give a reply up once the server has been silent for this long.",
         gt=0,
         allow_inf_nan=False,
     )
@@ -108,3 +110,8 @@ class Policy(SettingsModel):
         None, "N", "Send at most this many requests a minute.", gt=0, allow_inf_nan=False
     )
     backoff: float = Field(default_factory=_backoff)  # the first wait, which then doubles
+
+    def pause(self, failures: int) -> float:
+        """The seconds to wait after so many failures in a row."""
+        longest = min(self.backoff * 2 ** min(failures - 1, 30), _LONGEST_PAUSE)
+        return longest * _JITTER.uniform(0.5, 1)

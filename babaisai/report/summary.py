@@ -81,6 +81,6 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         **token_columns(run.usage),
         "cost": run.cost,
         "failed_attempts": len(run.lost),
-        "failed_attempts_cost": run.tariff.of_attempts(run.lost) if run.price else None,
+        "failed_attempts_cost": run.tariff.bill(attempts=run.lost).cost if run.price else None,
         "faults": faults_of(run, trials),
     }

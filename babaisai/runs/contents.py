@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from babaisai.models import Reply
-from babaisai.models.prices import BATCH
 from babaisai.runs.format import (
     FILES,
     AttemptRecord,
@@ -44,12 +43,7 @@ class StoredReply:
         return self.start.status == "answered" and bool(self.start.text.strip())
 
     def read(self) -> Reply:
-        if self.line is None:
-            return self.start
-        path, offset = self.line
-        with path.open("rb") as file:
-            file.seek(offset)
-            return _reply_in(json.loads(file.readline()))
+        return _reply_in(_fields_at(self.line)) if self.line else self.start
 
 
 @dataclass(frozen=True)
@@ -82,6 +76,7 @@ class Contents:
         self.replies: list[StoredReply] = []  # every one that came
         self.attempts: dict[int, AttemptRecord] = {}  # those that gave no stored reply, by number
         self.batches: dict[str, BatchRecord] = {}  # by label
+        self.parts: dict[str, dict[int, tuple[Path, int]]] = {}  # lines, by request and attempt
         self.last_attempt = 0
         self.damaged: list[str] = []
         self._answered_attempts: set[int] = set()
@@ -106,14 +101,15 @@ class Contents:
                         payment = Payment.model_validate(fields)
                         self.add_reply(record, _reply_in(fields), payment, (path, offset))
                     else:
-                        self.add(record)
+                        self.add(record, (path, offset) if "continuation" in fields else None)
                 except (ValueError, RecursionError):
                     # An unfinished last line is normal, after a kill or during a run.
                     if line.strip() and line.endswith(b"\n"):
                         self.damaged.append(f"line {number} of {path.name}")
                 offset += len(line)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record, part: tuple[Path, int] | None = None) -> None:
+        """`part` is the line of an attempt that can be continued."""
         if isinstance(record, LessonRecord):
             self.lessons[record.suite, record.seed] = record
         elif isinstance(record, QuestionRecord):
@@ -122,10 +118,23 @@ class Contents:
             self.episodes[record.question, record.generation] = record
         elif isinstance(record, BatchRecord):
             self.batches[record.label] = record
+            self.last_attempt = max(self.last_attempt, *record.attempts, 0)
         elif isinstance(record, AttemptRecord):
             self.last_attempt = max(self.last_attempt, record.attempt)
             if record.attempt not in self._answered_attempts:
                 self.attempts[record.attempt] = record
+            if part:
+                self.parts.setdefault(record.id, {})[record.attempt] = part
+
+    def next_attempt(self) -> int:
+        self.last_attempt += 1
+        return self.last_attempt
+
+    def parts_of(self, request: str) -> Iterator[tuple[AttemptRecord, Reply]]:
+        """What has come of a reply that is not whole yet."""
+        for number, line in self.parts.get(request, {}).items():
+            if (attempt := self.attempts.get(number)) and attempt.status == "continued":
+                yield attempt, _reply_in(_fields_at(line) | {"status": "answered"})
 
     def add_reply(
         self, place: Place, reply: Reply, payment: Payment, line: tuple[Path, int]
@@ -134,6 +143,7 @@ class Contents:
             reply,
             text=reply.text[:_LONGEST_KEPT],
             reasoning=reply.reasoning and reply.reasoning[:_LONGEST_KEPT],
+            state=None,
         )
         stored = StoredReply(
             place, payment, start, len(reply.text), None if start == reply else line
@@ -155,14 +165,23 @@ class Contents:
         billed = (each for each in self.attempts.values() if each.usage or each.set_aside)
         return tuple(attempt for attempt in billed if attempt.status != "unreported")
 
-    def uncollected(self) -> dict[str, AttemptRecord]:
-        """The attempts that were meant for a batch and have no outcome yet, by request."""
-        answered = {reply.place.id for reply in self.replies if not reply.failed}
-        return {
-            attempt.id: attempt
-            for attempt in self.attempts.values()
-            if attempt.tier == BATCH and attempt.status != "failed" and attempt.id not in answered
+    def answered(self) -> set[str]:
+        return {reply.place.id for reply in self.replies if not reply.failed}
+
+    def open_batches(self) -> list[tuple[BatchRecord, list[AttemptRecord]]]:
+        """Each batch with those of its attempts that have no outcome yet."""
+        answered = self.answered()
+        # An attempt is marked as unreported just before its reply is stored.
+        unsettled = {
+            number: it
+            for number, it in self.attempts.items()
+            if it.status == "sent" or (it.status == "unreported" and it.id not in answered)
         }
+        batches = (
+            (batch, [unsettled[number] for number in batch.attempts if number in unsettled])
+            for batch in self.batches.values()
+        )
+        return [(batch, attempts) for batch, attempts in batches if attempts]
 
     def study(self, suite: str, seed: int) -> StoredReply | None:
         """The reply to a study turn, unless that is missing or failed."""
@@ -171,8 +190,12 @@ class Contents:
 
     def reply(self, place: TurnPlace) -> StoredReply | None:
         """The reply for a turn, unless that is missing or failed."""
-        turns = self.turns.get(place.question, {}).get(place.generation, {})
-        return _unless_failed(turns.get(place.turn))
+        return _unless_failed(self.latest(place))
+
+    def latest(self, place: Place) -> StoredReply | None:
+        if isinstance(place, TurnPlace):
+            return self.turns.get(place.question, {}).get(place.generation, {}).get(place.turn)
+        return self.studies.get(place.lesson) if isinstance(place, StudyPlace) else None
 
     def trials(self, interactive: bool) -> Iterator[Trial]:
         """Those that have ended or failed."""
@@ -183,6 +206,12 @@ class Contents:
                 trial = Trial(question, generation, replies, episode)
                 if episode or trial.failed or not interactive:
                     yield trial
+
+
+def _fields_at(line: tuple[Path, int]) -> dict[str, Any]:
+    with line[0].open("rb") as file:
+        file.seek(line[1])
+        return json.loads(file.readline())
 
 
 def _reply_in(fields: dict[str, Any]) -> Reply:

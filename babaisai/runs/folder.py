@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from babaisai.files import rewrite
 from babaisai.models import Price, Reply
 from babaisai.runs import identity
 from babaisai.runs.contents import REPLY, Contents
-from babaisai.runs.costs.tariff import Tariff
 from babaisai.runs.folder_names import Identity
 from babaisai.runs.format import (
     FILES,
@@ -66,7 +65,8 @@ class RunFolder:
         self._journals: dict[type[Record], Journal] = {}
         self._adding = threading.Lock()
         self.has_answered = any(not reply.failed for reply in self.contents.replies)
-        is_begun = self.has_answered or self.contents.damaged or self.contents.uncollected()
+        held = self.contents.damaged, self.contents.parts, self.contents.open_batches()
+        is_begun = self.has_answered or any(held)
         self._stored = read_run_record(path) if is_begun else None
         if self._stored is None:  # nothing is lost by starting afresh, as after a mistyped setting
             spent, self.contents = self.contents.attempts, Contents()
@@ -79,6 +79,8 @@ class RunFolder:
         if run.label:
             self.record = self.record.model_copy(update={"label": run.label})
         self._run_id = digest(self.record.settings)
+        self.portable_id = digest(self.record.settings | {"endpoint": None})  # on any server
+        self._hands_back = task.mode.interactive
         for suite in task.suites:
             self._new_in(task.sample(suite))
 
@@ -86,10 +88,6 @@ class RunFolder:
     def participant(self) -> int | None:
         """The person's number, if this is a run of a study."""
         return self.record.settings["parameters"].get("participant")
-
-    @property
-    def tariff(self) -> Tariff:
-        return Tariff(self.record.price, self.record.listed)
 
     def as_run(self) -> Run:
         return make_run(self.path, self.path.name, self.record, self.contents)
@@ -109,6 +107,13 @@ class RunFolder:
             turn=turn,
             question=question.id,
         )
+
+    def portable_reply_id(self, place: Place) -> str:
+        """The id that the reply would have at the provider's own address."""
+        if isinstance(place, TurnPlace):
+            return digest(self.portable_id, place.question, place.generation, place.turn)
+        assert isinstance(place, StudyPlace)
+        return digest(self.portable_id, place.lesson)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -136,7 +141,9 @@ class RunFolder:
 
     def add_reply(self, place: Place, reply: Reply, payment: Payment | None = None) -> None:
         """Append a reply to its file. Any thread may call this."""
-        payment, fields = payment or Payment(), _fields_of(reply)
+        state = reply.state if self._hands_back and isinstance(place, TurnPlace) else None
+        fields = _fields_of(replace(reply, state=state, continuation=None))
+        payment = payment or Payment()
         line = place.model_dump() | fields | payment.model_dump(exclude_none=True)
         path = (self.path / FILES[type(place)]).absolute()
         with self._adding:
@@ -147,11 +154,14 @@ class RunFolder:
         line = attempt.model_dump(exclude_none=True)
         if came:
             line |= {name: it for name, it in _fields_of(came).items() if it and name not in line}
-        self._journal(AttemptRecord).append(line | {"time": identity.now()})
-        self.contents.add(attempt)
+        offset = self._journal(AttemptRecord).append(line | {"time": identity.now()})
+        path = (self.path / FILES[AttemptRecord]).absolute()
+        self.contents.add(attempt, (path, offset) if "continuation" in line else None)
 
-    def add_batch(self, batch: BatchRecord) -> None:
+    def add_batch(self, batch: BatchRecord, *attempts: AttemptRecord) -> None:
         self._add(batch)
+        for attempt in attempts:
+            self.add_attempt(attempt)
         for journal in self._journals.values():
             journal.sync()
 
@@ -204,7 +214,7 @@ class RunFolder:
 
 def _fields_of(reply: Reply) -> dict[str, Any]:
     fields = {name: value for name, value in asdict(reply).items() if value is not None}
-    fields.pop("continuation", None)
+    del fields["tool_calls"]  # which a run never offers
     for name in fields.keys() - {"usage"}:
         fields[name] = str(fields[name])  # whatever a model put there, the reply must be storable
     return REPLY.dump_python(REPLY.validate_python(fields), exclude_none=True)

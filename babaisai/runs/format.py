@@ -59,6 +59,8 @@ class AttemptRecord(Record):
     set_aside: Usage | None = None  # the most that it may be billed for, where usage is unknown
     cost: float | None = None
     tier: str | None = None
+    lowered: int | None = None  # the limit on its tokens, if --max-cost could pay for no more
+    after: int | None = None  # how many parts of its reply had come before it
 
 
 class BatchRecord(Record):
@@ -68,6 +70,7 @@ class BatchRecord(Record):
     created: float  # seconds since 1970
     attempts: tuple[int, ...]
     id: str | None = None  # the provider's
+    lost: bool | None = None  # whether the provider does not show it, though it may exist
 
 
 class EpisodeRecord(EpisodeResult):

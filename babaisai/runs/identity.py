@@ -14,7 +14,7 @@ from babaisai import __version__
 from babaisai.errors import UserError
 from babaisai.game import ENGINE, is_core
 from babaisai.models import Price
-from babaisai.models.catalogue import CLOUDS
+from babaisai.models.catalogue import PROVIDERS, api_of
 from babaisai.runs.format import (
     FORMAT,
     FamilyRecord,
@@ -31,8 +31,6 @@ from babaisai.tasks.suites import OPTIONS, Suite
 from babaisai.tasks.task import Task
 
 _NAMES = {"endpoint": "the endpoint (--base-url)", "prompt": "the prompt's fingerprint"}
-_SDKS = {"openai": "openai", "google": "google-genai", "anthropic": "anthropic"}
-_SDKS |= {kind.prefix: "pydantic-ai-slim" for kind in CLOUDS}
 
 
 class MismatchError(Exception):
@@ -196,7 +194,8 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
 def _versions(model: str, earlier: dict[str, str]) -> dict[str, str]:
     """A run that was resumed under other versions lists them all."""
     versions = {"babaisai": __version__, "python": platform.python_version()}
-    if sdk := _SDKS.get(model.partition("/")[0]):
+    if model.partition("/")[0] in PROVIDERS:
+        sdk = api_of(model).sdk.replace("google", "google-genai")
         versions[sdk] = metadata.version(sdk)
     return {
         name: ", ".join(dict.fromkeys([*earlier.get(name, latest).split(", "), latest]))

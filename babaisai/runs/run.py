@@ -11,7 +11,7 @@ from babaisai.errors import UserError
 from babaisai.files import PathLike
 from babaisai.models import Price, Usage
 from babaisai.runs.contents import Contents, Trial
-from babaisai.runs.costs.tariff import Tariff, total
+from babaisai.runs.costs.tariff import Bill, Tariff, is_unreported, total
 from babaisai.runs.format import AttemptRecord, RunRecord, SuiteRecord, read_run_record
 from babaisai.runs.health import Health
 from babaisai.tasks.modes.registry import find_mode
@@ -24,7 +24,7 @@ class Run:
     """One model under one set of settings.
 
     `usage` and `cost` include study turns and lost attempts. One of those that reported no usage
-    counts in `cost` at the most that it may have been billed.
+    counts in `cost` at the most that it may have been billed, and `doubt` is the sum of those.
     """
 
     folder: Path
@@ -39,8 +39,9 @@ class Run:
     failed: int
     usage: Usage | None  # None if none was reported
     price: Price | None
-    cost: float | None  # dollars; None if the price or some of the usage is unknown
+    cost: float | None  # dollars; None if the price or the usage is unknown
     trials: tuple[Trial, ...] = field(repr=False)
+    doubt: float = 0.0  # dollars by which the provider's bill may be lower than `cost`
     tariff: Tariff = field(default_factory=Tariff, repr=False)
     lost: tuple[AttemptRecord, ...] = field(default=(), repr=False)  # billed, maybe, for no reply
     health: Health | None = field(default=None, repr=False, compare=False)
@@ -71,7 +72,7 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
     ended = contents.trials(find_mode(record.settings["mode"]).interactive)
     trials = sorted((trial for trial in ended if trial.question.place[:2] in order), key=position)
     tariff, lost = Tariff(record.price, record.listed), contents.lost
-    cost = tariff.of_replies(contents.replies)
+    bill = _bill(contents, tariff)
     failed = sum(trial.failed for trial in trials)
     run = Run(
         folder=folder,
@@ -86,7 +87,8 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
         failed=failed,
         usage=total([*(r.start.usage for r in contents.replies), *(a.usage for a in lost)]),
         price=record.price,
-        cost=None if cost is None else cost + tariff.of_attempts(lost),
+        cost=bill.cost if bill else None,
+        doubt=bill.doubt if bill else 0.0,
         trials=tuple(trials),
         tariff=tariff,
         lost=lost,
@@ -96,6 +98,16 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
     if contents.damaged:
         _warn_of_damage(run, contents.damaged)
     return run
+
+
+def _bill(contents: Contents, tariff: Tariff) -> Bill | None:
+    """A reply with no usage counts as reserved, unless it had no reservation or none has usage."""
+    if tariff.of_replies(contents.replies) is None:
+        unreported = [reply for reply in contents.replies if is_unreported(reply)]
+        is_bounded = all(reply.payment.attempts is not None for reply in unreported)
+        if not (tariff.price and is_bounded and any(r.start.usage for r in contents.replies)):
+            return None
+    return tariff.bill(contents.replies, contents.attempts.values())
 
 
 def run_folders(top: Path) -> Iterator[Path]:

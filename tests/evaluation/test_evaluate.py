@@ -195,8 +195,8 @@ def test_a_mistyped_argument_is_named(out):
 
 def test_a_run_is_read_and_scored_once(server, out, monkeypatch):
     run(out, generations=2)
-    opened, scored, score, open_file = [], [], MODES["plan"].score, Path.open
-    monkeypatch.setattr(MODES["plan"], "score", lambda *a: scored.append(a) or score(*a))
+    opened, scored, score, open_file = [], [], type(MODES["plan"]).score, Path.open
+    monkeypatch.setattr(type(MODES["plan"]), "score", lambda *a: scored.append(a) or score(*a))
     monkeypatch.setattr(Path, "open", lambda *a, **k: opened.append(a) or open_file(*a, **k))
     flags = ["--model=openai/test", "--suite=composition", "--seeds=1", "--shots=2", f"--out={out}"]
     assert "exact match" in CliRunner().invoke(app, ["eval", *flags]).stdout

@@ -106,7 +106,8 @@ def test_the_dry_run_adds_up_all_runs_and_writes_nothing(study, tmp_path, capsys
     said = capsys.readouterr().out
     assert "openai/a (temperature 1.0), into" in said and not (tmp_path / "runs").exists()
     assert "Each of these 2 runs:" in said and said.count("Requests") == 1
-    assert "2 runs cost about $10.00, or $5.00 with --batch. --max-cost will stop" in said
+    assert "2 runs cost about $3.00 to $320.00; at most $1,280.00" in said
+    assert "--max-cost will stop it early" in said
 
 
 def test_the_example_runs_with_no_key_and_a_flag_overrides_it(cli, tmp_path):

@@ -88,12 +88,12 @@ def test_a_version_that_changes_between_commands_is_noticed(server, out, said, c
     server.reply = Answer(PLAN, version="newer")
     run(out, generations=6)
     print_report(out)
-    assert "test-loopback, newer" in said[0][1]
+    assert "test-2026-01-01, newer" in said[0][1]
     assert "openai/test (2-shot): replies came from several" in capsys.readouterr().out
 
 
 def test_a_server_that_ignores_the_limit_is_noticed(server, out, said):
-    server.reply = Answer(PLAN, reasoning=500)
+    server.reply, server.obeys_limit = Answer(PLAN, reasoning=500), False
     run(out, max_tokens=100)
     assert "longer than --max-tokens" in said[0][1]
 

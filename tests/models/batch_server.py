@@ -13,8 +13,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from urllib.parse import parse_qs
 
+from babaisai.models import Usage
 from tests.models import protocols
-from tests.models.loopback import Answer, Fault, Loopback, http_response, request_of
+from tests.models.loopback import Fault, Loopback, http_response, request_of
 
 PAGE = 2  # batches in a page of a list
 
@@ -27,6 +28,8 @@ class Batch:
     requests: dict = field(repr=False)  # by id
     created: float = field(default_factory=time.time)
     looks: int = 0
+    unlisted: float = 0  # how many more lists leave it out
+    is_gone: bool = False
     ending: str | None = None  # completed, expired, failed or cancelled
     lines: list = field(default_factory=list, repr=False)
 
@@ -42,6 +45,13 @@ class BatchServer(Loopback):
         self.looks, self.row_failures, self.expiries, self.queue_limit = 1, 0, 0, None
         self.on = lambda event: None
         self._files, self._taken = {}, set()
+
+    @property
+    def bill(self):
+        """The tokens of all rows, once every batch has run."""
+        for batch in self.batches:
+            batch.ending or self.end(batch)
+        return sum((row.usage for row in self.rows), Usage())
 
     def end(self, batch, ending=None):
         rng, rows = self._random, list(batch.requests.items())
@@ -60,10 +70,10 @@ class BatchServer(Loopback):
             elif rng.random() < self.row_failures:
                 response = Fault("500")
             if response is None or isinstance(response, Fault):
-                self._taken.remove(key)
+                self._taken.discard(key)
                 result = response and protocols.fault(request, response)[:2]
             else:
-                answer = Answer(response) if isinstance(response, str) else response
+                answer = self._within_limits(request, response)
                 request.usage, request.text = self._count(request, answer)[0], answer.text
                 result = 200, protocols.answer(request, answer, request.usage)
                 self.rows.append(request)
@@ -138,6 +148,8 @@ class BatchServer(Loopback):
             self._tell("list")
             return http_response(200, self._page(provider, query), {})
         batch = self.batches[int(name[1][1:])]
+        if batch.is_gone:
+            raise _Refused(Fault("model"))
         if path.endswith(":download") and not path.startswith("/download"):
             return http_response(302, "", {"location": f"/download{path}"})
         if path.endswith(name[1]):
@@ -154,7 +166,10 @@ class BatchServer(Loopback):
         return http_response(200, "".join(json.dumps(line) + "\n" for line in lines), {})
 
     def _page(self, provider, query):
-        newest_first = [batch for batch in reversed(self.batches) if batch.provider == provider]
+        listed = [batch for batch in self.batches if batch.unlisted <= 0]
+        newest_first = [batch for batch in reversed(listed) if batch.provider == provider]
+        for batch in self.batches:
+            batch.unlisted -= 1
         after = query.get("after") or query.get("after_id") or query.get("pageToken")
         start = [batch.id for batch in newest_first].index(after[0]) + 1 if after else 0
         page, has_more = newest_first[start : start + PAGE], len(newest_first) > start + PAGE

@@ -5,14 +5,39 @@ import asyncio
 import pytest
 
 from babaisai.models import Caller, Message, Policy, load_model
+from tests.models.loopback import KEY
 from tests.running import PROVIDERS
 
 QUESTION = (Message("user", ("What is the plan?",)),)
+CLOUD_MODELS = (
+    *("azure/gpt-6-luna", "azure-responses/gpt-6-luna", "azure/claude-sonnet-4-6"),
+    *("vertex/gemini-3.8-flash", "vertex/claude-sonnet-4-6", "vertex/gpt-6-luna"),
+    *("bedrock/global.anthropic.claude-sonnet-4-6", "bedrock/openai.gpt-oss-120b-1:0"),
+    "bedrock-responses/openai.gpt-6-luna",
+)
 
 
 @pytest.fixture(params=PROVIDERS)
 def provider(request):
     return request.param
+
+
+@pytest.fixture
+def clouds(server, monkeypatch, tmp_path):
+    """Made-up keys. No SDK may seek real credentials, or reach past the loopback server."""
+    keys = ("AZURE_OPENAI_API_KEY", "GOOGLE_CLOUD_API_KEY", "AWS_BEARER_TOKEN_BEDROCK")
+    variables = dict.fromkeys(keys, KEY) | {
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "NO_GCE_CHECK": "true",
+        "AWS_CONFIG_FILE": str(tmp_path / "none"),
+        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
+        "https_proxy": server.url("cloud"),
+        "no_proxy": "127.0.0.1",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    server.models = CLOUD_MODELS
+    return server
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""One real server on 127.0.0.1 for the OpenAI, Google and Anthropic protocols.
+"""One real server on 127.0.0.1 for the four APIs, at their makers' paths and the clouds'.
 
     with Loopback(reply=lambda request: "Plan: goto[key]", failure_rate=0.3) as server:
         model = load_model("google/any", base_url=server.url("google"))
@@ -9,6 +9,7 @@
 `reply` and `script` give a text, an Answer or a Fault; in `script` a name in FAULTS is that fault.
 Tokens are counted, and prefixes cached, by each provider's rules: 1,024 tokens at least, only once
 the request that wrote them is answered, and only up to a mark where the provider wants marks.
+A reply keeps to the request's limit on tokens, and Gemini 4 gives it in hops.
 """
 
 import asyncio
@@ -20,15 +21,18 @@ import re
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
+from urllib.parse import unquote
 
 from babaisai.models import Message, Picture, Usage
-from tests.models import protocols
+from tests.models import protocols, streams
 
 KEY = "sk-loopback-0123456789abcdefghij"
 PICTURE_TOKENS = 255
 SHORTEST_CACHED = 1024
+TOKEN = "ya29.made-up-access-token"
 
 PASSING = ("429", "500", "503", "529", "html", "empty", "broken-json", "drop", "cut")
 FAULTS = (*PASSING, "hang", "key", "model", "parameter", "quota", "too-long")
@@ -41,10 +45,20 @@ class Answer:
     reasoning: int = 0  # tokens
     thought: str = "Plan: goto[thought]"  # their text, in the provider's field for it
     finish: str | None = ""  # in place of the status's usual reason; None sends none
-    continuation: str | None = None  # Google's token
+    continuation: str | None = None  # the token with which to go on
     prompt_tokens: int | None = None  # in place of the true count
     version: str | None = None
     tier: str | None = None
+    call: tuple[str, dict] | None = None  # a tool's name and arguments
+    breaks: str | None = None  # its stream ends half way: by a "cut", "cleanly", or in a "stall"
+
+
+@dataclass(frozen=True)
+class Events:
+    """A stream as it is given, which breaks off if it is `cut`."""
+
+    listed: list
+    cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,7 @@ class Request:
     outcome: str = "pending"  # then "ok", or the name of the fault
     text: str | None = None
     usage: Usage | None = None
+    read_again: int = 0  # tokens of earlier hops
 
     @cached_property
     def turns(self):
@@ -100,7 +115,10 @@ class Loopback:
         self.reply, self.delay = reply, delay
         self.failure_rate, self.faults = failure_rate, faults
         self.keep_bodies = keep_bodies
-        self.requests = []
+        self.streams = self.obeys_limit = True
+        self.piece, self.hop = 12, 65_536  # characters in an event; tokens in a hop
+        self.requests, self.other_calls = [], []
+        self._hops, self._in_background = {}, {}
         self._at_once = 0
         self._script = deque()
         self._random = random.Random(seed)
@@ -118,7 +136,7 @@ class Loopback:
         self._thread.join()
 
     def url(self, provider="openai"):
-        return f"http://127.0.0.1:{self.port}" + ("/v1" if provider == "openai" else "")
+        return f"http://127.0.0.1:{self.port}" + ("/v1" if provider.startswith("openai") else "")
 
     def env(self):
         """Variables that point every SDK here, with a made-up key and short waits."""
@@ -151,19 +169,23 @@ class Loopback:
                 first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
                 content = await reader.readexactly(int(headers.get("content-length", 0)))
-                if other := self._other_route(*first.split()[:2], headers, content):
+                method, path = first.split()[:2]
+                if "/responses/" in path:
+                    await self._follow_up(method, path, writer)
+                    continue
+                if other := self._other_route(method, path, headers, content):
                     writer.write(other)
                     continue
-                request = request_of(first.split()[1], headers, json.loads(content))
+                request = request_of(path, headers, json.loads(content))
                 request.earlier = len(self.requests) - self._at_once
                 self.requests.append(request)
                 self._at_once += 1
                 try:
-                    response = await self._respond(request)
+                    response = await self._respond(request, writer)
                 finally:
                     self._at_once -= 1
                 if not self.keep_bodies:
-                    request.body = request.turns = request.messages = None
+                    request.body = request.turns = request.messages = request.text = None
                 if request.outcome == "hang":
                     await reader.read()
                 if request.outcome in ("hang", "drop"):
@@ -179,8 +201,23 @@ class Loopback:
 
     def _other_route(self, method, path, headers, content):
         """The response to what is no request for a reply, for a server that has more."""
+        if path == "/token":
+            return http_response(200, {"access_token": TOKEN, "expires_in": 3600}, {})
 
-    async def _respond(self, request):
+    async def _follow_up(self, method, path, writer):
+        """To a response that is written in the background."""
+        self.other_calls.append((method, path))
+        request, events, seconds = self._in_background.get(re.search(r"resp_\d+", path)[0], [0] * 3)
+        if not request:
+            writer.write(http_response(404, {"error": {"message": "Not found."}}, {}))
+        elif method != "GET":
+            writer.write(http_response(200, {}, {}))
+        else:
+            after = int(re.search(r"starting_after=(\d+)", path)[1])
+            left = request.time + seconds - time.monotonic()
+            writer.write(await self._stream(request, events[after + 1 :], left, writer))
+
+    async def _respond(self, request, writer):
         if self._script:
             response = self._script.popleft()
         elif self._random.random() < self.failure_rate:
@@ -192,17 +229,62 @@ class Loopback:
         if isinstance(response, Fault):
             request.outcome = response.name
             return http_response(*protocols.fault(request, response))
-        answer = Answer(response) if isinstance(response, str) else response
+        if isinstance(response, Events):
+            ending = await self._stream(request, response.listed, 0, writer)
+            request.outcome = "drop" if response.cut else "ok"
+            return ending
+        answer = self._within_limits(request, response)
         usage, prefixes = self._count(request, answer)
         request.usage = usage  # which is billed even if the client goes away
         delay = self.delay(request) if callable(self.delay) else self.delay
-        await asyncio.sleep(request.time + delay - time.monotonic())
+        body = protocols.answer(request, answer, usage)
+        is_streamed = self.streams and (request.body.get("stream") or "stream" in request.path)
+        if not (is_streamed and answer.reasoning):  # then nothing comes while the model works
+            await asyncio.sleep(request.time + delay - time.monotonic())
         self._cache.update(prefixes)
         request.outcome, request.text = "ok", answer.text
-        body = protocols.answer(request, answer, usage)
-        return http_response(
-            200, protocols.stream(body) if request.body.get("stream") else body, {}
-        )
+        if not is_streamed:
+            return http_response(200, body, {})
+        events = streams.events(request, body, self.piece)
+        if request.body.get("background") and self.keep_bodies:
+            events = list(events)
+            self._in_background[body["id"]] = request, events, delay
+        if answer.breaks:
+            events = list(events)
+            events = events[: len(events) // 2]
+            request.outcome = {"cut": "drop", "stall": "hang"}.get(answer.breaks, "ok")
+        return await self._stream(request, events, request.time + delay - time.monotonic(), writer)
+
+    async def _stream(self, request, events, seconds, writer):
+        """Send the events over so many seconds, and return the bytes that end the response."""
+        headers = f"content-type: {streams.content_type(request)}\r\ntransfer-encoding: chunked"
+        writer.write(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n".encode())
+        events, pause, together = iter(events), 0, 50
+        if seconds > 0:
+            listed = list(events)
+            events, pause, together = iter(listed), seconds / len(listed), 1
+        while data := b"".join(streams.framed(request, it) for it in islice(events, together)):
+            await asyncio.sleep(pause)
+            writer.write(b"%x\r\n%s\r\n" % (len(data), data))
+            await writer.drain()
+        return b"0\r\n\r\n"
+
+    def _within_limits(self, request, response):
+        """What this request gives of an answer, whose reasoning comes first."""
+        answer = Answer(response) if isinstance(response, str) else response
+        answer, done = self._hops.get(request.body.get("continuationToken"), (answer, 0))
+        in_hops = request.provider == "google" and "gemini-4" in request.model
+        limit = protocols.limit(request.body) or (self.hop if in_hops else None)
+        room = min(limit - done, self.hop if in_hops else limit) if limit else None
+        request.read_again, left = done, answer.reasoning - done
+        if not (self.obeys_limit and room and left + _tokens(answer.text) > room):
+            return replace(answer, reasoning=max(left, 0))
+        if done + room == limit:
+            kept = answer.text[: 4 * max(room - left, 0)]
+            return replace(answer, text=kept, status="truncated", reasoning=min(left, room))
+        token = base64.b64encode(b"\xfb\xff hop %d" % len(self._hops)).decode()
+        self._hops[token] = answer, done + room
+        return replace(answer, text="", reasoning=room, finish="CONTINUATION", continuation=token)
 
     def _count(self, request, answer):
         """The request's usage, and the prefixes that it leaves in the cache."""
@@ -226,7 +308,7 @@ class Loopback:
         output = _tokens(answer.text) + answer.reasoning
         if answer.prompt_tokens:
             total, cached, written = answer.prompt_tokens, 0, 0
-        return Usage(total, output, cached, written, answer.reasoning), kept
+        return Usage(total + request.read_again, output, cached, written, answer.reasoning), kept
 
 
 def _tokens(text):
@@ -234,16 +316,18 @@ def _tokens(text):
 
 
 def request_of(path, headers, body):
-    in_path = re.search(r"/models/(.+):generateContent", path)
-    provider = "google" if in_path else "anthropic" if "/messages" in path else "openai"
-    model = in_path[1] if in_path else body.get("model")
-    return Request(provider, model, path, headers, body, time.monotonic())
+    bare = path.partition("?")[0]
+    fits = {name: re.fullmatch(form, bare) for name, form in protocols.PATHS.items()}
+    provider = next(filter(fits.get, fits), "anthropic" if "/messages" in path else "openai")
+    in_path = next(filter(None, fits[provider].groupdict().values()), "") if fits[provider] else ""
+    return Request(
+        provider, unquote(in_path) or body.get("model"), path, headers, body, time.monotonic()
+    )
 
 
 def http_response(status, body, headers):
     content = (body if isinstance(body, str) else json.dumps(body)).encode()
     kind = "text/html" if content.startswith(b"<") else "application/json"
-    kind = "text/event-stream" if content.startswith(b"event:") else kind
     headers = {"content-type": kind, "content-length": len(content), **headers}
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     return f"HTTP/1.1 {status} Status\r\n{lines}\r\n".encode() + content

@@ -101,12 +101,6 @@ def test_the_rate_cap_spaces_requests_and_retries(ask):
     assert all(start - before >= 0.049 * number for number, start in enumerate(starts))
 
 
-def test_a_silent_server_times_out(ask, server, provider):
-    server.reply = Fault("hang")
-    (reply,) = ask(f"{provider}/m", retries=1, timeout=0.1)
-    assert (reply.status, reply.error) == ("error", "no reply in 0.1 s (--timeout)")
-
-
 def test_a_request_that_is_too_long_fails_alone(ask, server, provider):
     server.script("too-long")
     assert [r.status for r in ask(f"{provider}/m", QUESTION, QUESTION)] == ["error", "answered"]

@@ -4,11 +4,14 @@ import base64
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from babaisai.cli import app
 from babaisai.errors import UserError
 from babaisai.models import FatalError, load_model
 from babaisai.models.keys import find_key, redact
 from tests.models.loopback import KEY, Fault
+from tests.running import run
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +22,7 @@ def empty_folder(tmp_path, monkeypatch):
 def test_a_missing_key_is_named(provider):
     with pytest.raises(UserError, match=f"Set {provider.upper()}_API_KEY"):
         load_model(f"{provider}/m")
-    assert load_model(f"{provider}/m", need_key=False).endpoint is None
+    assert load_model(f"{provider}/m", need_key=False).host.endpoint is None
 
 
 def test_ones_own_server_needs_no_key(ask, server, provider, monkeypatch):
@@ -73,7 +76,7 @@ def test_key_and_address_from_dotenv_reach_the_server(ask, server, monkeypatch):
     saved = f"OPENAI_API_KEY=unusual.shape\nOPENAI_BASE_URL={server.url()}"
     Path(".env").write_text(saved, encoding="utf-8")
     model = load_model("openai/m")
-    assert model.endpoint == server.url()
+    assert model.host.endpoint == server.url()
     server.reply = Fault("key")
     with pytest.raises(FatalError, match=r"provided: \[hidden\]"):
         ask(model)
@@ -95,7 +98,7 @@ def test_secrets_in_an_address_are_sent_but_not_kept(ask, server, provider):
     server.reply = Fault("404", body="Nothing for hunter22 at /?c=opensesame")
     with pytest.raises(FatalError) as raised:
         ask(model)
-    assert model.endpoint == url
+    assert model.host.endpoint == url
     assert str(raised.value).endswith("Nothing for [hidden] at /?c=[hidden])")
     assert server.requests[0].path.endswith("?c=opensesame")
     login = base64.b64encode(b"me:hunter22").decode()
@@ -124,3 +127,17 @@ def test_a_mistyped_provider_gets_the_nearest():
 )
 def test_a_known_key_is_hidden_before_the_text_is_cut_or_respaced(padding, secret):
     assert redact("Denied:" + " " * padding + secret, [secret]) == "Denied: [hidden]"
+
+
+def test_a_salt_beside_the_keys_gives_private_levels(out, tmp_path, monkeypatch):
+    def boards(name, **flags):
+        shown = CliRunner().invoke(
+            app, ["show", "goto_win", *(f"--salt={it}" for it in flags.values())]
+        )
+        return shown.stdout, run(out / name, "baseline/goto", **flags).board[0]
+
+    monkeypatch.chdir(tmp_path)
+    public, private = boards("public"), boards("private", salt="made up")
+    (tmp_path / ".env").write_text('OPENAI_API_KEY=k\nBABAISAI_SALT="made up"\n', encoding="utf-8")
+    assert boards("saved") == private and boards("overridden", salt="") == public
+    assert all(ours != theirs for ours, theirs in zip(public, private, strict=True))

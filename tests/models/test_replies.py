@@ -7,11 +7,10 @@ import sys
 import pytest
 
 from babaisai.errors import UserError
-from babaisai.models import Caller, FatalError, Policy, Settings, Usage, load_model
-from babaisai.models.caller import DEAD_AFTER, MOST_PARTS
-from tests.models import protocols
+from babaisai.models import Caller, FatalError, Settings, Usage, load_model
+from babaisai.models.caller import DEAD_AFTER
 from tests.models.conftest import QUESTION
-from tests.models.loopback import KEY, Answer, Fault
+from tests.models.loopback import KEY, Answer, Events, Fault
 
 
 def chat(message, finish="stop"):
@@ -51,10 +50,11 @@ def test_each_place_for_reasoning_in_a_chat(ask, server, fields):
 @pytest.mark.parametrize(
     "finish",
     [
-        *("aborted", "insufficient_system_resource", "error", "tool_calls", "pause_turn"),
-        *("OTHER", "MALFORMED_RESPONSE", "CONTINUATION", "a_reason_of_next_year"),
+        *("aborted", "insufficient_system_resource", "error", "pause_turn"),
+        *("OTHER", "MALFORMED_RESPONSE", "a_reason_of_next_year"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.* is not a valid FinishReason")
 def test_an_unknown_ending_is_retried_and_then_an_error(ask, server, provider, finish):
     server.reply = Answer("Plan: goto[ball]", finish=finish)
     (reply,) = ask(f"{provider}/m", retries=1)
@@ -64,33 +64,11 @@ def test_an_unknown_ending_is_retried_and_then_an_error(ask, server, provider, f
 
 @pytest.mark.parametrize(
     ("finish", "status"),
-    [(None, "answered"), ("eos_token", "answered"), ("model_length", "truncated")],
+    [("eos_token", "answered"), ("model_length", "truncated")],
 )
-def test_other_servers_endings(ask, server, provider, finish, status):
+def test_other_servers_endings(ask, server, finish, status):
     server.reply = Answer("Plan: goto[ball]", finish=finish)
-    assert [(r.status, r.text) for r in ask(f"{provider}/m")] == [(status, "Plan: goto[ball]")]
-
-
-def test_a_continued_reply_is_followed_even_through_a_failure(ask, server):
-    server.script(
-        Answer(
-            "Plan: goto[ball]", reasoning=50, thought="A", finish="CONTINUATION", continuation="t1"
-        ),
-        "503",
-        Answer("\nPlan: go", reasoning=7, thought="B", finish="CONTINUATION", continuation="t2"),
-        "to[key]",
-    )
-    (reply,) = ask("google/m")
-    assert (reply.text, reply.reasoning) == ("Plan: goto[ball]\nPlan: goto[key]", "AB")
-    assert (reply.status, reply.finish_reason, reply.usage) == ("answered", "STOP", server.usage)
-    assert [r.body.get("continuationToken") for r in server.requests] == [None, "t1", "t1", "t2"]
-    assert all(request.messages == list(QUESTION) for request in server.requests)
-
-
-def test_a_reply_that_is_continued_for_ever_is_cut_off(ask, server):
-    server.reply = Answer("More.", finish="CONTINUATION", continuation="again")
-    assert ask("google/m")[0].status == "truncated"
-    assert len(server.requests) == MOST_PARTS
+    assert [(r.status, r.text) for r in ask("openai/m")] == [(status, "Plan: goto[ball]")]
 
 
 @pytest.mark.parametrize(
@@ -110,22 +88,7 @@ def test_claude_gets_its_longest_reply_and_streams_it(ask, server, model, effort
         True,
     )
     assert (reply.text, reply.reasoning, reply.status) == ("Plan: none", "At length.", "answered")
-    assert (reply.usage, reply.model_version) == (server.usage, f"{model}-loopback")
-
-
-def test_only_the_default_timeout_grows_with_the_limit(server):
-    model = load_model("anthropic/claude-opus-5-6")
-    assert [Caller(model, p).timeout for p in (Policy(), Policy(timeout=600.0))] == [3_600, 600]
-    assert Caller(load_model("openai/m")).timeout == 600
-
-
-@pytest.mark.parametrize("ending", [[], [("error", {"error": {"type": "overloaded_error"}})]])
-def test_a_stream_that_ends_early_is_retried(ask, server, ending):
-    start = ("message_start", {"message": {"usage": {"input_tokens": 5, "output_tokens": 1}}})
-    text = ("content_block_delta", {"delta": {"type": "text_delta", "text": "Plan: goto[ball]"}})
-    server.script(Fault("200", body=protocols.sent_events([start, text, *ending])), "Plan: none")
-    assert ask("anthropic/claude-opus-5-6")[0].text == "Plan: none"
-    assert ("overloaded" if ending else "ended early") in ask.retries[0].cause
+    assert (reply.usage, reply.model_version) == (server.usage, f"{model}-2026-01-01")
 
 
 @pytest.mark.parametrize(
@@ -144,6 +107,7 @@ def test_claude_samples_as_told_where_the_api_allows(ask, server, given):
         ("claude-opus-4-7", {"temperature": 0}, "no --temperature.*after 4.6"),
         ("claude-fable-5-2", {"top_p": 0.5}, "no --top-p"),
         ("claude-sonnet-4-5", {"temperature": 0, "thinking_budget": 2_000}, "while it thinks"),
+        ("claude-sonnet-4-6", {"temperature": 0, "reasoning_effort": "low"}, "while it thinks"),
     ],
 )
 def test_otherwise_it_is_refused_before_any_request(server, model, given, reason):
@@ -177,7 +141,7 @@ def test_a_quiet_connection_is_kept_alive(server, provider, monkeypatch):
 )
 def test_a_limit_out_of_range_stops_the_run_and_is_not_renamed(ask, server, provider, message):
     server.reply = rejection(message)
-    with pytest.raises(FatalError, match=r"rejected the request.*max_tokens"):
+    with pytest.raises(FatalError, match=r"(rejected the request|lower --max-tokens).*max_tokens"):
         ask(f"{provider}/m", settings=Settings(max_tokens=99_999))
     assert len(server.requests) == 1
 
@@ -210,12 +174,13 @@ def test_one_rejected_request_fails_alone(ask, server, provider):
 
 def test_rejections_without_end_stop_the_run_even_after_an_answer(ask, server):
     server.script("Fine.")
-    server.reply = rejection("Too many images.")
-    with pytest.raises(FatalError, match=r"in a row.*Too many images"):
+    server.reply = rejection("Bad picture.")
+    with pytest.raises(FatalError, match=r"in a row.*Bad picture"):
         ask("openai/m", *[QUESTION] * 100)
     assert len(server.requests) == 1 + DEAD_AFTER
 
 
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_wrong_path_that_answers_200_stops_at_once(ask, server, provider):
     server.reply = Fault("200", body={"error": "Unexpected endpoint or method. (POST /chat)"})
     with pytest.raises(FatalError, match=r"no such API at http://127.*/v1\. \(HTTP 200: Unexp"):
@@ -232,3 +197,76 @@ def test_a_proxy_that_cannot_be_used_is_named(ask, server, provider, monkeypatch
     with pytest.raises(FatalError, match=advice):
         ask(f"{provider}/m")
     assert server.usage == Usage()
+
+
+@pytest.mark.parametrize(
+    ("model", "given", "thinking"),
+    [
+        ("anthropic/claude-opus-4-6", {"reasoning_effort": "high"}, {"type": "adaptive"}),
+        ("anthropic/claude-opus-4-8", {"reasoning_effort": "low"}, {"type": "adaptive"}),
+        ("anthropic/claude-opus-4-8", {}, None),
+        ("anthropic/claude-opus-4-5", {"reasoning_effort": "low"}, None),
+        (
+            "anthropic/claude-opus-4-7",
+            {"reasoning_effort": "low", "thinking_budget": 0},
+            {"type": "disabled"},
+        ),
+    ],
+)
+def test_an_effort_makes_claude_think(ask, server, model, given, thinking):
+    ask(model, settings=Settings(**given))
+    assert server.requests[0].body.get("thinking") == thinking
+
+
+def routed(native, *details):
+    """As OpenRouter streams it."""
+    delta = {"content": "Plan: goto[ball]", "reasoning_details": list(details)}
+    ending = {"delta": {}, "finish_reason": "stop", "native_finish_reason": native}
+    return Events([{"choices": [{"delta": delta}]}, {"choices": [ending]}])
+
+
+@pytest.mark.parametrize(
+    ("native", "status", "requests"),
+    [
+        *[(name, "error", 2) for name in ("network_error", "MALFORMED_FUNCTION_CALL", "OTHER")],
+        ("CONTINUATION", "error", 1),
+        ("MAX_TOKENS", "truncated", 1),
+        ("SAFETY", "refused", 1),
+        *[(name, "answered", 1) for name in ("STOP", "end_turn", "a_makers_own_word", None)],
+    ],
+)
+def test_openrouters_native_reason_is_the_true_one(ask, server, native, status, requests):
+    server.reply = routed(native)
+    assert (ask("openai/m", retries=1)[0].status, len(server.requests)) == (status, requests)
+
+
+def test_gemini_is_continued_through_openrouter(ask, server):
+    token = {"type": "reasoning.encrypted", "data": "token", "index": 0}
+    server.script(routed("CONTINUATION", token), "\nPlan: goto[key]")
+    (reply,) = ask("openai/google/gemini-4-argon")
+    assert (reply.status, reply.text) == ("answered", "Plan: goto[ball]\nPlan: goto[key]")
+    assert server.requests[1].body["messages"][-1]["reasoning_details"] == [token]
+    assert server.requests[0].body["max_tokens"] == 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "advice"),
+    [
+        ("404", "This model is only supported in v1/responses.", "as openai-responses/m"),
+        ("404", "This is not a chat model and thus not supported.", "as openai-responses/m"),
+        ("500", "image input is not supported - hint: provide the mmproj", "--view text"),
+        ("500", "Context size has been exceeded.", "--ctx-size"),
+        ("400", "request (4390 tokens) exceeds the available context size", "--ctx-size"),
+        ("400", "Exceeded maximum number of images (50) allowed.", "--shots.*--view text"),
+        ("400", "Too many images in request. Max is 10.", "--shots.*--view text"),
+        ("400", "At most 5 image(s) may be provided in one request.", "--shots.*--view text"),
+    ],
+)
+def test_what_would_meet_every_request_stops_at_once_with_advice(
+    ask, server, status, message, advice
+):
+    server.script("The study turn, which has a picture less.")
+    server.reply = rejection(message, status)
+    with pytest.raises(FatalError, match=advice):
+        ask("openai/m", QUESTION, QUESTION)
+    assert len(server.requests) == 2

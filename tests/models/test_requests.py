@@ -29,7 +29,7 @@ def trial(number):
 
 def settings_sent(request):
     fields = dict(request.body.get("generationConfig", {}), **request.body)
-    for name in ("model", "messages", "contents", "generationConfig"):
+    for name in ("model", "messages", "contents", "generationConfig", "stream", "stream_options"):
         fields.pop(name, None)
     return fields
 
@@ -121,7 +121,7 @@ def test_reasoning_is_not_part_of_the_reply(ask, server, provider):
     server.reply = Answer("I give up. \ud83d", reasoning=9)
     (reply,) = ask(f"{provider}/m")
     assert (reply.text, reply.status) == ("I give up. \ufffd", "answered")
-    assert reply.model_version == "m-loopback"
+    assert reply.model_version == "m-2026-01-01"
 
 
 @pytest.mark.parametrize("status", ["truncated", "refused"])

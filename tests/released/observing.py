@@ -108,12 +108,13 @@ def conversation(messages):
 
 
 def sent(request):
-    """A request as the loopback server got it."""
-    settings = {k: v for k, v in request.body.items() if k not in ("messages", "contents")}
+    """A request as the loopback server got it, whether it is streamed or not."""
+    left_out = ("messages", "contents", "stream", "stream_options")
+    settings = {k: v for k, v in request.body.items() if k not in left_out}
     if "prompt_cache_key" in settings:  # a hash of PNG bytes
         settings["prompt_cache_key"] = len(settings["prompt_cache_key"])
     return {
-        "path": request.path,
+        "path": request.path.replace("streamGenerateContent?alt=sse", "generateContent"),
         "settings": settings,
         "cache marks": [message.cache for message in request.messages],
         "messages": digest(conversation(request.messages)),

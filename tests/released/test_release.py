@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import gymnasium
-import openai
 import pytest
 from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
@@ -15,8 +14,6 @@ from typer.testing import CliRunner
 import babaisai
 from babaisai import report
 from babaisai.cli import app
-from babaisai.models import Provider, Settings
-from babaisai.models.providers.provider import failure
 from tests.released import observing
 from tests.released.observing import LATEST, RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
 
@@ -25,6 +22,7 @@ INTERVALS = ("low", "high", "valid_low", "valid_high", "clusters")
 NAMES, FLAGS = pinned("names", LATEST), pinned("flags", LATEST)
 # The breaks that CHANGELOG.md has an upgrade step for.
 NAMES["babaisai.evaluate"]["parameters"].remove(["levels", "KEYWORD_ONLY", [1]])
+NAMES["babaisai.evaluate"]["parameters"].remove(["timeout", "KEYWORD_ONLY", [600]])
 for command in ("list", "play"):
     FLAGS[command]["--levels-from"] = FLAGS[command].pop("--levels")
 
@@ -97,7 +95,7 @@ def test_evaluate_and_eval_send_the_same_messages_and_settings(server, tmp_path,
     server.reply = REPLY
     babaisai.evaluate(model, out=tmp_path / "arguments", concurrency=1, quiet=True, **options)
     sending = {"concurrency": 1, "retries": 0, "timeout": 60.5, "rpm": 60_000.5, "quiet": True}
-    paying = {"price": "1,2,0.5,1.25", "max_cost": 99.5}
+    paying = {"price": "1,2,0.5,1.25"}  # with --max-cost, a limit on tokens would be sent too
     where = {
         "model": model,
         "out": tmp_path / "flags",
@@ -137,7 +135,6 @@ def test_a_stored_probe_opens_whole_and_says_why_it_does_not_extend(tmp_path):
     assert columns(babaisai.load_results(out), was["trials"]) == was["trials"]
 
 
-@pytest.mark.filterwarnings("ignore:.*Give the same for a fair match")
 def test_a_stored_probe_lends_its_levels_to_a_new_one(tmp_path):
     stored = RELEASE / "runs" / "probe"
     trials = babaisai.evaluate("baseline/solver", stored, out=tmp_path, view="both", quiet=True)
@@ -192,28 +189,3 @@ def test_the_json_export_keeps_its_fields(cli, tmp_path):
 def test_a_game_log_replays(cli):
     replayed = cli("play", "--replay", RELEASE / "game.jsonl")
     assert replayed.stdout.endswith("corridor: won at turn 3. Moves: rrr\n")
-
-
-def test_a_provider_that_follows_the_docs_recipe_runs(server, tmp_path):
-    class Mine(Provider):
-        prefix, home = "mine", "http://127.0.0.1:9"
-        key_variables, url_variable = ("MINE_KEY",), "MINE_URL"
-        trim = staticmethod(lambda address: address)
-        picture_tokens = staticmethod(lambda model, width, height: 100)
-
-        def connect(self, key, address, http):
-            return openai.AsyncOpenAI(api_key=key, base_url=address, http_client=http)
-
-        async def send(self, client, messages):
-            chat = [{"role": "user", "content": messages[-1].text}]
-            try:
-                return (await client.chat.completions.create(model="m", messages=chat)).to_dict()
-            except openai.OpenAIError as error:
-                raise failure(error) from None
-
-        def read(self, body):
-            return babaisai.Reply(body["choices"][0]["message"]["content"])
-
-    model = Mine("m", Settings(), server.url())
-    trials = babaisai.evaluate(model, "goto_win", out=tmp_path, seeds=1, shots=0, quiet=True)
-    assert trials.plan.tolist() == ["goto[key]"] * 5

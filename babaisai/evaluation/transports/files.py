@@ -1,42 +1,48 @@
 """Requests out to a file and replies in from one, in OpenAI's batch lines. Nothing is sent."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from babaisai.errors import UserError
 from babaisai.evaluation.progress import Display
-from babaisai.evaluation.settings import CommandSettings
 from babaisai.evaluation.transports.transport import Job, Transport
-from babaisai.files import read_bytes
 from babaisai.models import Provider, Reply
-from babaisai.models.batches.batch_api import MALFORMED, encoded
+from babaisai.models.batches.batch_api import encoded
 from babaisai.models.batches.openai import OpenAIBatches
 from babaisai.models.keys import field_secrets, without_secret_fields
+from babaisai.models.messages import Attempt
 from babaisai.models.prices import BATCH
+from babaisai.models.providers.wire import MALFORMED
 from babaisai.runs.costs.ledger import Ledger
-from babaisai.runs.format import FILES
+from babaisai.runs.format import FILES, Place
 
-MOST_BYTES = 1_000_000_000  # of a file of replies
+LONGEST_LINE = 50_000_000  # bytes
 _MOST_NAMED = 5
+_DATE = re.compile(r"[-_@:](\d{4}-\d\d-\d\d|\d{3,8}|latest)$")
 
 
 class Export(Transport):
     is_served = True
 
-    def __init__(self, path: Path, jobs: Sequence[Job], settings: CommandSettings) -> None:
-        """Refuses a file that holds something of the user's, and runs that wait for a batch."""
+    def __init__(self, path: Path, jobs: Sequence[Job], replies: Path | None) -> None:
+        """Refuses a file that holds anything but an earlier export, and runs that await a batch."""
         self._path = path
-        inputs = filter(None, (settings.import_replies, settings.experiment))
         is_record = path.name in ("run.json", *FILES.values())
-        if path.resolve() in map(Path.resolve, inputs) or (
-            is_record and (path.parent / "run.json").exists()
-        ):
-            raise UserError(f"Exporting would overwrite {path}. Give another file.")
+        is_taken = (is_record and (path.parent / "run.json").exists()) or (
+            replies and replies.resolve() == path.resolve()
+        )
+        if is_taken or (path.is_file() and not all(_is_request(it) for _, it in _lines(path))):
+            raise UserError(
+                f"Exporting would overwrite {path}, which is not an earlier export. "
+                "Give another file."
+            )
         for job in jobs:
-            if job.folder.contents.uncollected():
+            if any(not record.lost for record, _ in job.folder.contents.open_batches()):
                 advice = "Collect them first, with --batch."
                 raise UserError(f"{job.name} has requests in a batch. {advice}")
 
@@ -51,9 +57,9 @@ class Export(Transport):
                 for job in jobs:
                     api, secrets = OpenAIBatches(job.model), field_secrets(job.settings.extra_body)
                     for request in job.pending.requests():
-                        body = job.model.request_body(request.messages)
+                        body = job.model.request_body(Attempt(request.messages))
                         body = without_secret_fields(body, secrets) if secrets else body
-                        size += file.write(encoded(api.line(request.id, body)))
+                        size += file.write(encoded(api.line(_id(job, jobs, request.place), body)))
                         written[job.model_name] += 1
         except OSError as error:
             raise UserError(f"Cannot write {path}: {error.strerror}. Give another file.") from None
@@ -69,6 +75,15 @@ class Export(Transport):
             display.say("It is too large for one batch of OpenAI's. Any part of it can go alone.")
 
 
+class _Line(NamedTuple):
+    """A reply stays in its file until it is stored."""
+
+    offset: int
+    failed: bool
+    model: str | None
+    text_hash: int
+
+
 class Import(Transport):
     """Of two replies to one request the first counts, unless it failed."""
 
@@ -76,45 +91,61 @@ class Import(Transport):
     how_to_retry = "The next export asks for them again."
 
     def __init__(self, path: Path, provider: Provider) -> None:
-        self._path, api = path, OpenAIBatches(provider)
-        self._replies: dict[str, Reply] = {}  # by request, until they are stored
+        self._path, self._api = path, OpenAIBatches(provider)
+        self._lines: dict[str, list[_Line]] = {}  # by request, until they are stored
         self._bad_lines: list[int] = []
         self._left_out = 0  # replies that differ from an earlier one
-        for number, line in enumerate(read_bytes(path, MOST_BYTES).splitlines(), start=1):
-            if not line.strip():
-                continue
+        self._strangers: dict[str, str] = {}  # other models that replied, and in whose place
+        for number, (offset, line) in enumerate(_lines(path), start=1):
             try:
-                request_id, outcome = api.read(json.loads(line))
+                request_id, reply = self._read(line)
             except MALFORMED:
-                self._bad_lines.append(number)
+                self._bad_lines += [number] * bool(line.strip())
                 continue
-            reply = outcome if isinstance(outcome, Reply) else outcome.as_reply(provider.secrets)
-            earlier = self._replies.get(request_id)
-            if earlier is None or earlier.status == "error":
-                self._replies[request_id] = reply
-            else:
-                self._leave_out(reply, earlier)
+            found = _Line(offset, reply.status == "error", reply.model_version, hash(reply.text))
+            self._lines.setdefault(request_id, []).append(found)
 
     def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
         taken = 0
         for job in jobs:
-            for stored in job.folder.contents.replies:
-                if not stored.failed and (repeat := self._replies.pop(stored.place.id, None)):
-                    self._leave_out(repeat, stored.read())
+            for stored in [reply for reply in job.folder.contents.replies if not reply.failed]:
+                if repeats := self._take(job, jobs, stored.place):
+                    self._leave_out(repeats, hash(stored.read().text))
             for request in job.pending.requests():
-                if reply := self._replies.pop(request.id, None):
+                if lines := self._take(job, jobs, request.place):
+                    line = next((line for line in lines if not line.failed), lines[-1])
+                    self._leave_out(lines, line.text_hash)
+                    reply = self._read(next(_lines(self._path, line.offset))[1])[1]
                     # Only its provider's batches take such a file for a model with a list price.
                     tier = BATCH if job.folder.record.listed else reply.tier
                     job.folder.add_reply(request.place, replace(reply, tier=tier))
-                    taken += reply.status != "error"
+                    taken += not line.failed
+        for line in (line for lines in self._lines.values() for line in lines):
+            if not any(_is_from(job, line.model) for job in jobs):
+                self._strangers[str(line.model)] = jobs[0].model_name
         missing = sum(job.pending.missing for job in jobs)
         text = f"New replies from {self._path}: {taken:,}. Trials still missing: {missing:,}."
         if self._left_out:
             text += f" Left out, as their requests have another reply already: {self._left_out:,}."
         display.say(text)
 
-    def _leave_out(self, reply: Reply, kept: Reply) -> None:
-        self._left_out += reply.status != "error" and reply.text != kept.text
+    def _read(self, line: bytes) -> tuple[str, Reply]:
+        request_id, outcome = self._api.read(json.loads(line))
+        if not isinstance(outcome, Reply):
+            return request_id, outcome.as_reply(self._api.provider.host.secrets)
+        if outcome.continuation:
+            return request_id, Reply("", "error", error="the reply was cut at the end of a hop")
+        return request_id, outcome
+
+    def _take(self, job: Job, jobs: Sequence[Job], place: Place) -> list[_Line]:
+        """The run's own lines for a request. An export of release 0.1.0 has the reply's id."""
+        lines = self._lines.pop(_id(job, jobs, place), []) + self._lines.pop(place.id, [])
+        strangers = {str(line.model) for line in lines if not _is_from(job, line.model)}
+        self._strangers |= dict.fromkeys(strangers, job.model_name)
+        return [line for line in lines if _is_from(job, line.model)]
+
+    def _leave_out(self, lines: list[_Line], kept: int) -> None:
+        self._left_out += sum(not line.failed and line.text_hash != kept for line in lines)
 
     def raise_faults(self) -> None:
         """Of the lines that are bad, and of the replies that no run has asked for."""
@@ -124,13 +155,59 @@ class Import(Transport):
                 f"Lines that hold no reply in OpenAI's batch format: {_some(self._bad_lines)}. "
                 "Each needs a custom_id, and a response or an error, in UTF-8. "
             )
-        if self._replies:
+        if self._strangers:
             faults += (
-                f"Unknown ids, which this run is not asking for: {_some(list(self._replies))}. "
+                f"Replies from {_some(list(self._strangers))} were refused, as the run is of "
+                f"{_some(list(dict.fromkeys(self._strangers.values())))}. Export and import with "
+                "the name that the runner gives its model. "
+            )
+        elif self._lines:
+            faults += (
+                f"Unknown ids, which this run is not asking for: {_some(list(self._lines))}. "
                 "Use the flags that exported them, and import earlier rounds first. "
             )
         if faults:
             raise UserError(f"{self._path}: {faults}All other replies are stored.")
+
+
+def _id(job: Job, jobs: Sequence[Job], place: Place) -> str:
+    """The same on every machine, unless only their servers tell two runs of the command apart."""
+    is_alike = sum(each.folder.portable_id == job.folder.portable_id for each in jobs) > 1
+    return place.id if is_alike else job.folder.portable_reply_id(place)
+
+
+def _is_from(job: Job, model: str | None) -> bool:
+    """A name may have gained a date or a path on the way. Two dates are two models."""
+    if not model:
+        return True
+    ours, theirs = (name.lower().rstrip("/").rpartition("/")[2] for name in (job.model_name, model))
+    undated = _DATE.sub("", theirs)
+    return ours in (theirs, undated, f"{undated}-latest")
+
+
+def _lines(path: Path, offset: int = 0) -> Iterator[tuple[int, bytes]]:
+    """Each with its offset."""
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            while line := file.readline(LONGEST_LINE + 1):
+                if len(line) > LONGEST_LINE:
+                    limit = f"the limit of {LONGEST_LINE:,} bytes"
+                    raise UserError(f"{path} has a line over {limit}. Is it the right file?")
+                yield offset, line
+                offset += len(line)
+    except OSError as error:
+        cause = error.strerror or "it is not a plain file"
+        raise UserError(f"Cannot read {path}: {cause}. Check the path.") from None
+
+
+def _is_request(line: bytes) -> bool:
+    """An export that was killed ends with only the start of one."""
+    try:
+        return json.loads(line).keys() == {"custom_id", "method", "url", "body"}
+    except MALFORMED:
+        is_cut = re.match(rb'\{"custom_id": "\w+", "method"', line) and not line.endswith(b"\n")
+        return bool(is_cut) or not line.strip()
 
 
 def _some(items: Sequence[object]) -> str:

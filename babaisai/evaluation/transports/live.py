@@ -14,16 +14,17 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from babaisai.evaluation.pending import Request
 from babaisai.evaluation.progress import Display
 from babaisai.evaluation.transports.transport import Job, Transport
-from babaisai.models import Caller, FatalError
+from babaisai.models import Caller, FatalError, Reply
 from babaisai.models.caller import Gate
-from babaisai.runs.costs.ledger import Ledger, RequestMeter
+from babaisai.models.failures import TIMEOUT
+from babaisai.runs.costs.ledger import Ledger
+from babaisai.runs.costs.meter import RequestMeter
 
-# Seconds for which Ctrl-C waits for the replies in flight, which are paid for.
-GRACE = 5
-GRACE_ATTENDED = 120
+GRACE = 5  # seconds for which a signal waits for the replies in flight, if nobody is there
+_TIME_TO_CACHE = 10  # seconds, after which a model has read its prompt even if it says nothing
 _LONGEST_WAIT = 0.25  # on Windows, Ctrl-C cannot break a wait
 
-InFlight = set[Future[BaseException | None]]
+Asking = Future[BaseException | None]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Live(Transport):
             lanes = []
             for job in jobs:
                 # A user's own models share one gate, as they may well share one GPU.
-                gate = gates[job.provider and (job.provider.name, job.provider.address)]
+                gate = gates[job.provider and (job.provider.name, job.provider.host.address)]
                 lanes.append(_Lane(job, self.concurrency(job), ledger, gate, portal))
                 closing.enter_context(portal.wrap_async_context_manager(lanes[-1].caller))
             try:
@@ -72,7 +73,8 @@ class _Lane:
             job.folder.has_answered,
         )
         self.caller.share(gate, concurrency)
-        self.in_flight: InFlight = set()
+        self.in_flight: dict[Asking, RequestMeter] = {}
+        self._unread: dict[RequestMeter, float] = {}  # prompts that may not be cached yet, and when
         self.is_done = self._has_stopped = False
         self._account = ledger.accounts[job.folder]
         self._account.is_active, self._account.begun = True, job.progress.done
@@ -80,14 +82,21 @@ class _Lane:
     def step(self) -> bool:
         """Send the next request, if there is one and room for it. Returns whether one went."""
         self._collect()
-        has_room = len(self.in_flight) < self._concurrency and not self._has_stopped
+        # A few more wait at the gate, so that a free place need not wait for this thread.
+        most = self._concurrency + self._concurrency // 16
+        has_room = len(self.in_flight) < most and not self._has_stopped
         if has_room and (request := next(self.job.pending.requests(), None)):
-            meter = self._ledger.meter(self.job.folder, request.place, request.messages)
+            meter = RequestMeter(self._ledger, self.job.folder, request.place, request.messages)
             asking = self._ask(request, meter)
-            self.in_flight.add(asyncio.run_coroutine_threadsafe(asking, self._loop))
+            self.in_flight[asyncio.run_coroutine_threadsafe(asking, self._loop)] = meter
+            if self.job.pending.is_awaited(request.id):
+                self._unread[meter] = time.monotonic()
             # Give the loop a turn, or this request would wait until all others are prepared.
             self._portal.call(asyncio.sleep, 0)
             return True
+        self.job.progress.streaming(
+            [it.characters for it in self.in_flight.values() if it.has_started]
+        )
         if not self.in_flight:
             self.is_done = True
             self.stop()
@@ -95,11 +104,19 @@ class _Lane:
 
     async def _ask(self, request: Request, meter: RequestMeter) -> BaseException | None:
         try:
-            reply = await self.caller.ask(request.messages, meter)
+            reply = self._given_up(request) or await self.caller.ask(request.messages, meter=meter)
             self.job.folder.add_reply(request.place, reply, meter.payment(reply))
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             return error  # for `_collect`; raising it in this loop would end the other requests
         return None
+
+    def _given_up(self, request: Request) -> Reply | None:
+        """Asking until a reply is quick enough would keep only the short ones."""
+        stored = self.job.folder.contents.latest(request.place)
+        if not (stored and stored.failed and stored.start.finish_reason == TIMEOUT):
+            return None
+        is_longer = (self.job.settings.timeout or math.inf) > (stored.start.seconds or 0)
+        return None if is_longer else stored.start
 
     def stop(self) -> None:
         self._has_stopped, self._account.is_active = True, False
@@ -107,8 +124,12 @@ class _Lane:
 
     def _collect(self) -> None:
         """Take out the requests that have ended, and raise what would stop every run."""
+        for meter, since in list(self._unread.items()):
+            if meter.characters or time.monotonic() > since + _TIME_TO_CACHE:
+                del self._unread[meter]
+                self.job.pending.prompt_is_read(meter.place.id)
         for request in [request for request in self.in_flight if request.done()]:
-            self.in_flight.remove(request)
+            del self.in_flight[request]
             error = request.result()
             if isinstance(error, FatalError):
                 if not self._has_stopped:
@@ -118,7 +139,7 @@ class _Lane:
                 raise error
 
 
-def _in_flight(lanes: Sequence[_Lane]) -> InFlight:
+def _in_flight(lanes: Sequence[_Lane]) -> set[Asking]:
     return {request for lane in lanes for request in lane.in_flight}
 
 
@@ -126,16 +147,15 @@ def _stop(lanes: Sequence[_Lane], cause: BaseException, display: Display) -> Non
     """Send nothing more, and give the replies that are paid for some time to land."""
     for lane in lanes:
         lane.stop()
-    grace = max(lane.caller.timeout or math.inf for lane in lanes)
-    if not isinstance(cause, Exception):
-        grace = GRACE_ATTENDED if display.attended else GRACE
+    grace = math.inf if display.attended or isinstance(cause, Exception) else GRACE
     deadline = time.monotonic() + grace
     with contextlib.suppress(KeyboardInterrupt):
         # Those that were only waiting for their turn end at once.
         if grace and (left := wait(_in_flight(lanes), _LONGEST_WAIT).not_done):
+            limit = f" up to {grace} s" if grace < math.inf else ""
             display.say(
-                f"Stopping. Waiting up to {grace:,.0f} s for the replies in flight "
-                f"({len(left)}). Press Ctrl-C to give them up."
+                f"Stopping. Waiting{limit} for the replies in flight ({len(left)}). "
+                "Press Ctrl-C to give them up."
             )
             while left and time.monotonic() < deadline:
                 left = wait(left, _LONGEST_WAIT).not_done

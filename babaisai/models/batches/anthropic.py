@@ -1,20 +1,14 @@
 """Anthropic's Message Batches. They have no labels, and their requests go with the creation."""
 
 import json
+from dataclasses import replace
 
-from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run, row_error
+from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run
+from babaisai.models.failures import from_error_field
 from babaisai.models.providers.anthropic import headers_for
-from babaisai.models.providers.provider import Json
+from babaisai.models.providers.wire import Json
 
 _CLOCK_ERROR = 300  # seconds by which our clock may be ahead of the provider's
-_STATUS_OF = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-}
 
 
 class AnthropicBatches(BatchApi):
@@ -31,8 +25,8 @@ class AnthropicBatches(BatchApi):
             return request_id, self.reply_in(result["message"])
         if result["type"] != "errored":
             return request_id, not_run(f"ended with this request {result['type']}")
-        error = result["error"].get("error") or result["error"]
-        return request_id, row_error(_STATUS_OF.get(error.get("type"), 500), error)
+        failed = from_error_field(result["error"].get("error") or result["error"], usual=500)
+        return request_id, replace(failed, billed=False)
 
     async def upload(self, lines: list[bytes]) -> list[Json]:
         return list(map(json.loads, lines))

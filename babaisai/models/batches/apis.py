@@ -1,4 +1,4 @@
-"""The batch APIs of the providers."""
+"""Which providers have batches."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from babaisai.models.providers.provider import Provider
 
 BATCH_APIS: dict[str, type[BatchApi]] = {
     "openai": OpenAIBatches,
+    "openai-responses": OpenAIBatches,
     "google": GoogleBatches,
     "anthropic": AnthropicBatches,
 }

@@ -4,19 +4,19 @@ import contextlib
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, ClassVar
 
 from babaisai.models.failures import RequestError, from_response
-from babaisai.models.messages import Message, Reply
-from babaisai.models.providers.provider import Json, Provider
+from babaisai.models.messages import Attempt, Reply
+from babaisai.models.providers.provider import Provider
+from babaisai.models.providers.wire import MALFORMED, Json
 
 Outcome = Reply | RequestError
 
 _TOO_LARGE = re.compile(r"HTTP 413|token_limit_exceeded|enqueued", re.IGNORECASE)
-MALFORMED = (ValueError, RecursionError, AttributeError, LookupError, TypeError)
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,12 @@ class BatchApi(ABC):
     @abstractmethod
     async def status(self, batch_id: str) -> Status: ...
 
-    def first_batch(self, requests: Iterable[tuple[str, Sequence[Message]]]) -> list[bytes]:
+    def first_batch(self, requests: Iterable[tuple[str, Attempt]]) -> list[bytes]:
         """The lines of as many requests as one batch can take."""
         lines: list[bytes] = []
         size = 0
-        for request_id, messages in islice(requests, self.most_requests):
-            line = encoded(self.line(request_id, self.provider.request_body(messages)))
+        for request_id, attempt in islice(requests, self.most_requests):
+            line = encoded(self.line(request_id, self.provider.request_body(attempt)))
             size += len(line)
             if lines and size > self.most_bytes:
                 break

@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run, row_error
-from babaisai.models.providers.provider import Json
+from babaisai.models.providers.wire import Json
 
 _ENDINGS = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")  # the first also ends PARTIALLY_...
 _STATUS_OF = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}  # a row's error has gRPC's codes
@@ -54,7 +54,7 @@ class GoogleBatches(BatchApi):
 
     async def _download(self, file: str) -> bytes:
         """The API answers with a redirect, which may be followed if the key stays at home."""
-        http, home = self.provider.http, self.provider.host
+        http, home = self.provider.host.http, self.provider.host.parts.hostname
 
         async def guard_key(request: Any) -> None:
             if request.url.host != home:

@@ -4,17 +4,19 @@ import json
 
 from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run, row_error
 from babaisai.models.failures import RequestError
-from babaisai.models.providers.provider import Json
-
-_URL = "/v1/chat/completions"
+from babaisai.models.providers.wire import Json
 
 
 class OpenAIBatches(BatchApi):
     most_requests = 50_000
     most_bytes = 200_000_000
 
+    @property
+    def _url(self) -> str:
+        return f"/v1{self.provider.path}"
+
     def line(self, request_id: str, body: Json) -> Json:
-        return {"custom_id": request_id, "method": "POST", "url": _URL, "body": body}
+        return {"custom_id": request_id, "method": "POST", "url": self._url, "body": body}
 
     def read(self, line: Json) -> tuple[str, Outcome]:
         request_id, error = str(line["custom_id"]), line.get("error")
@@ -33,7 +35,7 @@ class OpenAIBatches(BatchApi):
     async def create(self, uploaded: str, label: str) -> str:
         batch = await self.provider.client.batches.create(
             input_file_id=uploaded,
-            endpoint=_URL,
+            endpoint=self._url,
             completion_window="24h",
             metadata={"label": label},
         )

@@ -1,130 +1,147 @@
 """Anthropic's Messages API."""
 
+import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from babaisai.errors import UserError, flag
-from babaisai.models.failures import RequestError, finished
-from babaisai.models.messages import Message, Picture, Reply, Usage
-from babaisai.models.providers.provider import (
-    Json,
-    Provider,
-    count,
-    failure,
-    label,
-    merged,
-    parse,
-    turns,
-)
-
-DEFAULT_MAX_TOKENS = 16_000  # this API alone demands a limit
+from babaisai.models.chat import turns
+from babaisai.models.messages import Attempt, Picture, Reply, ToolCall, Usage
+from babaisai.models.providers.provider import Provider, state_of
+from babaisai.models.providers.wire import Json, count, events, given, grow, label, merged
 
 # From Anthropic's table of models: the longest reply, by the first version that allows it.
 _LONGEST_REPLY = {(4, 6): 128_000, (4, 5): 64_000, (3, 7): 32_000, (3, 0): 4_096}
-_LONGEST_UNSTREAMED = 32_000
 _SAMPLING = ("temperature", "top_p", "top_k")
-_SAMPLING_VERSION = {"anthropic-version": "2023-06-01"}  # the last that has those fields
-_MAX_BREAKPOINTS = 4
 _MARK = {"cache_control": {"type": "ephemeral"}}
+_PAUSES = ("server_timeout", "pause_turn")
 
 
 class Anthropic(Provider):
-    prefix = "anthropic"
-    home = "https://api.anthropic.com"
-    key_variables = ("ANTHROPIC_API_KEY",)
-    url_variable = "ANTHROPIC_BASE_URL"
+    sdk = "anthropic"
+    path = "/v1/messages"
     lacks: ClassVar = {"image_detail": "Use --tile-size."}
+    extras: ClassVar = {"resumption": r"resumption|\bbeta\b", **Provider.extras}
 
     def check_settings(self) -> None:
         super().check_settings()
         settings = self.settings
-        for name, value in settings.renamed(temperature="temperature", top_p="top_p").items():
+        for name, value in given(temperature=settings.temperature, top_p=settings.top_p).items():
             if value != 1 and _version(self.model) >= (4, 7):
                 raise UserError(
                     f"{self.name} takes no {flag(name)}: Anthropic's API refuses it for Claude "
                     "models after 4.6. Leave it out.",
                     name,
                 )
-        if settings.thinking_budget and settings.temperature not in (None, 1):
-            raise UserError("Claude takes no --temperature while it thinks. Leave one of them out.")
+        if (settings.thinking_budget or self.is_adaptive) and settings.temperature not in (None, 1):
+            raise UserError(
+                "Claude takes no --temperature while it thinks. Leave it out, or turn thinking off "
+                "with --thinking-budget 0."
+            )
 
     @property
-    def max_tokens(self) -> int:
-        """By default the model's own longest reply, as other makers' models have no lower cap."""
+    def is_adaptive(self) -> bool:
+        """Claude 4.6 to 4.8 think only if told to. Later versions do so unasked."""
+        settings = self.settings
+        is_open = settings.thinking_budget is None and "thinking" not in (settings.extra_body or {})
+        return is_open and bool(settings.reasoning_effort) and (4, 6) <= _version(self.model) < (5,)
+
+    @property
+    def longest_reply(self) -> int:
+        """This API demands a limit, so a model that is not known gets one too."""
         settings, version = self.settings, _version(self.model)
         longest = next((n for first, n in _LONGEST_REPLY.items() if version >= first), 0)
         if not longest and settings.reasoning_effort in ("high", "xhigh", "max"):
             longest = 64_000
         budget = settings.thinking_budget or 0
-        return settings.max_tokens or (longest if longest > budget else DEFAULT_MAX_TOKENS + budget)
+        return longest if longest > budget else 16_000 + budget
 
-    @staticmethod
-    def trim(address: str) -> str:
-        return address.removesuffix("/messages").removesuffix("/v1")
-
-    def http_client(self, **options: Any) -> Any:
-        from anthropic import DefaultAsyncHttpxClient
-
-        return DefaultAsyncHttpxClient(**options)
-
-    def connect(self, key: str, address: str, http: Any) -> Any:
-        from anthropic import AsyncAnthropic
-
-        return AsyncAnthropic(
-            api_key=key, base_url=address, http_client=http, max_retries=0, timeout=http.timeout
-        )
-
-    async def send(self, client: Any, messages: Sequence[Message]) -> Json:
-        body = self.request_body(messages)
-        arguments = {name: body.pop(name) for name in ("model", "messages", "max_tokens")}
-        # The SDK has no argument for temperature or top_p, nor for a user's further fields.
-        arguments |= {"extra_body": body, "extra_headers": headers_for(body)}
-        if self.max_tokens > _LONGEST_UNSTREAMED:
-            arguments["stream"] = True
-        try:
-            response = (await client.messages.with_raw_response.create(**arguments)).http_response
-            try:
-                if "event-stream" in response.headers.get("content-type", ""):
-                    return await _gathered(response)
-                content = await response.aread()
-            finally:
-                await response.aclose()
-        except RequestError:
-            raise
-        except Exception as error:
-            raise failure(error) from None
-        return parse(content)
-
-    def request_body(self, messages: Sequence[Message]) -> Json:
+    def request_body(self, attempt: Attempt) -> Json:
         settings, budget = self.settings, self.settings.thinking_budget
         system: list[Json] = []
-        conversation = []
-        for role, parts in turns(messages, _MAX_BREAKPOINTS):
-            blocks = [_block(part) | (_MARK if marked else {}) for part, marked in parts]
+        conversation: list[Json] = []
+        # Thinking is bound to all that came before it, and is refused if that has changed.
+        is_whole = not any(message.follows_gap for message in attempt.messages)
+        for turn in turns(attempt.messages, 4):
+            blocks = [_block(part) | (_MARK if marked else {}) for part, marked in turn.parts]
+            if turn.state:
+                blocks = [b for b in turn.state if is_whole or "thinking" not in b["type"]]
+            if turn.call:
+                blocks = [{"type": "tool_result", "tool_use_id": turn.call.id, "content": blocks}]
+            role = "user" if turn.call else turn.role
             if role == "system":
                 system += blocks
+            elif conversation and conversation[-1]["role"] == role:
+                conversation[-1]["content"] += blocks
             else:
                 conversation.append({"role": role, "content": blocks})
-        arguments: Json = {
-            "model": self.model,
-            "messages": conversation,
-            "max_tokens": self.max_tokens,
-            **settings.renamed(temperature="temperature", top_p="top_p"),
-        }
-        if system:
-            arguments["system"] = system
-        if budget:
-            arguments["thinking"] = {"type": "enabled", "budget_tokens": budget}
-        elif budget == 0:
-            arguments["thinking"] = {"type": "disabled"}
-        if effort := settings.renamed(reasoning_effort="effort"):
-            arguments["output_config"] = effort
-        return merged(arguments, settings.extra_body)
+        if attempt.so_far and (blocks := json.loads(attempt.so_far.state or "[]")):
+            conversation.append({"role": "assistant", "content": blocks})
+        thinking: Json = {"type": "adaptive"} if self.is_adaptive else {}
+        if budget is not None:
+            thinking = given(type="enabled" if budget else "disabled", budget_tokens=budget or None)
+        body = given(
+            model=self.model,
+            system=system,
+            messages=conversation,
+            tools=[
+                {"name": it.name, "description": it.description, "input_schema": it.parameters}
+                for it in attempt.tools
+            ],
+            max_tokens=self.max_tokens(attempt) or self.longest_reply,
+            temperature=settings.temperature,
+            top_p=settings.top_p,
+            thinking=thinking,
+            output_config=given(effort=settings.reasoning_effort),
+        )
+        return merged(body, settings.extra_body)
+
+    def live_fields(self, attempt: Attempt) -> Json:
+        """The API ends a request after an hour, but can leave a token with which to go on."""
+        may_pause = self.prefix == "anthropic" and _version(self.model) >= (4, 6)
+        if not (may_pause and self.offers("resumption")):
+            return super().live_fields(attempt)
+        token = attempt.so_far and attempt.so_far.continuation
+        return super().live_fields(attempt) | {"resumption": given(type="enabled", token=token)}
+
+    def send(self, request: Json) -> AsyncGenerator[Json]:
+        headers = headers_for(request)
+        if headers and self.host.old_claude_version:
+            request, headers = {"anthropic_version": self.host.old_claude_version} | request, {}
+        if "resumption" in request:
+            headers["anthropic-beta"] = "resumption-2026-10-08"
+        return events(self.client.post, self.path, body=request, options={"headers": headers})
+
+    def add(self, body: Json, event: Json) -> int:
+        kind, blocks = event.get("type"), body.setdefault("content", [])
+        if kind == "content_block_delta":
+            delta = {name: value for name, value in event["delta"].items() if name != "type"}
+            delta.pop("estimated_tokens", None)
+            return grow(blocks[-1], delta, "text", "thinking", "signature", "partial_json")
+        if kind == "content_block_start":
+            blocks.append(event["content_block"])
+        elif kind == "content_block_stop":
+            if arguments := blocks[-1].pop("partial_json", None):
+                blocks[-1]["input"] = json.loads(arguments)
+            if event.get("incomplete"):
+                blocks[-1]["incomplete"] = True
+        elif kind in ("message_start", "message_delta"):
+            news = event.get("message") or event["delta"]
+            grow(body.setdefault("usage", {}), news.pop("usage", None) or event.get("usage"))
+            grow(body, news | {"content": news.get("content") or None})
+        return 0
 
     def read(self, body: Json) -> Reply:
         blocks, usage = body.get("content") or [], body.get("usage")
+        resumption = (body.get("stop_details") or {}).get("resumption") or {}
+        token = resumption.get("token") if body.get("stop_reason") in _PAUSES else None
+        if token:  # the next response repeats the block that was cut
+            blocks = [block for block in blocks if not block.get("incomplete")]
+        calls = [block for block in blocks if block["type"] == "tool_use"]
+        is_signed = any(block.get("signature") or block.get("data") for block in blocks)
         reply = Reply(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
             finish_reason=label(body.get("stop_reason")),
@@ -132,8 +149,10 @@ class Anthropic(Provider):
             model_version=label(body.get("model")),
             reasoning="\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
             tier=label((usage or {}).get("speed")),
+            tool_calls=tuple(ToolCall(c["id"], c["name"], json.dumps(c["input"])) for c in calls),
         )
-        return finished(reply)
+        kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+        return replace(reply, state=state_of(kept, is_signed or calls or token), continuation=token)
 
     @staticmethod
     def shortest_cached(model: str) -> int:
@@ -146,36 +165,14 @@ class Anthropic(Provider):
 
 
 def headers_for(body: Json) -> dict[str, str]:
-    return _SAMPLING_VERSION if body.keys() & _SAMPLING else {}
+    """Only the old version of the API has the fields for sampling."""
+    return {"anthropic-version": "2023-06-01"} if body.keys() & _SAMPLING else {}
 
 
 def _version(model: str) -> tuple[int, int]:
     """Of claude-opus-4-6, claude-3-7-sonnet or claude-sonnet-4-20250514; (0, 0) if unknown."""
     found = re.search(r"claude-(?:[a-z]+-)?(\d{1,2})(?:[-.](\d{1,2}))?(?!\d)", model)
     return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
-
-
-async def _gathered(response: Any) -> Json:
-    """The body that a stream's events add up to."""
-    from anthropic import AsyncStream
-
-    body: Json = {}
-    usage: Json = {}
-    pieces: dict[str, list[str]] = {"thinking": [], "text": []}
-    async for sent in AsyncStream.raw_events(response):
-        event = parse(sent.data or "{}")
-        if sent.event in ("message_start", "message_delta"):
-            body |= event.get("message") or event.get("delta") or {}
-            counts = event.get("usage") or body.get("usage") or {}
-            usage |= {name: value for name, value in counts.items() if value is not None}
-        elif sent.event == "error":
-            body["error"] = event.get("error") or event
-        for kind, texts in pieces.items():
-            texts.append((event.get("delta") or event.get("content_block") or {}).get(kind) or "")
-    if not body.get("stop_reason"):  # then the output has not been counted, either
-        body["stop_reason"], usage = "the stream ended early", {}
-    content = [{"type": kind, kind: "".join(texts)} for kind, texts in pieces.items()]
-    return body | {"content": content, "usage": usage}
 
 
 def _block(part: str | Picture) -> Json:

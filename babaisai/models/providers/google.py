@@ -1,104 +1,113 @@
 """Google's Gemini API, on google-genai. It caches shared prefixes with no mark from us."""
 
+import base64
+import json
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
-from babaisai.models.failures import finished
-from babaisai.models.messages import Message, Picture, Reply, Usage
-from babaisai.models.providers.provider import (
-    Json,
-    Provider,
-    count,
-    failure,
-    label,
-    merged,
-    parse,
-    turns,
-)
+from babaisai.models.chat import turns
+from babaisai.models.messages import Attempt, Picture, Reply, ToolCall, Usage
+from babaisai.models.providers.provider import Provider, state_of
+from babaisai.models.providers.wire import Json, count, given, grow, label, merged, parse
 
 
 class Google(Provider):
-    prefix = "google"
-    home = "https://generativelanguage.googleapis.com"
-    key_variables = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
-    url_variable = "GOOGLE_GEMINI_BASE_URL"
+    sdk = "google"
+    extras: ClassVar = {"thoughts": r"include_?thoughts|thinking", "stream": r"\bstream"}
 
-    @staticmethod
-    def trim(address: str) -> str:
-        return address.removesuffix("/v1beta").removesuffix("/v1")
+    def request_body(self, attempt: Attempt) -> Json:
+        settings = self.settings
+        system: list[Json] = []
+        contents: list[Json] = []
+        for turn in turns(attempt.messages):
+            parts = turn.state or [_part(part) for part, _ in turn.parts]
+            if turn.call:
+                output = "\n".join(part["text"] for part in parts)
+                result = given(id=turn.call.id or None, name=turn.call.name)
+                parts = [{"functionResponse": result | {"response": {"output": output}}}]
+            role = "model" if turn.role == "assistant" else "user"
+            if turn.role == "system":
+                system += parts
+            elif contents and contents[-1]["role"] == role:
+                contents[-1]["parts"] += parts
+            else:
+                contents.append({"role": role, "parts": parts})
+        functions = [
+            {"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters}
+            for it in attempt.tools
+        ]
+        effort, detail = settings.reasoning_effort, settings.image_detail
+        body = given(
+            systemInstruction=given(parts=system),
+            contents=contents,
+            tools=functions and [{"functionDeclarations": functions}],
+            continuationToken=attempt.so_far and attempt.so_far.continuation,
+        )
+        body["generationConfig"] = given(
+            temperature=settings.temperature,
+            topP=settings.top_p,
+            maxOutputTokens=self.max_tokens(attempt),  # for all hops together
+            mediaResolution=detail and f"MEDIA_RESOLUTION_{detail.upper()}",
+            thinkingConfig=given(
+                thinkingBudget=settings.thinking_budget, thinkingLevel=effort and effort.upper()
+            ),
+        )
+        return merged(body, settings.extra_body)
 
-    def connect(self, key: str, address: str, http: Any) -> Any:
-        from google import genai
+    def live_fields(self, attempt: Attempt) -> Json:
+        """Without summaries of its thoughts, a stream is silent for as long as the model thinks."""
+        thinks = re.search(r"gemini-(?!1|2\.0)", self.model) and self.settings.thinking_budget != 0
+        fields = {"generationConfig": {"thinkingConfig": {"includeThoughts": True}}}
+        return fields if thinks and self.offers("thoughts") else {}
 
-        # Left to choose, the SDK turns to aiohttp where that is installed, and retries unasked.
-        options = genai.types.HttpOptions(base_url=address, httpx_async_client=http)
-        if self._url.path.rstrip("/").endswith("/v1beta"):
-            options.api_version = "v1beta"
-        return genai.Client(vertexai=False, api_key=key, http_options=options)
-
-    async def go_on(self, messages: Sequence[Message], continuation: str) -> Reply:
-        return self.reply_in(await self.send(self.client, messages, continuation))
-
-    async def send(self, client: Any, messages: Sequence[Message], continuation: str = "") -> Json:
+    async def send(self, request: Json) -> AsyncGenerator[Json]:
         from google.genai import types
 
-        body = self.request_body(messages)
-        contents = list(map(types.Content.model_validate, body["contents"]))
+        # The SDK gets our body whole, so that it is the same as in a batch.
         config = types.GenerateContentConfig(
-            **self._sampling(),
-            system_instruction=body.get("systemInstruction"),
-            http_options=types.HttpOptions(extra_body=self._extra_body(continuation)),
+            http_options=types.HttpOptions(extra_body=request),
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-            should_return_http_response=True,
+            automatic_continuation=False,  # each hop needs room in the ledger
+            should_return_http_response=not self.offers("stream"),
         )
-        try:
-            response = await client.aio.models.generate_content(
-                model=self.model, contents=contents, config=config
-            )
-        except Exception as error:
-            raise failure(error) from None
-        return parse(response.sdk_http_response.body or "")
+        models, call = self.client.aio.models, {"model": self.model, "contents": "?"}
+        if not self.offers("stream"):
+            response = await models.generate_content(**call, config=config)
+            yield {"unstreamed": parse(response.sdk_http_response.body or "")}
+            return
+        async with aclosing(await models.generate_content_stream(**call, config=config)) as stream:
+            async for chunk in stream:
+                fields = chunk.model_dump(by_alias=True, exclude_none=True)
+                yield parse(json.dumps(fields, default=_as_sent))
 
-    def request_body(self, messages: Sequence[Message]) -> Json:
-        def part_of(part: str | Picture) -> Json:
-            if isinstance(part, str):
-                return {"text": part}
-            return {"inlineData": {"mimeType": "image/png", "data": part.base64}}
-
-        body: Json = {"contents": [], "generationConfig": self._sampling()}
-        for role, marked_parts in turns(messages):
-            parts = [part_of(part) for part, _ in marked_parts]
-            if role == "system":
-                body.setdefault("systemInstruction", {"parts": []})["parts"] += parts
-            else:
-                speaker = "user" if role == "user" else "model"
-                body["contents"].append({"role": speaker, "parts": parts})
-        return merged(body, self._extra_body(""))
-
-    def _sampling(self) -> Json:
-        settings = self.settings
-        config = settings.renamed(
-            temperature="temperature", top_p="topP", max_tokens="maxOutputTokens"
-        )
-        if settings.image_detail:
-            config["mediaResolution"] = f"MEDIA_RESOLUTION_{settings.image_detail.upper()}"
-        return config
-
-    def _extra_body(self, continuation: str) -> Json:
-        """Thinking goes here, under the API's names: the SDK would send them in snake case."""
-        thinking = self.settings.renamed(thinking_budget="thinkingBudget")
-        if effort := self.settings.reasoning_effort:
-            thinking["thinkingLevel"] = effort.upper()
-        ours: Json = {"generationConfig": {"thinkingConfig": thinking}} if thinking else {}
-        if continuation:
-            ours["continuationToken"] = continuation
-        return merged(ours, self.settings.extra_body)
+    def add(self, body: Json, event: Json) -> int:
+        candidate = body.setdefault("candidates", [{"content": {"parts": []}}])[0]
+        news, parts = (event.pop("candidates", None) or [{}])[0], candidate["content"]["parts"]
+        grow(body.setdefault("usageMetadata", {}), event.pop("usageMetadata", None))
+        grow(body, event)
+        added = 0
+        for part in news.pop("content", {}).get("parts", ()):
+            is_plain = parts and {*part, *parts[-1]} <= {"text", "thought"}
+            if not (is_plain and part.get("thought") == parts[-1].get("thought")):
+                parts.append({})
+            added += grow(parts[-1], part, "text")
+        grow(candidate, news)
+        if "continuationToken" in news:  # which covers all that has come, should the stream break
+            body["checkpoint"] = deepcopy(body | {"checkpoint": None})
+        return added
 
     def read(self, body: Json) -> Reply:
         candidate, usage = (body.get("candidates") or [{}])[0], body.get("usageMetadata")
+        if body.get("checkpoint") and not candidate.get("finishReason"):
+            return self.read(body["checkpoint"])
         parts = (candidate.get("content") or {}).get("parts") or []
+        calls = [part["functionCall"] for part in parts if "functionCall" in part]
+        kept = [part for part in parts if "thoughtSignature" in part or not part.get("thought")]
         reply = Reply(
             "".join(part.get("text") or "" for part in parts if not part.get("thought")),
             finish_reason=label(candidate.get("finishReason")),
@@ -106,13 +115,17 @@ class Google(Provider):
             model_version=label(body.get("modelVersion")),
             reasoning="".join(part.get("text") or "" for part in parts if part.get("thought")),
             tier=label((usage or {}).get("serviceTier")),
+            tool_calls=tuple(
+                ToolCall(call.get("id", ""), call["name"], json.dumps(call.get("args", {})))
+                for call in calls
+            ),
         )
         if blocked := (body.get("promptFeedback") or {}).get("blockReason"):
             return replace(reply, status="refused", finish_reason=label(blocked))
-        token = candidate.get("continuationToken")
-        if token and reply.finish_reason in ("CONTINUATION", None):
-            return replace(reply, status="truncated", continuation=str(token))
-        return finished(reply)
+        goes_on = reply.finish_reason in ("CONTINUATION", None)
+        token = candidate.get("continuationToken") if goes_on else None
+        is_signed = any("thoughtSignature" in part for part in parts)
+        return replace(reply, continuation=token, state=state_of(kept, is_signed or calls or token))
 
     @staticmethod
     def shortest_cached(model: str) -> int:
@@ -126,6 +139,17 @@ class Google(Provider):
             return 258
         side = min(max(min(width, height) / 1.5, 256), 768)
         return 258 * math.ceil(width / side) * math.ceil(height / side)
+
+
+def _part(part: str | Picture) -> Json:
+    if isinstance(part, str):
+        return {"text": part}
+    return {"inlineData": {"mimeType": "image/png", "data": part.base64}}
+
+
+def _as_sent(value: object) -> str:
+    """The SDK decodes signatures and tokens, which must go back as they came."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 
 def _usage(usage: Any) -> Usage | None:

@@ -1,75 +1,52 @@
-"""What the providers share: key and address, the connection, and the reading of a response."""
+"""What the APIs share: one streamed request, and the judging of what came."""
 
 import json
-import socket
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Sequence
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, ClassVar
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from babaisai.errors import UserError, flag
 from babaisai.models import keys
-from babaisai.models.failures import FatalError, RequestError, from_response
-from babaisai.models.messages import Message, Picture, Reply
-from babaisai.models.settings import Settings
+from babaisai.models.failures import RequestError, failure, finished, from_error_field
+from babaisai.models.messages import Attempt, Reply
+from babaisai.models.providers.hosts import Host
+from babaisai.models.providers.wire import MALFORMED, Json, events, merged
+from babaisai.models.settings import Policy, Settings
 
-CONNECT_SECONDS = 20
-_KEEP_ALIVE_SECONDS = 60
-
-Json = dict[str, Any]
-Part = tuple[str | Picture, bool]  # and whether a shared prefix ends with it
+# The longest replies that the makers list, in tokens, by the first pattern that a name holds.
+_LONGEST_REPLY = {
+    r"gpt-5-pro": 272_000,
+    r"gpt-4o(?!-2024-05)|gpt-.*chat": 16_384,
+    r"gpt-4\.1": 32_768,
+    r"gpt-[5-9]": 128_000,
+    r"(?<![\w-])o[134]\b": 100_000,
+    r"gemini-[4-9]": 1_000_000,
+    r"gemini-(2\.5|3)": 65_536,
+    r"gemini-[12]": 8_192,
+}
+_IN_HOPS = re.compile(r"gemini-[4-9]")  # these stop after one hop unless a higher limit is sent
+_HOP = 65_536  # tokens
 
 
 class Provider(ABC):
     """A model behind an API. `complete` makes one attempt; a Caller adds the retry policy."""
 
-    prefix: ClassVar[str]
-    home: str  # the provider's own address
-    key_variables: tuple[str, ...]
-    url_variable: ClassVar[str]
-    lacks: ClassVar[dict[str, str]] = {}  # settings that its API has not, and what to do instead
+    sdk: ClassVar[str]  # the Host's method that makes its client
+    path: ClassVar[str]
+    lacks: ClassVar[dict[str, str]] = {}  # settings that the API has not, and what to do instead
+    # What we add to a request unasked, each with the words by which a server refuses it.
+    extras: ClassVar[dict[str, str]] = {"stream": r"\bstream(ing)?\b"}
 
-    def __init__(
-        self,
-        model: str,
-        settings: Settings,
-        base_url: str | None = None,
-        need_key: bool = True,
-        key_variable: str | None = None,
-    ) -> None:
-        """A `key_variable` takes the place of the provider's own, whose key is then never sent."""
-        self.model = model
-        self.name = f"{self.prefix}/{model}"
-        self.settings = settings
-        self.check_settings()
-        source, url = (
-            ("--base-url", base_url.strip())
-            if base_url
-            else keys.lookup([self.url_variable]) or ("", self.home)
-        )
-        keys.check_url(url, source)
-        self._url = urlsplit(url)
-        self.host = self._url.hostname
-        self._address = self.trim(keys.bare_url(url))
-        if key_variable:
-            self.key_variables = (key_variable,)
-        self._key = keys.find_key(self.key_variables)
-        self.secrets = (
-            self._key or "",
-            *keys.url_secrets(url),
-            *keys.field_secrets(settings.extra_body),
-        )
-        self.address = keys.redact(self._address, self.secrets)
-        self.endpoint = None if self._address == self.home else self.address
-        if need_key and not self._key and (key_variable or not self.endpoint):
-            variable = " or ".join(self.key_variables)
-            raise UserError(
-                f"{self.name} needs a key. Set {variable} in the environment, "
-                "or in a file named .env in the current folder."
-            )
-        self.http: Any = None
+    def __init__(self, name: str, settings: Settings, host: Host) -> None:
+        self.name, self.settings, self.host = name, settings, host
+        self.prefix, _, self.model = name.partition("/")
         self.client: Any = None
+        self._refused: set[str] = set()
+        host.secrets += tuple(keys.field_secrets(settings.extra_body))
+        self.check_settings()
 
     def check_settings(self) -> None:
         """Refuse a setting that the API would ignore or reject."""
@@ -78,26 +55,21 @@ class Provider(ABC):
                 cause = f"{self.prefix}/ models take no {flag(setting)}."
                 raise UserError(f"{cause} {self.lacks[setting]}", setting)
 
-    @staticmethod
     @abstractmethod
-    def trim(address: str) -> str:
-        """The address without the part of the path that the SDK adds, which users often paste."""
+    def request_body(self, attempt: Attempt) -> Json:
+        """The request as a batch holds it, with the user's --extra-body."""
+
+    def live_fields(self, attempt: Attempt) -> Json:
+        """What a request has besides, when it is not in a batch."""
+        return {"stream": True} if self.offers("stream") else {}
 
     @abstractmethod
-    def connect(self, key: str, address: str, http: Any) -> Any:
-        """The SDK's async client on this HTTP client, with its own retries off."""
-
-    @abstractmethod
-    async def send(self, client: Any, messages: Sequence[Message]) -> Json:
-        """Make one request, and return the response's body."""
-
-    def request_body(self, messages: Sequence[Message]) -> Json:
-        """What `send` would send, where the provider has batches."""
-        raise NotImplementedError
+    def add(self, body: Json, event: Json) -> int:
+        """Add a stream's event to the body that it builds up. Returns the characters written."""
 
     @abstractmethod
     def read(self, body: Json) -> Reply:
-        """The reply in a response's body. Raises RequestError if it holds none."""
+        """What a response's body holds, whether that is finished or not."""
 
     @staticmethod
     @abstractmethod
@@ -110,167 +82,87 @@ class Provider(ABC):
         return 1_024
 
     @property
-    def max_tokens(self) -> int | None:
-        """The limit that is sent, if any."""
-        return self.settings.max_tokens
+    def longest_reply(self) -> int | None:
+        """The model's own limit in tokens, if it is known."""
+        return next((n for name, n in _LONGEST_REPLY.items() if re.search(name, self.model)), None)
 
-    def http_client(self, **options: Any) -> Any:
-        """The SDK's own HTTP client, where it has one."""
-        import httpx2
+    @property
+    def longest_hop(self) -> int | None:
+        """The most that one request gives, if a longer reply takes several."""
+        return _HOP if _IN_HOPS.search(self.model) else None
 
-        return httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None), **options)
+    def max_tokens(self, attempt: Attempt) -> int | None:
+        """The limit to send. The user's own comes first, in whichever field it is."""
+        if self.settings.longest_reply:
+            return self.settings.max_tokens
+        return attempt.max_tokens or (self.longest_reply if self.longest_hop else None)
 
-    def open(self) -> None:
+    def offers(self, extra: str) -> bool:
+        return extra not in self._refused
+
+    def open(self, policy: Policy) -> None:
         """Load the SDK. Connections belong to one event loop, so `close` before it ends."""
-        if self.client is not None:
-            return
-        import httpx2
-
-        login = unquote(self._url.username or ""), unquote(self._url.password or "")
-        try:
-            self.http = self.http_client(
-                auth=login if any(login) else None,
-                params=parse_qsl(self._url.query),
-                timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # the Caller times the rest
-                follow_redirects=False,  # a redirect would carry the key to another host
-                event_hooks={"request": [_keep_alive]},
-            )
-        except ImportError:
-            raise FatalError(
-                "A SOCKS proxy is set, in ALL_PROXY or HTTPS_PROXY. It needs the package socksio: "
-                "run `pip install socksio`, or unset the variable."
-            ) from None
-        except (ValueError, httpx2.InvalidURL):
-            raise FatalError(
-                "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY is not an address that can be used. "
-                "Begin it with http:// or socks5://, or unset it."
-            ) from None
-        # The SDKs insist on a key, which a server of one's own does not need.
-        self.client = self.connect(self._key or "none", self._address, self.http)
+        self.policy, self.client = policy, self.host.open(self.sdk, policy.timeout)
 
     async def close(self) -> None:
-        http, self.http, self.client = self.http, None, None
-        if http is not None:
-            await http.aclose()
+        await self.host.http.aclose()
 
-    async def complete(self, messages: Sequence[Message]) -> Reply:
-        self.open()
-        return self.reply_in(await self.send(self.client, messages))
+    async def complete(self, attempt: Attempt, heard: Callable[[int], object]) -> Reply:
+        """A request that is refused for one of our extras costs nothing, and goes without it."""
+        while True:
+            offered = list(filter(self.offers, self.extras))
+            body = merged(self.live_fields(attempt), self.request_body(attempt))
+            try:
+                return await self._stream(body, heard)
+            except RequestError as error:
+                named = [e for e in offered if re.search(self.extras[e], error.cause, re.I)]
+                if error.billed or error.is_temporary or not named:
+                    raise
+                self._refused.add(named[0])
 
-    async def go_on(self, messages: Sequence[Message], continuation: str) -> Reply:
-        """The next part of a reply, where `read` gives continuation tokens."""
-        raise NotImplementedError
+    def send(self, request: Json) -> AsyncGenerator[Json]:
+        """Make the request, and give its events."""
+        return events(self.client.post, self.path, body=request)
 
-    def reply_in(self, body: Json) -> Reply:
+    async def _stream(self, request: Json, heard: Callable[[int], object]) -> Reply:
+        body: Json = {}
+        cut = RequestError("the stream ended before the reply did")
         try:
-            reply = self.read(body)
-        except RequestError as error:
-            failed = error
-        except (AttributeError, LookupError, TypeError, ValueError):
-            failed = RequestError("HTTP 200, but not a reply in this provider's format")
-        else:
-            if not body.get("error"):
-                return self._without_keys(reply)
-            failed = RequestError("", partial=reply)
-        partial = failed.partial and self._without_keys(failed.partial)
-        if body.get("error"):  # gateways send their upstream's errors with status 200
-            code = body["error"].get("code") if isinstance(body["error"], dict) else None
-            status = code if isinstance(code, int) and 400 <= code < 600 else 200
-            failed = from_response(status, json.dumps({"error": body["error"]}), {})
-            failed.billed |= status >= 500
-        raise replace(failed, partial=partial)
+            async with aclosing(self.send(request)) as stream:
+                async for event in stream:
+                    if "unstreamed" in event:
+                        return self.reply_in(event["unstreamed"])
+                    if event.get("error"):
+                        body["error"] = event["error"]
+                    heard(self.add(body, event))
+        except Exception as error:
+            cut = failure(error)
+            if not body:
+                raise cut from None
+        return self.reply_in(body, cut)
+
+    def reply_in(self, body: Json, cut: RequestError | None = None) -> Reply:
+        """The reply, or a part that can be continued. `cut` is why a stream has no end, if so."""
+        try:
+            reply = self._without_keys(self.read(body))
+        except MALFORMED:
+            reply, cut = Reply(""), RequestError("HTTP 200, but not in this provider's format")
+        if reply.continuation:
+            return reply
+        if cut and not reply.finish_reason:  # then not all of the output has been counted
+            reply = replace(reply, usage=None)
+        elif not body.get("error"):
+            return reply if reply.status == "refused" else finished(reply)
+        error = from_error_field(body["error"]) if body.get("error") else cut
+        assert error
+        raise replace(error, partial=reply, billed=error.billed or cut is not None)
 
     def _without_keys(self, reply: Reply) -> Reply:
-        text, reasoning = (
-            keys.hide(it or "", self.secrets) for it in (reply.text, reply.reasoning)
-        )
-        return replace(reply, text=text, reasoning=reasoning or None)
+        texts = {name: getattr(reply, name) for name in ("text", "reasoning", "state")}
+        hidden: Json = {name: keys.hide(it, self.host.secrets) for name, it in texts.items() if it}
+        return replace(replace(reply, reasoning=None), **hidden)
 
 
-async def _keep_alive(request: Any) -> None:
-    """Routers drop a connection on which nothing is said while a model thinks, unless it is probed.
-
-    The options go on the open socket, as a transport that had them would ignore proxy variables.
-    """
-
-    async def trace(event: str, facts: Json) -> None:
-        if event.endswith("connect_tcp.complete"):
-            connection = facts["return_value"].get_extra_info("socket")
-            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-            for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # which vary by system
-                if option := getattr(socket, name, None):
-                    connection.setsockopt(socket.IPPROTO_TCP, option, _KEEP_ALIVE_SECONDS)
-
-    request.extensions["trace"] = trace
-
-
-def turns(messages: Sequence[Message], marks: int = 0) -> list[tuple[str, list[Part]]]:
-    """Each role and its parts, with a cache mark on the ends of the last `marks` shared prefixes.
-
-    Chat templates demand that roles alternate, so neighbours of one role are joined. APIs reject
-    blank text, which an earlier reply may be, so that is left out.
-    """
-    ends = [index for index, message in enumerate(messages) if message.cache][::-1][:marks]
-    joined: list[tuple[str, list[Part]]] = []
-    for index, message in enumerate(messages):
-        kept = [part for part in message.parts if not isinstance(part, str) or part.strip()]
-        parts = [(part, index in ends and n == len(kept)) for n, part in enumerate(kept, 1)]
-        if joined and joined[-1][0] == message.role:
-            joined[-1][1].extend(parts)
-        elif parts:
-            joined.append((message.role, parts))
-    return joined
-
-
-def failure(error: Exception) -> RequestError:
-    """What an exception from an SDK means."""
-    import httpx2
-
-    response = getattr(error, "response", None)
-    if isinstance(response, httpx2.Response):
-        return from_response(response.status_code, response.text, response.headers)
-    root = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
-    if isinstance(root, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        cause = f"cannot connect: {str(root) or 'timed out'}"
-        return RequestError(cause, "unreachable", billed=False)
-    if isinstance(root, httpx2.HTTPError):
-        return RequestError(f"connection lost: {str(root) or type(root).__name__}")
-    return RequestError(f"unreadable response: {type(root).__name__}: {root}")
-
-
-async def body_of(call: Awaitable[Any]) -> Json:
-    """The JSON of a raw response. An SDK's own types would hide what a faulty server sent."""
-    try:
-        response = await call
-    except Exception as error:
-        raise failure(error) from None
-    return parse(response.http_response.content)
-
-
-def parse(content: str | bytes) -> Json:
-    try:
-        body = json.loads(content)
-    except (ValueError, RecursionError):
-        body = None
-    if not isinstance(body, dict):
-        raise RequestError("HTTP 200, but a web page or broken JSON. Check the address.")
-    return body
-
-
-def count(fields: Any, name: str) -> int:
-    """A token count, which servers also leave out or send as null."""
-    value = fields.get(name) if isinstance(fields, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**53 else 0
-
-
-def label(value: object) -> str | None:
-    return None if value is None else str(value)[:200]
-
-
-def merged(body: Json, extra: Json | None) -> Json:
-    """The body with the user's further fields, nested ones added to ours."""
-    result = dict(body)
-    for name, value in (extra or {}).items():
-        both = isinstance(value, dict) and isinstance(body.get(name), dict)
-        result[name] = merged(body[name], value) if both else value
-    return result
+def state_of(value: Any, is_needed: object) -> str | None:
+    """What a later request hands back, as the text that a run folder keeps."""
+    return json.dumps(value) if is_needed else None

@@ -2,75 +2,90 @@
 
 import math
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from babaisai.models import Message, Usage, estimate_tokens
+from babaisai.models import Message, Reply, Usage, estimate_tokens
 from babaisai.models.catalogue import CHARACTERS_PER_TOKEN
 from babaisai.models.prices import BATCH, ListPrice
 from babaisai.runs.costs.bounds import Bounds
-from babaisai.runs.costs.tariff import cache_misses, is_unreported
+from babaisai.runs.costs.tariff import Bill, Tariff, is_unreported
 from babaisai.runs.folder import RunFolder
+from babaisai.runs.format import AttemptRecord
 
 
 class Account:
     def __init__(
-        self, folder: RunFolder, max_tokens: int | None, listed: ListPrice | None, in_batches: bool
+        self, folder: RunFolder, bounds: Bounds, entry: ListPrice | None, in_batches: bool
     ) -> None:
-        self.folder, self.listed, self.in_batches = folder, listed, in_batches
+        self.folder, self.bounds, self.in_batches = folder, bounds, in_batches
         self.model: str = folder.record.settings["model"]
-        self.bounds = Bounds(self.model, max_tokens)
-        self.spent = 0.0  # by the attempts that have ended
-        self.in_flight: dict[int, float] = {}  # what is reserved for each of the others
-        self.reserved = 0.0  # and for all of them
+        self.tariff = Tariff(folder.record.price, folder.record.listed, entry)
+        self.bill = Bill()  # with the reservations of the attempts in flight
+        self.in_flight: dict[int, float] = {}  # what is reserved for each of those
         self.begun = 0  # trials
         self.is_active = False  # whether it is being asked beside others, and has more to ask
-        self.has_reply = in_batches and folder.has_answered
-        self._tiers = {listed.tier if listed else None, "default"}  # that a reply may be billed at
+        asked = entry.tier if entry else None
+        self._tiers: set[str | None] = {BATCH} if in_batches else {asked, "default"}
         self.most = lru_cache(maxsize=256)(self._most)
 
     def count_stored(self, suites: Container[str], lesson: Sequence[Message]) -> None:
         """Count what earlier commands spent on these suites. A `lesson` shows a prompt's size."""
-        contents, tariff = self.folder.contents, self.folder.tariff
+        contents = self.folder.contents
+        replies = [reply for reply in contents.replies if reply.place.suite in suites]
         attempts = [attempt for attempt in contents.attempts.values() if attempt.suite in suites]
-        self.spent += tariff.of_attempts(attempts)
-        for attempt in attempts:
-            seen = attempt.set_aside if attempt.status == "unreported" else attempt.usage
-            self.bounds.learn(Usage(output=seen.output if seen else 0))
+        self.bill = self.tariff.bill(replies, attempts)
         sent = estimate_tokens(self.model, lesson)
-        for stored in contents.replies:
-            usage = stored.start.usage
+        for stored in replies:
             if is_unreported(stored) and stored.payment.attempts is None:  # none was recorded
-                usage = Usage(sent, self.unreported_output(stored.length))
-            if usage and stored.place.suite in suites:
-                self.spent += tariff.cost(usage, stored.payment.cost, stored.start.tier)
-                self.bounds.learn(usage)
-                self.note_tier(stored.start.tier)
+                self.bill += Bill(self.tariff.cost(Usage(sent, self._unreported(stored.length))))
+            self._note_tier(stored.start.tier)
+            self._learn(stored.start.usage, is_one=len(stored.payment.attempts or ()) <= 1)
+        for attempt in attempts:
+            self._learn(attempt.usage, is_one=not attempt.after)
 
-    def reserve(self, attempt: int, cost: float) -> None:
-        self.in_flight[attempt] = cost
-        self.reserved += cost
+    def reserve(self, attempt: AttemptRecord) -> None:
+        reserved = self.tariff.bill(attempts=[attempt])
+        self.in_flight[attempt.attempt] = reserved.cost
+        self.bill += reserved
 
-    def settle(self, attempt: int, cost: float) -> None:
-        self.reserved -= self.in_flight.pop(attempt)
-        self.spent += cost
+    def settle(
+        self, sent: AttemptRecord, status: str, came: Reply, billed: bool = True
+    ) -> AttemptRecord:
+        """Count an attempt at its usage. If that is unknown and it may be billed, at its most."""
+        aside, tier = sent.set_aside if billed else None, sent.tier
+        if came.usage:
+            aside, cost = None, self.tariff.cost(came.usage, tier or came.tier)
+            self._note_tier(came.tier)
+            self._learn(came.usage, is_one=not sent.after)
+        elif aside and status == "unreported" and not (self.bounds.is_ours or self.bounds.is_given):
+            length = len(came.text) + len(came.reasoning or "")
+            aside = replace(aside, output=self._unreported(length))
+            cost = self.most(aside)
+            self.bounds.learn(Usage(output=aside.output))
+        else:
+            cost = (sent.cost or 0.0) if aside else 0.0
+        facts = {"status": status, "usage": came.usage, "set_aside": aside, "cost": cost}
+        settled = sent.model_copy(update=facts)
+        self.bill += self.tariff.bill(attempts=[settled]) - self.tariff.bill(attempts=[sent])
+        self.in_flight.pop(sent.attempt, None)
+        return settled
 
-    def cost(self, usage: Usage, tier: str | None) -> float:
-        if self.listed:
-            return self.listed.cost(usage, tier)
-        return self.folder.tariff.cost(usage, tier=tier)
+    def _learn(self, usage: Usage | None, is_one: bool) -> None:
+        """A later hop reads the earlier ones, so its input is not that of one prompt."""
+        if usage:
+            self.bounds.learn(usage if is_one else replace(usage, input=0))
 
-    def note_tier(self, tier: str | None) -> None:
-        if tier not in self._tiers:
+    def _unreported(self, characters: int) -> int:
+        """The tokens of a reply that was sent no limit, and reported no usage."""
+        by_text = math.ceil(characters / CHARACTERS_PER_TOKEN)
+        return self.bounds.longest if self.bounds.is_given else by_text
+
+    def _note_tier(self, tier: str | None) -> None:
+        if tier not in self._tiers and not self.in_batches:
             self._tiers.add(tier)
             self.most.cache_clear()
 
-    def unreported_output(self, characters: int) -> int:
-        """Such a reply is not free, and may have had reasoning that we do not see."""
-        return self.bounds.max_tokens or math.ceil(characters / CHARACTERS_PER_TOKEN)
-
     def _most(self, usage: Usage) -> float:
-        """With a miss in the cache, at the dearest tier and hour."""
-        if not self.listed:
-            return self.folder.tariff.most(usage, BATCH if self.in_batches else None)
-        tiers = {BATCH} if self.in_batches else self._tiers
-        return max(self.listed.most(miss, tier) for miss in cache_misses(usage) for tier in tiers)
+        """At the dearest tier that a reply may be billed at."""
+        return max(self.tariff.most(usage, tier) for tier in self._tiers)

@@ -1,15 +1,15 @@
-"""The most tokens that a request can take, from the limits that are set and the replies so far."""
+"""The most tokens that a request can take."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from babaisai.models import Message, Usage, estimate_tokens
+from babaisai.models import Message, Provider, Settings, Usage, estimate_tokens
 
-TYPICAL_OUTPUT = 1_000  # tokens; a guess, until a reply has been seen
-LONG_OUTPUT = 32_000  # what a reply with no limit is feared to take
+GENEROUS = 128_000  # tokens; the limit that is sent to a model whose own is not known
+MARGIN = 1.25  # for a prompt that is denser in tokens than any so far
 
-_MARGIN = 1.25  # for text that is denser in tokens than any so far
 _PICTURE_TOKENS = 1_200  # for a server whose formula we may not know
+_SHORTEST_TRIED = 1_000  # tokens; no reply is begun with less room than this, until one is seen
 
 
 class Size(NamedTuple):
@@ -22,16 +22,28 @@ class Size(NamedTuple):
 
 def size_of(messages: Sequence[Message]) -> Size:
     sizes = [picture.size for message in messages for picture in message.pictures]
-    text = sum(len(message.text.encode(errors="replace")) for message in messages)
-    return Size(text, len(sizes), sum(width * height for width, height in sizes))
+    return Size(sum(map(_bytes, messages)), len(sizes), sum(w * h for w, h in sizes))
 
 
 class Bounds:
-    def __init__(self, model: str, max_tokens: int | None) -> None:
-        self.max_tokens = max_tokens
-        self._model = model
+    def __init__(
+        self, model: str, provider: Provider | None, settings: Settings, window: int | None
+    ) -> None:
+        """`window` is the model's context window, where the price list has it."""
+        self.is_given = bool(settings.longest_reply)  # by the user, and so never changed
+        self.is_ours = bool(provider) and not self.is_given  # to send, and to lower
+        known = settings.longest_reply or (provider.longest_reply if provider else None)
+        self.longest = known or min(GENEROUS, (window or 2 * GENEROUS) // 2)  # of a reply
+        self.is_guessed = not known
+        self.hop = provider.longest_hop if provider else None
+        self._model, self._thinking = model, settings.thinking_budget or 0
         self._most_input = self._most_output = 0
         self._largest: dict[bool, tuple[int, Size]] = {}  # among study turns, and among trials
+
+    @property
+    def has_count(self) -> bool:
+        """Whether the server has shown how it counts a prompt."""
+        return bool(self._largest)
 
     def learn(self, usage: Usage, size: Size | None = None, is_study: bool = False) -> None:
         self._most_input = max(self._most_input, usage.input)
@@ -45,18 +57,32 @@ class Bounds:
         counted = self._largest.get(is_study) or self._largest.get(not is_study)
         if counted and all(then or not now for now, then in zip(size, counted[1], strict=True)):
             growth = max(now / (then or 1) for now, then in zip(size, counted[1], strict=True))
-            return round(_MARGIN * counted[0] * max(growth, 1))
-        generous = size.bytes // 2 + size.pictures * _PICTURE_TOKENS
-        return max(
-            generous, round(_MARGIN * max(estimate_tokens(self._model, messages), self._most_input))
-        )
+            # A model's own text may be far denser than ours, but no token is shorter than a byte.
+            said = sum(_bytes(message) for message in messages if message.role == "assistant")
+            tokens = round(MARGIN * counted[0] * max(growth, 1)) + said
+        else:
+            likely = max(estimate_tokens(self._model, messages), self._most_input)
+            tokens = max(size.bytes + size.pictures * _PICTURE_TOKENS, round(MARGIN * likely))
+        return tokens + sum(map(self._handed_back, messages))
 
     @property
     def output(self) -> int:
-        return max(self.max_tokens or LONG_OUTPUT, self._most_output)
+        """Of one attempt. A server that has ignored the limit may do so again."""
+        longest = min(self.longest, self.hop or self.longest)
+        return longest if self.hop else max(longest, self._most_output)
 
     @property
-    def likely_output(self) -> int:
-        """With no limit, twice the longest reply so far."""
-        likely = self.max_tokens or 2 * self._most_output or TYPICAL_OUTPUT
-        return min(max(likely, self._most_output), self.output)
+    def least_room(self) -> int:
+        """A limit below this would likely cut the reply, and so waste it."""
+        seen = round(1.1 * self._most_output) or _SHORTEST_TRIED
+        return max(seen, self._thinking and self._thinking + _SHORTEST_TRIED)
+
+    def _handed_back(self, message: Message) -> int:
+        reply = message.reply
+        if not (reply and reply.state):
+            return 0
+        return reply.usage.output if reply.usage else self.longest
+
+
+def _bytes(message: Message) -> int:
+    return len(message.text.encode(errors="replace"))

@@ -1,50 +1,72 @@
-"""What the replies and the failed attempts of a run have cost."""
+"""A run's prices, and the one place where what it has cost is added up."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from babaisai.models import FREE, Price, Usage
+from babaisai.models.prices import ListPrice
 from babaisai.runs.contents import StoredReply
 from babaisai.runs.format import AttemptRecord
 
 
 @dataclass(frozen=True)
+class Bill:
+    """Dollars. The provider charges at most `cost`, and at least `cost - doubt`."""
+
+    cost: float = 0.0
+    doubt: float = 0.0  # what is reserved for attempts whose usage never came
+
+    def __add__(self, other: "Bill") -> "Bill":
+        return Bill(self.cost + other.cost, self.doubt + other.doubt)
+
+    def __sub__(self, other: "Bill") -> "Bill":
+        return Bill(self.cost - other.cost, self.doubt - other.doubt)
+
+
+@dataclass(frozen=True)
 class Tariff:
-    """A run's price. Where that is `listed`, the cost that is stored with a line comes first."""
+    """Where the price is `listed`, it varies, so each line is stored with its own cost."""
 
     price: Price | None = None
     listed: bool = False
+    entry: ListPrice | None = None  # in the list, while the run is being asked
 
-    def cost(
-        self, usage: Usage | None, stored: float | None = None, tier: str | None = None
-    ) -> float:
-        """Dollars; 0 for what has no price or no usage."""
-        if self.listed and stored is not None:
-            return stored
-        return self.price.cost(usage, tier) if self.price and usage else 0.0
+    def cost(self, usage: Usage, tier: str | None = None) -> float:
+        """Of one request, now; 0 if there is no price."""
+        rates = self.entry or self.price
+        return rates.cost(usage, tier) if rates else 0.0
+
+    def most(self, usage: Usage, tier: str | None = None) -> float:
+        """At the dearest hour, whether the prompt is plain input or is written to the cache."""
+        priced = self.entry.most if self.entry else self.cost
+        return max(priced(usage, tier), priced(replace(usage, cache_write=usage.input), tier))
+
+    def bill(
+        self, replies: Iterable[StoredReply] = (), attempts: Iterable[AttemptRecord] = ()
+    ) -> Bill:
+        """For stored replies, and for attempts that no stored reply accounts for."""
+        cost = sum(self._paid(r.start.usage, r.start.tier, r.payment.cost) for r in replies)
+        doubt = 0.0
+        for attempt in attempts:
+            if not attempt.set_aside:
+                cost += self._paid(attempt.usage, attempt.tier, attempt.cost)
+            elif self.listed and attempt.cost is not None:
+                doubt += attempt.cost
+            else:
+                doubt += self.most(attempt.set_aside, attempt.tier)
+        return Bill(cost + doubt, doubt)
 
     def of_replies(self, replies: Iterable[StoredReply]) -> float | None:
         """None if that cannot be known."""
         replies = list(replies)
         if self.price is None or (self.price != FREE and any(map(is_unreported, replies))):
             return None
-        return sum((self.cost(r.start.usage, r.payment.cost, r.start.tier) for r in replies), 0.0)
+        return self.bill(replies).cost
 
-    def most(self, usage: Usage, tier: str | None = None) -> float:
-        return max(self.cost(miss, tier=tier) for miss in cache_misses(usage))
-
-    def of_attempts(self, attempts: Iterable[AttemptRecord]) -> float:
-        return sum(map(self._of_attempt, attempts), 0.0)
-
-    def _of_attempt(self, attempt: AttemptRecord) -> float:
-        if attempt.set_aside and not (self.listed and attempt.cost is not None):
-            return self.most(attempt.set_aside, attempt.tier)
-        return self.cost(attempt.usage, attempt.cost, attempt.tier)
-
-
-def cache_misses(usage: Usage) -> tuple[Usage, Usage]:
-    """The prompt may be billed as plain input, or as written to the cache."""
-    return usage, replace(usage, cache_write=usage.input)
+    def _paid(self, usage: Usage | None, tier: str | None, stored: float | None) -> float:
+        if self.listed and stored is not None:
+            return stored
+        return self.price.cost(usage, tier) if self.price and usage else 0.0
 
 
 def is_unreported(reply: StoredReply) -> bool:

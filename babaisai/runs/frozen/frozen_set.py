@@ -1,16 +1,16 @@
 """A run folder as a frozen test set: its very examples and levels, as suites. It is only read."""
 
-import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError, flag
+from babaisai.files import standing_salt
 from babaisai.runs.frozen.source import Source
 from babaisai.runs.identity import is_salt
 from babaisai.tasks.draws import usable_levels
-from babaisai.tasks.modes.registry import find_mode
+from babaisai.tasks.modes.registry import find_mode, mode_of_run
 from babaisai.tasks.records import LevelRecord
 from babaisai.tasks.settings import TaskSettings
 from babaisai.tasks.suites import OPTIONS, NumberedLevel, Size, StoredLevels, Suite
@@ -31,7 +31,7 @@ def defaults_of(source: Source, settings: TaskSettings) -> dict[str, Any]:
     had = "another salt" if check else "no salt"
     if settings.salt and not is_salt(settings.salt, check):
         raise UserError(f"{folder} was made with {had}. Leave out --salt: its levels need none.")
-    standing = os.environ.get("BABAISAI_SALT") if settings.salt is None else None
+    standing = standing_salt() if settings.salt is None else None
     if standing and not is_salt(standing, check):
         _warn(f"BABAISAI_SALT has no effect: the levels are those of {folder}, made with {had}.")
     return {"mode": mode, "shots": shots if settings.shots is None else settings.shots, "salt": ""}
@@ -53,7 +53,7 @@ def frozen_suites(settings: TaskSettings, source: Source) -> tuple[Suite, ...]:
 def warn_of_controls(task: Task, source: Source) -> None:
     """Where a default differs from the run's setting, a gap may not be the model's doing."""
     settings, theirs, usual = task.settings, source.record.settings, TaskSettings()
-    if settings.mode != theirs["mode"]:
+    if settings.mode != theirs["mode"] or task.mode.version != mode_of_run(theirs).version:
         return
     flags = [
         f"{flag(name)} {theirs[name]}"

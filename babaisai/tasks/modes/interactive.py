@@ -105,7 +105,10 @@ class GameEpisode(Episode):
 
     def messages(self) -> list[Message]:
         """The first board and the latest exchanges, which end with the board as it is."""
-        return [self.question.message, *(message for pair in self._recent for message in pair)]
+        recent = [message for pair in self._recent for message in pair]
+        if recent and self.turns > len(self._recent):
+            recent[0] = replace(recent[0], follows_gap=True)
+        return [self.question.message, *recent]
 
     def advance(self, reply: Reply) -> None:
         event = self._mode.take_turn(self.game, self.question.record.test, reply).event
@@ -122,6 +125,8 @@ class GameEpisode(Episode):
             self.news = {"event": event, "turns_left": left}
             news = wording.block_with_board("turn", self.board, **self.news)
             said = wording.earlier_reply(reply.text, MAX_KEPT_CHARS)
+            if reply.state and reply.status == "answered":
+                said = replace(said, reply=reply)
             self._recent.append([said, wording.message(split(news), [self.board])])
 
 

@@ -3,6 +3,7 @@
 from babaisai import Reply
 from babaisai.evaluation.transports.transport import Transport
 from babaisai.models import FatalError
+from babaisai.runs.costs.meter import RequestMeter
 
 
 class Backwards(Transport):
@@ -17,7 +18,7 @@ class Backwards(Transport):
             for request in reversed(requests):
                 if len(self.answered) == self.most:
                     return
-                meter = ledger.meter(job.folder, request.place, request.messages)
+                meter = RequestMeter(ledger, job.folder, request.place, request.messages)
                 try:
                     assert meter.start()  # as no other is in flight
                 except FatalError as error:

@@ -308,7 +308,6 @@ class ToolCaller(BaseHTTPRequestHandler):
 
 
 def test_the_tool_calling_recipe_runs_as_written(tmp_path):
-    pytest.importorskip("fastmcp")
     (tmp_path / "agent.py").write_text(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1])
     command = re.search(r"^python (agent\.py .*)", MANUAL, re.MULTILINE)[1].split()
     with HTTPServer(("127.0.0.1", 0), ToolCaller) as model:
@@ -317,5 +316,5 @@ def test_the_tool_calling_recipe_runs_as_written(tmp_path):
         subprocess.run([sys.executable, *command], cwd=tmp_path, env=os.environ | env, check=True)
         model.shutdown()
     (row,) = report.ranking(babaisai.load_results(tmp_path / "runs")).to_dict("records")
-    assert row["label"] == "openai-chat:NAME (play, text view, MCP)"
+    assert row["label"] == "openai/NAME (play, text view, MCP)"
     assert (row["score"], row["trials"], row["partial"]) == (100, 3, False)

@@ -1,5 +1,6 @@
 """Batches, through each provider's real SDK."""
 
+import math
 import os
 import random
 import signal
@@ -9,7 +10,7 @@ from collections import Counter
 import pytest
 
 from babaisai import UserError
-from babaisai.models import Price, Usage
+from babaisai.models import Price
 from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.runs.run import load_runs
 from tests.models.loopback import Answer, Fault
@@ -23,7 +24,7 @@ each_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
 
 def bill(server):
-    return PRICE.cost(sum((row.usage for row in server.rows), Usage())) / 2
+    return PRICE.cost(server.bill) / 2
 
 
 def sizes(server):
@@ -80,10 +81,10 @@ def test_no_kill_buys_a_request_twice_or_loses_a_reply(batches, out, launcher, p
     assert Counter(line["text"] for line in lines) == Counter(row.text for row in batches.rows)
     assert len({line["id"] for line in lines}) == len(lines) == 3 + 3 * flags["generations"]
     (kept,) = load_runs(out)
-    assert (kept.lost, kept.cost) == ((), pytest.approx(bill(batches)))
+    assert kept.cost - kept.doubt == pytest.approx(bill(batches))
 
 
-@each_provider
+@pytest.mark.parametrize("provider", [*PROVIDERS, "openai-responses"])
 def test_a_batch_holds_what_would_be_sent_live_studies_first(batches, out, provider, monkeypatch):
     settings = {"temperature": 0.5, "max_tokens": 99, "reasoning_effort": "low", "seeds": 2}
     settings |= {"extra_body": {"top_k": 3}, "generations": 3, "model": f"{provider}/test"}
@@ -94,7 +95,9 @@ def test_a_batch_holds_what_would_be_sent_live_studies_first(batches, out, provi
     assert all(map(is_study, batches.batches[0].requests.values()))
     for row in batches.rows:
         (live, *_) = [each for each in batches.requests if each.messages == row.messages]
-        assert live.body | {"contents": 0} == row.body | {"contents": 0}
+        assert {
+            k: v for k, v in live.body.items() if not k.startswith(("stream", "back"))
+        } == row.body
 
 
 def test_a_batch_is_split_by_its_bytes_and_by_the_accounts_queue(batches, out, monkeypatch):
@@ -148,7 +151,7 @@ def test_another_persons_batch_of_the_same_size_is_not_taken(batches, out):
     faults = [Fault("500")]
     batches.on = lambda event: faults.pop() if faults and event == "create" else None
     ours = run(out / "ours", "anthropic/ours", shots=0, **SMALL)
-    assert set(ours.model_version) == {"ours-loopback"} and sizes(batches) == [5, 5]
+    assert set(ours.model_version) == {"ours-2026-01-01"} and sizes(batches) == [5, 5]
 
 
 @each_provider
@@ -193,3 +196,79 @@ def test_the_dry_run_gives_both_prices_and_a_listed_price_is_halved(batches, out
             for batch in (False, True)
         ]
         assert costs[1] == pytest.approx(costs[0] / 2) and costs[1] > 0
+
+
+TIGHT = {"price": "3,15,0.3,3.75", "max_cost": 3, "max_tokens": 20_000, "shots": 0, **SMALL}
+TIGHT |= {"generations": 40}
+
+
+def lose_the_first(batches, lists):
+    """Its creation gets a 504, though the server has taken it."""
+
+    def on(event):
+        if event == "created" and len(batches.batches) == 1:
+            batches.batches[0].unlisted = lists
+            return Fault("504")
+
+    batches.reply, batches.on = Answer("Plan: none", reasoning=19_000), on
+
+
+@each_provider
+def test_a_batch_that_may_exist_stays_reserved_and_is_collected_later(batches, out, provider):
+    lose_the_first(batches, math.inf)
+    assert len(run(out, f"{provider}/test", **TIGHT)) < 10
+    assert 2.5 < bill(batches) <= load_runs(out)[0].cost <= 3
+    batches.batches[0].unlisted = 0
+    trials, (kept,) = run(out, f"{provider}/test", **TIGHT), load_runs(out)
+    assert len(trials) == len(batches.rows) - len(batches.repeats) > 10
+    assert (kept.doubt, kept.cost) == (0, pytest.approx(bill(batches))) and kept.cost <= 3
+
+
+def test_a_lost_batch_that_was_bought_again_is_counted_once_it_appears(batches, out):
+    lose_the_first(batches, math.inf)
+    flags = TIGHT | {"generations": 3}
+    assert run(out, **flags).attrs["finished"] and sizes(batches) == [3, 3]
+    batches.batches[0].unlisted = 0
+    trials, (kept,) = run(out, **flags | {"generations": 4}), load_runs(out)
+    assert len(trials) == len(stored(out)) == 4
+    assert (kept.doubt, kept.cost) == (0, pytest.approx(bill(batches)))
+
+
+def test_a_batch_that_never_appears_is_released_after_an_hour(batches, out, monkeypatch):
+    faults = [Fault("504")]
+    batches.on = lambda event: faults.pop() if faults and event == "create" else None
+    batches.reply = Answer("Plan: none", reasoning=1_900)
+    assert not run(out, **TIGHT | {"max_cost": 0.92}).attrs["finished"]
+    monkeypatch.setattr("babaisai.evaluation.transports.batch.remote._SURELY_LISTED", 0)
+    assert run(out, **TIGHT | {"max_cost": 0.92}).attrs["finished"]
+    assert load_runs(out)[0].doubt == 0
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_batch_that_is_gone_stays_counted(batches, out, is_deleted):
+    batches.reply = Answer("Plan: none", reasoning=19_000)
+    batches.on = lambda event: event == "created" and setattr(batches.batches[0], "is_gone", True)
+    with pytest.raises(UserError, match="run the same command again: the batch then counts"):
+        run(out, **TIGHT)
+    if is_deleted:
+        (out / "openai-test" / "batches.jsonl").unlink()
+    run(out, **TIGHT)
+    assert bill(batches) <= load_runs(out)[0].cost <= 3
+    assert run(out, **TIGHT | {"max_cost": 10}).attrs["finished"]
+    assert bill(batches) <= load_runs(out)[0].cost <= 10
+
+
+def test_batches_grow_again_once_the_queue_is_free(batches, out):
+    def on(event):
+        batches.queue_limit = 1 if len(batches.batches) < 4 else None
+
+    batches.on = on
+    assert run(out, shots=0, generations=60, **SMALL).attrs["finished"]
+    assert sizes(batches) == [60, 30, 15, 7, 3, 6, 12, 24, 15]
+
+
+def test_hops_go_on_in_the_next_round(batches, out):
+    batches.reply = Answer("Plan: goto[key]", reasoning=150_000)
+    trials = run(out, "google/gemini-4-argon", **TIGHT | {"max_tokens": None, "generations": 1})
+    assert (trials.plan[0], sizes(batches)) == ("goto[key]", [1, 1, 1])
+    assert load_runs(out)[0].cost == pytest.approx(bill(batches))

@@ -2,6 +2,7 @@
 
 import json
 import random
+import tracemalloc
 import zlib
 
 import pandas as pd
@@ -118,3 +119,78 @@ def test_no_key_reaches_an_exported_file(out, tmp_path):
     run(out, **PLAIN, extra_body=extra, export_requests=tmp_path / "r.jsonl")
     body = rows(tmp_path / "r.jsonl")[0]["body"]
     assert (body["api_key"], body["top_k"]) == ("[hidden]", 2)
+
+
+def test_a_byte_that_is_not_utf_8_costs_only_its_own_line(out, tmp_path, lines):
+    file = saved(tmp_path / "r.jsonl", lines)
+    file.write_bytes(file.read_bytes().replace(b"Thought", b"Thought \xe9", 1))
+    with pytest.raises(UserError, match=r"format: 1\. "):
+        run(out, **PLAIN, import_replies=file)
+    assert ["é and 日本語" in line["text"] for line in stored(out)] == [True] * 4
+
+
+def test_an_export_replaces_only_an_earlier_export(out, tmp_path, lines):
+    requests = (tmp_path / "requests.jsonl").read_text(encoding="utf-8")
+    for paid in (lines, [*requests.splitlines(), lines[0]], ["My notes"]):
+        before = saved(tmp_path / "paid.jsonl", paid).read_bytes()
+        with pytest.raises(UserError, match="not an earlier export"):
+            run(out, **PLAIN, export_requests="paid.jsonl")
+        assert (tmp_path / "paid.jsonl").read_bytes() == before
+    (tmp_path / "requests.jsonl").write_text(requests[:-20], encoding="utf-8")  # as after a kill
+    run(out, **PLAIN, export_requests="requests.jsonl")
+    assert (tmp_path / "requests.jsonl").read_text(encoding="utf-8") == requests
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_replies_come_in_on_a_machine_with_another_address(out, tmp_path, monkeypatch, is_copied):
+    asked, answered = tmp_path / "requests.jsonl", tmp_path / "replies.jsonl"
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    run(out, **PLAIN, export_requests=asked)
+    lines = replies_to(asked)
+    run(out, **PLAIN, import_replies=saved(answered, lines[:1]))
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:2/v1")
+    there = out if is_copied else tmp_path / "elsewhere"
+    assert run(there, **PLAIN, import_replies=saved(answered, lines)).attrs["finished"]
+
+
+def test_replies_to_an_export_of_the_last_release_are_taken(server, out, tmp_path):
+    run(out, **PLAIN, generations=1)
+    answer = protocols.answer(server.requests[0], Answer("Plan: none"), Usage(1, 1))
+    file = saved(
+        tmp_path / "r.jsonl", [json.dumps(openai_line(stored(out)[0]["id"], (200, answer)))]
+    )
+    assert list(run(tmp_path / "new", **PLAIN, import_replies=file).plan) == ["none"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_ours"),
+    [
+        *[(it, True) for it in ("test", "Test-2026-03-01", "/models/org/test/", "test-20260301")],
+        *[(it, False) for it in ("test-mini", "test-2", "test.1", "other")],
+    ],
+)
+def test_another_models_replies_are_refused_by_name(out, tmp_path, lines, name, is_ours):
+    file = saved(tmp_path / "r.jsonl", [it.replace("test-2026-01-01", name) for it in lines])
+    if is_ours:
+        assert run(out, **PLAIN, import_replies=file).attrs["finished"]
+        return
+    with pytest.raises(UserError, match=f"from {name} were refused, as the run is of openai/test"):
+        run(out, **PLAIN, import_replies=file)
+    assert stored(out) == []
+
+
+def test_replies_are_read_line_by_line(out, tmp_path, lines):
+    """Twenty megabytes for each request, of which only the first line counts."""
+    long = [line.replace("Thought", "Hm. " * 250_000) for line in lines]
+    file = saved(tmp_path / "r.jsonl", lines + long * 20)
+    tracemalloc.start()
+    try:
+        assert run(out, **PLAIN, import_replies=file).attrs["finished"]
+        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 3
+    finally:
+        tracemalloc.stop()
+    with file.open("wb") as huge:
+        huge.truncate(2_500_000_000)
+    with pytest.raises(UserError, match="a line over the limit of 50,000,000 bytes"):
+        run(out, **PLAIN, import_replies=file)
+    file.unlink()

@@ -8,7 +8,7 @@ from babaisai.models import Price
 from babaisai.report import print_report
 from babaisai.runs.run import load_runs
 from tests.models.loopback import Answer
-from tests.running import PROVIDERS, is_study, run, start, stored, wait_until
+from tests.running import APIS, PROVIDERS, is_study, run, start, stored, wait_until
 
 PRICE = Price(10, 50, 1)
 PRICED = {"price": "10,50,1", "shots": 10, "suite": "single-room", "seeds": 2}
@@ -66,34 +66,27 @@ def bill(server):
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-@pytest.mark.parametrize("max_tokens", [None, 30_000])
-@pytest.mark.parametrize("failure", ["error", "timeout"])
-def test_failed_attempts_count_and_stay_counted(server, out, capsys, provider, max_tokens, failure):
-    def fails(request):
-        return server.requests.index(request) % 2
-
-    dear = Answer(
-        "Plan: goto[ball]", reasoning=29_990, finish=failure if failure == "error" else ""
-    )
-    server.reply = lambda request: dear if fails(request) else "Plan: goto[key]"
-    server.delay = lambda request: 60 if failure == "timeout" and fails(request) else 0
-    options = PRICED | {"max_cost": 5, "max_tokens": max_tokens, "timeout": 0.5}
+@pytest.mark.parametrize("failure", [{"finish": "OTHER"}, {"breaks": "cut"}])
+def test_failed_attempts_count_and_stay_counted(server, out, capsys, provider, failure):
+    dear = Answer("Plan: goto[ball]", reasoning=29_990, **failure)
+    server.reply = lambda r: dear if server.requests.index(r) % 2 else "Plan: goto[key]"
+    options = PRICED | {"max_cost": 5, "max_tokens": 30_000}
     assert not run(out, f"{provider}/test", **options).attrs["finished"]
-    assert 3 < bill(server) <= (5 if max_tokens else 5 + 1.6)
-    said = capsys.readouterr().err
-    assert "for failed attempts" in said
-    assert ("rests on an estimate" in said) == (max_tokens is None)
+    assert 3 < bill(server) <= 5
+    assert ("whose cost is unknown" in capsys.readouterr().err) == ("breaks" in failure)
 
     sent, (stored_run,) = len(server.requests), load_runs(out)
     run(out, f"{provider}/test", **options)
     assert len(server.requests) == sent
     assert len(stored_run.lost) == sent // 2
-    assert stored_run.cost >= bill(server) - 1e-9
-    if failure == "error":
-        assert (stored_run.usage, stored_run.cost) == (server.usage, pytest.approx(bill(server)))
+    assert stored_run.cost - stored_run.doubt - 1e-9 <= bill(server) <= stored_run.cost + 1e-9
+    if "finish" in failure:
+        assert (stored_run.usage, stored_run.doubt) == (server.usage, 0)
         assert "Plan: goto[ball]" in [line.get("text") for line in stored(out, "attempts.jsonl")]
     print_report(out)
-    assert f"{sent // 2} attempts failed" in capsys.readouterr().out
+    said = " ".join(capsys.readouterr().out.split())
+    assert f"{sent // 2} attempts failed" in said
+    assert ("may be up to" in said) == ("breaks" in failure)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -121,26 +114,60 @@ def test_slow_long_replies_do_not_pass_the_limit(server, out, provider):
     assert 3.3 < bill(server) <= 5
 
 
-@pytest.mark.parametrize("concurrency", [1, 256])
-def test_an_estimate_is_passed_by_one_reply_at_most(server, out, concurrency):
-    slow_and_long(server, 32_000)
-    run(out, **PRICED, max_cost=4, concurrency=concurrency)
-    assert 4 - 1.7 < bill(server) <= 4 + 1.65
+@pytest.mark.parametrize("model", [*APIS, "openai/unknown"])
+def test_max_cost_holds_with_no_other_flag(server, out, capsys, model):
+    def reply(request):
+        return Answer("Plan: none", reasoning=0 if len(server.requests) < 6 else 60_000)
+
+    server.reply, server.delay = reply, 0.02
+    trials = run(out, model, **PRICED, max_cost=20)
+    assert 16 < bill(server) <= 20 and set(trials.status) == {"answered"}
+    assert len(trials) + len(stored(out, "studies.jsonl")) == len(server.requests)
+    assert ("we send a limit of 128,000" in capsys.readouterr().err) == ("unknown" in model)
 
 
-def test_each_part_of_a_continued_reply_must_fit(server, out):
-    server.reply = Answer("More.", reasoning=2_000, finish="CONTINUATION", continuation="again")
-    run(out, "google/test", **PRICED, max_cost=2, max_tokens=10_000)
-    assert 1 < bill(server) <= 2
+@pytest.mark.parametrize("model", APIS)
+def test_a_run_that_fits_finishes_though_one_long_reply_would_not(server, out, model):
+    assert run(out, model, **PRICED, max_cost=1).attrs["finished"]
+    assert bill(server) <= 1
+
+
+def test_a_reply_that_the_last_of_the_money_cuts_is_not_scored(server, out):
+    server.reply = Answer("Plan: goto[key]", reasoning=50_000)
+    flags = {"price": "10,50", "shots": 0, "generations": 1}
+    assert len(run(out, **flags, max_cost=1)) == 0
+    assert 0.9 < bill(server) <= 1 and load_runs(out)[0].cost == pytest.approx(bill(server))
+    assert len(run(out, **flags, max_cost=1.5)) == 0 and len(server.requests) == 1
+    assert list(run(out, **flags, max_cost=10).plan) == ["goto[key]"]
+
+
+def test_a_roomy_limit_costs_no_concurrency(server, out):
+    server.reply, server.delay = Answer("Plan: none", reasoning=9, thought="Hm. " * 90), 3
+    run(out, price="1,10", shots=0, generations=8, max_cost=15)  # 11 times a request's most
+    assert [request.earlier for request in server.requests] == [0] * 8
+
+
+@pytest.mark.parametrize("name", ["google", "vertex"])
+def test_each_hop_is_reserved_recorded_and_kept(server, out, name):
+    server.script(Answer("Plan: goto[key]", reasoning=500_000), "503")
+    model = f"{name}/gemini-4-argon"
+    flags = {"price": "1,5", "shots": 0, "generations": 1, "base_url": server.url(name)}
+    assert len(run(out, model, **flags, max_cost=3)) == 0
+    assert 2.3 < Price(1, 5).cost(server.usage) <= 3
     assert load_runs(out)[0].usage == server.usage
+    trials, (stored_run,) = run(out, model, **flags, max_cost=5), load_runs(out)
+    assert (trials.plan[0], trials.output_tokens[0]) == ("goto[key]", 500_004)
+    assert stored_run.cost == pytest.approx(Price(1, 5).cost(server.usage))
+    assert (len(server.requests), stored_run.lost, stored_run.health.warnings(0)) == (9, (), {})
 
 
-def test_a_continued_reply_counts_once(server, out):
-    server.script(Answer("Notes", reasoning=2_000, finish="CONTINUATION", continuation="t"))
-    run(out, "google/test", price="10,50,1")
-    (stored_run,) = load_runs(out)
-    assert (stored_run.usage, stored_run.cost) == (server.usage, pytest.approx(bill(server)))
-    assert (stored_run.lost, stored_run.health.warnings(0)) == ((), {})
+def test_hops_whose_token_has_expired_are_begun_again(server, out):
+    server.script(Answer("Plan: none", reasoning=100_000), "parameter")
+    flags = {"price": "10,50,1", "shots": 0, "generations": 1}
+    assert list(run(out, "google/gemini-4-argon", **flags).status) == ["error"]
+    assert list(run(out, "google/gemini-4-argon", **flags).plan) == ["goto[key]"]
+    assert "continuationToken" not in server.requests[2].body
+    assert load_runs(out)[0].cost == pytest.approx(bill(server))
 
 
 def test_a_longer_limit_in_the_extra_body_is_the_one_that_is_set_aside(server, out):
@@ -152,7 +179,7 @@ def test_a_longer_limit_in_the_extra_body_is_the_one_that_is_set_aside(server, o
 
 def test_what_was_on_its_way_at_a_kill_counts(server, out):
     server.reply = Answer("Plan: goto[key]", reasoning=9_990)
-    server.delay = lambda request: 60 if request.earlier >= 2 else 0
+    server.delay = lambda request: 600 if request.earlier >= 2 else 0
     flags = ["--suite=composition", "--seeds=1", "--shots=2", "--generations=20"]
     process = start(server, out, *flags, "--price=10,50,1", "--max-cost=5", "--max-tokens=10000")
     wait_until(lambda: len(server.requests) >= 6, process)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from anyio.from_thread import start_blocking_portal
 
 from babaisai.evaluation.progress import Display
-from babaisai.evaluation.transports.batch.lane import Lane
+from babaisai.evaluation.transports.batch.lane import Lane, is_study
 from babaisai.evaluation.transports.batch.remote import Remote
 from babaisai.evaluation.transports.transport import Job, Transport
 from babaisai.runs.costs.ledger import Ledger
@@ -25,8 +25,8 @@ class Batches(Transport):
         with start_blocking_portal() as portal, contextlib.ExitStack() as closing:
             lanes = []
             for job in jobs:
-                closing.callback(portal.call, job.model.close)
                 remote = Remote(job.model, job.settings, job.folder, portal, known)
+                closing.callback(portal.call, job.model.close)
                 lanes.append(Lane(job, ledger, remote, self.only_collects))
             # The runs under the limit go through each round together, and so stay level.
             groups = [[lane] for lane in lanes if lane.account not in ledger.limited]
@@ -55,7 +55,7 @@ def _advance(lanes: list[Lane]) -> int:
     if not any(lane.running for lane in lanes):
         for lane in lanes:
             lane.line_up()
-        only_studies = any(lane.waiting[0].is_study for lane in lanes)
+        only_studies = any(is_study(lane.waiting[0]) for lane in lanes)
         while sum(lane.admit(only_studies) for lane in _active(lanes)):
             pass
         for lane in lanes:

@@ -1,7 +1,8 @@
-"""Create a batch and find it again, so that a kill at any moment never buys one twice.
+"""Create a batch and find it again, so that a kill or a lost answer never hides one.
 
 Creating a batch cannot safely be repeated. So its label is on record before the provider hears of
-it, and one that has no id yet is looked for in the provider's list.
+it, and one that has no id yet is looked for in the provider's list. A batch that cannot be found
+is lost: its money stays reserved, and its requests may be bought again beside that.
 """
 
 import asyncio
@@ -13,33 +14,32 @@ from typing import Any, TypeVar
 
 from anyio.from_thread import BlockingPortal
 
-from babaisai.evaluation.pending import Request
 from babaisai.models import FatalError, Policy, Provider
 from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.models.batches.batch_api import Status
-from babaisai.models.caller import ADVICE, explain
-from babaisai.models.failures import RequestError
-from babaisai.models.providers.provider import failure
+from babaisai.models.caller import explain
+from babaisai.models.failures import ADVICE, RequestError, failure
 from babaisai.runs.folder import RunFolder
-from babaisai.runs.format import BatchRecord
+from babaisai.runs.format import AttemptRecord, BatchRecord
 
 Result = TypeVar("Result")
 
 NOT_CREATED = RequestError("the batch was not created", billed=False)
-_TIME_TO_APPEAR = 15  # seconds, for a batch whose creation was cut off
+_TIME_TO_APPEAR = 60  # times the first pause, which is a second; after that a batch is lost
+_SURELY_LISTED = 3_600  # seconds; a batch that has not appeared by then was never created
+_LONGEST_CALL = 600  # seconds
 _LATER = "gives no news of its batch. Nothing is lost: run the same command again later"
 _GONE = (
-    "does not know this run's batch. Check {key} and the address. If the batch is gone for good, "
-    "delete batches.jsonl in the run's folder, and its requests are bought again"
+    "does not know this run's batch. Check {key} and the address. If they are right, run the same "
+    "command again: the batch then counts at the most that it may have cost, and is bought again"
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Running:
     record: BatchRecord
-    requests: list[Request]
+    attempts: list[AttemptRecord]  # those that have no outcome yet
     status: Status | None = None  # at the last look
-    error: RequestError = NOT_CREATED  # why it does not exist, should it never be found
 
 
 class Remote:
@@ -58,22 +58,20 @@ class Remote:
         self._folder, self._portal, self._known = folder, portal, known
         self._silences = 0  # looks in a row that got no answer
         known.update(batch.id for batch in folder.contents.batches.values())
-        portal.call(provider.open)
+        portal.call(provider.open, policy)
 
-    def create(
-        self, requests: list[Request], attempts: tuple[int, ...], lines: list[bytes]
-    ) -> Running:
+    def create(self, attempts: list[AttemptRecord], lines: list[bytes]) -> Running:
         """A batch that surely does not exist has ended at once, with the reason."""
-        label = f"babaisai-{uuid.uuid4().hex}"
-        batch = Running(BatchRecord(label=label, created=0, attempts=attempts), requests)
+        label, numbers = f"babaisai-{uuid.uuid4().hex}", tuple(it.attempt for it in attempts)
+        batch = Running(BatchRecord(label=label, created=0, attempts=numbers), attempts)
         try:
             uploaded = self._call(self.api.upload, lines)
-            self._record(batch, created=time.time())
+            self._record(batch, *attempts, created=time.time())
             self._record(batch, id=self._call(self.api.create, uploaded, label))
         except RequestError as error:
-            batch.error = replace(error, billed=False)
-            if not (batch.record.created and error.is_temporary):
-                batch.status = Status(rows={}, error=batch.error)
+            may_exist = error.kind == "passing" and "HTTP 429" not in error.cause
+            if not (batch.record.created and may_exist):
+                batch.status = Status(rows={}, error=replace(error, billed=False))
         return batch
 
     def look(self, batch: Running) -> None:
@@ -85,38 +83,54 @@ class Remote:
                 batch.status = self._call(self.api.status, batch.record.id)
             else:
                 batch.status = self._find(batch)
-            self._silences = 0
         except RequestError as error:
-            self._silences += 1
-            if not error.is_temporary or self._silences > self.policy.retries:
-                advice = {"key": ADVICE["key"], "model": _GONE}.get(error.kind, _LATER)
-                raise FatalError(explain(self.provider, advice, error)) from None
+            return self._unanswered(batch, error)
+        self._silences = 0
+        if batch.status and batch.record.lost:
+            self._record(batch, lost=None)
+
+    def _unanswered(self, batch: Running, error: RequestError) -> None:
+        if error.kind == "model" and batch.record.id:
+            if batch.record.lost:
+                return
+            self._record(batch, lost=True)
+        self._silences += 1
+        if not error.is_temporary or self._silences > self.policy.retries:
+            advice = _GONE if batch.record.lost and error.kind == "model" else _LATER
+            advice = ADVICE["key"] if error.kind == "key" else advice
+            raise FatalError(explain(self.provider, advice, error)) from None
 
     def _find(self, batch: Running) -> Status | None:
         """Where batches have no labels, only the results show whose one is."""
-        record = batch.record
-        is_missing = time.time() > record.created + _TIME_TO_APPEAR * self.policy.backoff
+        record, ids = batch.record, {attempt.id for attempt in batch.attempts}
+        age, is_missing = time.time() - record.created, True
         listed = self._call(self.api.find, record.label, len(record.attempts), record.created)
         for candidate in [each for each in listed if each not in self._known]:
             status = self._call(self.api.status, candidate)
-            if self.api.has_labels or any(r.id in (status.rows or {}) for r in batch.requests):
+            if self.api.has_labels or ids & (status.rows or {}).keys():
                 self._record(batch, id=candidate)
                 return status
             is_missing &= status.has_ended
-        return Status(rows={}, error=batch.error) if is_missing else None
+        if is_missing and age > _SURELY_LISTED:
+            return Status(rows={}, error=NOT_CREATED)
+        if is_missing and age > _TIME_TO_APPEAR * self.policy.backoff and not record.lost:
+            self._record(batch, lost=True)
+        return None
 
-    def _record(self, batch: Running, **facts: object) -> None:
+    def _record(self, batch: Running, *attempts: AttemptRecord, **facts: object) -> None:
         batch.record = batch.record.model_copy(update=facts)
-        self._folder.add_batch(batch.record)
+        self._folder.add_batch(batch.record, *attempts)
         self._known.add(batch.record.id)
 
     def _call(self, call: Callable[..., Coroutine[Any, Any, Result]], *arguments: object) -> Result:
+        seconds = min(self.policy.timeout or _LONGEST_CALL, _LONGEST_CALL)
+
         async def timed() -> Result:
             try:
-                return await asyncio.wait_for(call(*arguments), self.policy.timeout)
-            except TimeoutError:
-                raise RequestError(f"no answer in {self.policy.timeout:g} s (--timeout)") from None
+                return await asyncio.wait_for(call(*arguments), seconds)
             except Exception as error:
+                if isinstance(error, TimeoutError) or failure(error).kind == "timeout":
+                    raise RequestError(f"no answer in {seconds:g} s") from None
                 raise failure(error) from None
 
         return self._portal.call(timed)

@@ -1,1 +1,0 @@
-"""OpenAI's Responses API, Azure, Vertex and Bedrock, through the optional pydantic-ai."""
