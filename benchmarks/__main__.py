@@ -18,6 +18,7 @@ from benchmarks import (
     playing,
     resuming,
     search,
+    streaming,
     training,
 )
 
@@ -35,6 +36,7 @@ MEASURES = {
     "mcp": playing.mcp_call,
     "harness": harness.cpu_per_trial,
     "latency": harness.slow_server,
+    "stream": streaming.long_streams,
     "start": harness.ladder_start,
     "resume": resuming.large_run,
     "import": importing.large_file,

@@ -54,7 +54,7 @@ def cpu_per_trial(quick: bool) -> Row:
             run(folder, seeds=seeds)
             return 1000 * (time.process_time() - start) / (seeds * _TRIALS)
 
-    with _server(delay=0):
+    with server(delay=0):
         our_time = milliseconds(ours)
         if not find_spec("inspect_ai"):
             return Row(work, f"{our_time:.1f} ms", "Inspect is not installed", "", target, None)
@@ -66,7 +66,7 @@ def cpu_per_trial(quick: bool) -> Row:
 
 def slow_server(quick: bool) -> Row:
     seeds = 1 if quick else 50
-    with _server(delay=1) as busy_span, TemporaryDirectory() as folder:
+    with server(delay=1) as busy_span, TemporaryDirectory() as folder:
         flags = f"--model={_MODEL}", f"--seeds={seeds}", f"--concurrency={_AT_ONCE}"
         spent = _seconds("eval", *flags, f"--out={folder}")
         first, last = busy_span()
@@ -74,12 +74,12 @@ def slow_server(quick: bool) -> Row:
     work = f"`babaisai eval`: {seeds * _TRIALS:,} trials at 1 s each, {_AT_ONCE} at once"
     times = f"{spent:.1f} s", f"The ideal, {ideal:.1f} s"
     result = f"{spent / ideal:.2f}×; from first request to last reply {(last - first) / ideal:.2f}×"
-    return Row(work, *times, result, "within 1.2×", spent <= 1.2 * ideal)
+    return Row(work, *times, result, "within 1.1×", spent <= 1.1 * ideal)
 
 
 def ladder_start(quick: bool) -> Row:
     flags = f"--model={_MODEL}", "--suite=ladder", *["--levels=1", "--shots=1"] * quick
-    with _server(delay=0) as busy_span, TemporaryDirectory() as folder:
+    with server(delay=0) as busy_span, TemporaryDirectory() as folder:
         start = time.monotonic()
         _seconds("eval", *flags, f"--out={folder}")
         wait = busy_span()[0] - start
@@ -101,11 +101,13 @@ def _seconds(*arguments: str) -> float:
 
 
 @contextmanager
-def _server(delay: float) -> Iterator[Callable[[], tuple[float, float]]]:
+def server(delay: float, reasoning: int = 0) -> Iterator[Callable[[], tuple[float, float]]]:
     """The tests' server, in a process of its own, with every SDK pointed at it."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, delay, SERVER_CORES), daemon=True)
+    process = context.Process(
+        target=_serve, args=(theirs, delay, reasoning, SERVER_CORES), daemon=True
+    )
     process.start()
     theirs.close()
 
@@ -122,12 +124,14 @@ def _server(delay: float) -> Iterator[Callable[[], tuple[float, float]]]:
         process.join()
 
 
-def _serve(pipe: Connection, delay: float, cores: set[int]) -> None:
-    from tests.models.loopback import Loopback
+def _serve(pipe: Connection, delay: float, reasoning: int, cores: set[int]) -> None:
+    from tests.models.loopback import Answer, Loopback
 
     if cores:
         os.sched_setaffinity(0, cores)
-    with Loopback(_REPLY, delay, keep_bodies=False) as server:
-        pipe.send(server.env())
+    reply = Answer(_REPLY, reasoning=reasoning, thought="Hmm " * reasoning)
+    with Loopback(reply, delay, keep_bodies=False) as running:
+        running.piece = 16  # which is four tokens
+        pipe.send(running.env())
         pipe.recv()
-        pipe.send((server.requests[0].time, server.requests[-1].time + delay))
+        pipe.send((running.requests[0].time, running.requests[-1].time + delay))
