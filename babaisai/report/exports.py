@@ -31,7 +31,7 @@ _PUBLIC_COLUMNS = frozenset(
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
     truncated_turns overhead_input_tokens overhead_output_tokens
-    overhead_cost participant seconds""".split()  # noqa: SIM905
+    overhead_cost participant seconds missing""".split()  # noqa: SIM905
 )
 
 
@@ -47,12 +47,12 @@ def write_report(
             raise UserError(f"--trials {wanted['trials']}: end the name in .csv or .json.")
         wanted[f"trials{suffix}"] = wanted.pop("trials")
     summary = summarise(load_runs(folders), texts=bool(files.get("html") or files.get("trials")))
-    print_summary(summary, brief=False)
+    written = []
     for form, path in wanted.items():
         text = _FORMATS[form](summary)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
-        print(f"Wrote {one_line(str(path))}", file=sys.stderr)
+        written.append(str(path))
     if figures is not None:
         from babaisai.report.charts.figures import all_charts
 
@@ -61,7 +61,10 @@ def write_report(
         for name, chart in charts.items():
             for form in ("pdf", "png", "svg"):
                 (figures / f"{name}.{form}").write_bytes(chart.as_bytes(form))
-        print(f"Wrote {3 * len(charts)} files in {one_line(str(figures))}", file=sys.stderr)
+        written.append(f"{3 * len(charts)} files in {figures}")
+    print_summary(summary, brief=False)  # last, as the reader of a pipe may stop at any line
+    for name in written:
+        print(f"Wrote {one_line(name)}", file=sys.stderr)
 
 
 def _shareable(trials: pd.DataFrame) -> pd.DataFrame:
