@@ -12,6 +12,7 @@ from babaisai.scores.averages import ALL, Record, participants_of, scores_of
 from babaisai.scores.comparison import Verdict, compare_runs
 from babaisai.scores.floors import Blind
 from babaisai.scores.horizon import horizons_of
+from babaisai.scores.missing import with_missing
 from babaisai.scores.ranks import ranking_of
 from babaisai.scores.units import units_of
 
@@ -30,7 +31,7 @@ _MEASURES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal
 _OF_COMPARISONS = (
     *("first", "second", "suite", "family", "score", "first_mean", "second_mean", "gap", "low"),
     *("high", "trials", "levels", "seeds", "undecided", "p", "floor", "p_corrected", "verdict"),
-    "shown",
+    *("shown", "first_at_most", "second_at_most", "unscored"),
 )
 
 
@@ -41,9 +42,10 @@ def as_units(trials: pd.DataFrame) -> pd.DataFrame:
 def ranking(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each run, best first: its overall `score` in per cent, from `low` to `high`.
 
-    Runs are ranked on the levels that all of them answered. Those that share none, as in another
-    mode, form another `group`, with ranks of its own. `tied_with` lists the labels that a paired
-    test cannot tell from this one. docs/how-to/reports.md has the other columns.
+    Runs that were asked other levels, or in another mode, form another `group`, with ranks of its
+    own. `score` counts trials that failed or are missing as lost, and `at_most` as won. A run whose
+    place they could change has no `rank`. `tied_with` lists the ranked labels that a paired test
+    cannot tell from this one. docs/reference/exports.md has the other columns.
     """
     units = as_units(trials)
     return worded_ranking(ranking_of(units, horizons_of(units)))
@@ -53,7 +55,8 @@ def scores(trials: pd.DataFrame) -> pd.DataFrame:
     """A row per model and suite (with family "all"), each followed by a row per family.
 
     `mean`, `std`, `low` and `high` are of the suite's `headline` measure, and so is `floor`, the
-    best blind score on those levels. Failed requests are counted, and left out of every share.
+    best blind score on those levels. Every share counts the trials that are `failed` or `missing`
+    as lost. `at_most` is the mean if they were all won, and the interval allows for both.
     """
     return worded_scores(scores_of(as_units(trials)))
 
@@ -69,7 +72,7 @@ def overview(trials: pd.DataFrame, floor: bool = False) -> pd.DataFrame:
 
 def outcomes(trials: pd.DataFrame) -> pd.DataFrame:
     """How many trials of each model and suite ended in each way, by the checker's account."""
-    trials = labelled(trials)
+    trials = with_missing(labelled(trials))
     met, suites = set(trials["outcome"]), list(trials["suite"].unique())
     kinds = [kind for kind in wording.OUTCOMES if kind in met] + sorted(met - set(wording.OUTCOMES))
     groups = trials.groupby(["suite", "label"], sort=False)["outcome"]
@@ -84,6 +87,9 @@ def horizons(trials: pd.DataFrame) -> pd.DataFrame:
 
     A number beyond the rungs is an extrapolation, and may be 0 or infinite. The `shown` columns
     say "below 2" or "above 16" there. `floor` is the horizon of blind guesses on those levels.
+    `horizon` counts the trials that are `failed` or `missing` as lost, and `at_most` as won.
+    `weak_kinds` lists the kinds of choice that the model fails more often than depth explains, and
+    the `_without` columns give its horizon on the levels that have none of them.
     """
     return worded_horizons(horizons_of(as_units(trials)))
 
@@ -102,7 +108,8 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
     Each side is one model's trials; or both hold several models, which are matched by name.
     `p_corrected` allows for every row of the result, and decides `verdict`; `low` and `high` are
     widened to agree with it. On the ladder a last row compares the horizons: its means are in
-    steps, and its gap is in doublings.
+    steps, and its gap is in doublings. The means and their gap count `unscored` trials as lost,
+    and the `_at_most` columns as won. The interval and the verdict hold either way.
     """
     rows = comparison_rows(first, second, score)
     for row in rows:
@@ -151,20 +158,30 @@ def worded_scores(rows: pd.DataFrame) -> pd.DataFrame:
 def worded_horizons(rows: pd.DataFrame) -> pd.DataFrame:
     records = rows.to_dict("records")
     for row in records:
-        row["shown"] = wording.horizon_text(row["horizon"], row["rungs"])
+        row["shown"] = wording.horizon_of(row)
         row["shown_interval"] = wording.horizon_interval(row)
         row["shown_floor"] = wording.horizon_text(row["floor"], row["rungs"])
+        if rest := row["without"]:
+            row.update({f"{name}_without": rest[name] for name in ("horizon", "low", "high")})
     columns = ["label", "horizon", "low", "high", "shown", "shown_interval", "floor", "shown_floor"]
-    return pd.DataFrame(records, columns=[*columns, "levels"])
+    columns += ["levels", "at_most", "partial", "failed", "missing", "weak_kinds"]
+    return pd.DataFrame(
+        records, columns=[*columns, "horizon_without", "low_without", "high_without"]
+    )
+
+
+def floors_by(rows: pd.DataFrame, column: str) -> pd.Series:
+    """From rows of `scores`: that of the run with the most levels, as a small run's is too high."""
+    return rows.sort_values(["levels", "floor"]).groupby(column)["floor"].last()
 
 
 def side_by_side(totals: pd.DataFrame, floor: bool) -> pd.DataFrame:
     """The overview, from the rows of `scores` that cover whole suites."""
     table = pd.DataFrame("", index=totals["label"].unique(), columns=totals["suite"].unique())
     for row in totals.to_dict("records"):
-        text = f"{row['mean']:.1f} ({wording.interval(row)})"
+        text = f"{wording.bounds(row['mean'], row['at_most'])} ({wording.interval(row)})"
         table.loc[row["label"], row["suite"]] = "–" if math.isnan(row["mean"]) else text
     if floor:
-        for suite, score in totals.groupby("suite")["floor"].max().items():
+        for suite, score in floors_by(totals, "suite").items():
             table.loc["floor", str(suite)] = wording.decimal(score)
     return table

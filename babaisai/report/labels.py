@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from babaisai.scores.averages import Record
+from babaisai.report.wording import marked_label
+from babaisai.scores.averages import Record, count_gaps
 from babaisai.tasks.modes.registry import find_mode
 
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -51,6 +52,12 @@ def run_labels(runs: Sequence[Record], suites: Sequence[Sequence[str]]) -> list[
         Label(_label(entries[key], marks[key]), _label(run, marks[key]))
         for key, run in zip(keys, runs, strict=True)
     ]
+
+
+def marked_labels(trials: pd.DataFrame) -> dict[str, str]:
+    """Each label as it is shown: marked if its run is unfinished or has failed trials."""
+    runs = trials.reindex(columns=["status", "partial"], fill_value=False).groupby(trials["label"])
+    return {str(label): marked_label({"label": label} | count_gaps(own)) for label, own in runs}
 
 
 def by_model(trials: pd.DataFrame) -> pd.DataFrame:

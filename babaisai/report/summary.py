@@ -22,7 +22,7 @@ class Summary:
     units: pd.DataFrame
     ranking: pd.DataFrame
     scores: pd.DataFrame  # in the order of the ranking, as `runs` are
-    horizons: pd.DataFrame
+    horizons: pd.DataFrame  # in that order too
     participants: pd.DataFrame
     runs: list[Record]  # the counts, tokens, cost and faults of each
     warnings: list[str]
@@ -54,7 +54,7 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
         units=units,
         ranking=ranking,
         scores=scores.reset_index(drop=True),
-        horizons=horizons.sort_values("horizon", ascending=False, kind="stable"),
+        horizons=horizons.sort_values("label", key=lambda labels: labels.map(places)),
         participants=participants_of(units),
         runs=totals,
         warnings=warnings_of(totals, scores, units),

@@ -32,9 +32,14 @@ _OUTCOMES = (  # from best to worst, each with its meaning and its colour
     ("refused", "the model refused", "#6e6e6e"),
     ("undecided", "the checker could not decide", "#5aae61"),
     ("error", "the request failed", "#1a1a1a"),
+    ("missing", "not answered yet", "#f3eee2"),
 )
 OUTCOMES = {kind: meaning for kind, meaning, _ in _OUTCOMES}
 OUTCOME_COLOURS = {kind: colour for kind, _, colour in _OUTCOMES}
+GAPS = (
+    "A trial that failed or is missing could have gone either way. A range runs from all such "
+    "trials lost to all won, and its interval allows for both."
+)
 _MOST_LISTED = 6
 
 
@@ -49,6 +54,32 @@ def one_line(text: str) -> str:
 
 def decimal(value: float, form: str = "{:.1f}") -> str:
     return "–" if math.isnan(value) else form.format(value)
+
+
+def bounds(least: float, most: float, form: str = "{:.1f}") -> str:
+    """A score; or if gaps leave it open, the least and the most that it can be."""
+    return " to ".join(dict.fromkeys(decimal(end, form) for end in (least, most)))
+
+
+def signed(value: float, digits: int = 1) -> str:
+    """A difference. Zero has no sign."""
+    text = f"{value:+.{digits}f}"
+    return text if float(text) else text[1:]
+
+
+def outwards(low: float, high: float, null: float, digits: int) -> tuple[float, float, int]:
+    """An interval rounded outwards, and its digits: enough to show that it excludes `null`."""
+    while True:
+        scale = 10**digits
+        ends = math.floor(low * scale + 1e-9) / scale, math.ceil(high * scale - 1e-9) / scale
+        if low <= null <= high or null not in ends or digits > 5:
+            return *ends, digits
+        digits += 1
+
+
+def gap_interval(low: float, high: float) -> str:
+    low, high, digits = outwards(low, high, null=0, digits=1)
+    return f"{signed(low, digits)} to {signed(high, digits)}"
 
 
 def interval(row: Record) -> str:
@@ -67,6 +98,14 @@ def horizon_text(steps: float, rungs: Rungs, short: bool = False) -> str:
     return f"{steps:.1f}"
 
 
+def horizon_bounds(least: float, most: float, rungs: Rungs, short: bool = False) -> str:
+    return " to ".join(dict.fromkeys(horizon_text(end, rungs, short) for end in (least, most)))
+
+
+def horizon_of(row: Record, short: bool = False) -> str:
+    return horizon_bounds(row["horizon"], row["at_most"], row["rungs"], short)
+
+
 def horizon_interval(row: Record, short: bool = False) -> str:
     # Rounded outwards. The ends themselves are ruled out, so an end on the last rung is beyond it.
     low, high = np.floor(10 * row["low"]) / 10 + 1e-9, np.ceil(10 * row["high"]) / 10 - 1e-9
@@ -75,7 +114,21 @@ def horizon_interval(row: Record, short: bool = False) -> str:
 
 
 def compared_horizons(row: Record) -> list[str]:
-    return [horizon_text(row[key], row["rungs"]) for key in ("first_mean", "second_mean", "floor")]
+    ends = ((row[f"{side}_mean"], row[f"{side}_at_most"]) for side in ("first", "second"))
+    sides = [horizon_bounds(least, most, row["rungs"]) for least, most in ends]
+    return [*sides, horizon_text(row["floor"], row["rungs"])]
+
+
+def weak_kinds_remarks(horizons: Iterable[Record], mark: str = "* ") -> list[str]:
+    """For each run whose horizon is not a matter of depth alone."""
+    return [
+        f"{mark}{row['label']} fails levels with a choice of the kind "
+        f"{' or '.join(row['weak_kinds'])} more often than others of the same depth. On the "
+        f"{count(rest['levels'], 'level')} without one, its horizon is {horizon_of(rest)} "
+        f"(95% CI: {horizon_interval(rest)})."
+        for row in horizons
+        if (rest := row["without"])
+    ]
 
 
 def measure_name(measure: str, paired: bool = False) -> str:
@@ -116,12 +169,12 @@ def coverage(run: Record) -> str:
     return f"{heading(listed(run['suites']), run['mode'])} (score: {run['measure']})"
 
 
-def marked_label(label: str, partial: bool, failed: int = 0) -> str:
+def marked_label(run: Record) -> str:
     """The label, marked if some of the run's trials have no score."""
-    marks = ["partial"] if partial else []
-    if failed:
-        marks.append(f"{failed:,} failed")
-    return f"{label} [{', '.join(marks)}]" if marks else label
+    marks = ["partial"] if run["partial"] else []
+    if run["failed"]:
+        marks.append(f"{run['failed']:,} failed")
+    return f"{run['label']} [{', '.join(marks)}]" if marks else run["label"]
 
 
 def is_unmetered(model: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from babaisai.scores.floors import floor_of
+from babaisai.scores.missing import MISSING
 from babaisai.scores.statistics import pass_at_k, sample
 from babaisai.scores.units import count_players, estimate_of
 from babaisai.tasks.modes.registry import find_mode
@@ -34,18 +35,20 @@ def scores_of(units: pd.DataFrame) -> pd.DataFrame:
     rows = [row | {f"pass@{k}": share for k, share in row["passes"].items()} for row in rows]
     columns = [*_OF_RUN, "family", *_SHARES, "right_call", "moves_over_best", *_COUNTS, "majority"]
     columns += [*(f"pass@{k}" for k in ks), "floor", "floor_by", "partial", "people"]
+    columns += ["at_most", "missing"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def participants_of(units: pd.DataFrame) -> pd.DataFrame:
     """A row for each player of a study. Every other table pools them."""
     rows = []
-    for who, own in units.groupby(["label", "player"]):
+    for who, own in units[units["status"] != MISSING].groupby(["label", "player"]):
         found, floor = estimate_of(own, "correct"), floor_of(own).score
         seconds = own["seconds"].astype(float).median()
-        rows.append([*who, found.mean, found.low, found.high, floor, len(own), seconds])
+        partial = bool(own["partial"].any())
+        rows.append([*who, found.mean, found.low, found.high, floor, len(own), seconds, partial])
     columns = ["label", "participant", "score", "low", "high", "floor", "trials", "seconds"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, "partial"])
 
 
 def count_endings(trials: pd.DataFrame) -> dict[str, int]:
@@ -55,9 +58,15 @@ def count_endings(trials: pd.DataFrame) -> dict[str, int]:
     return {ending: counts[ending] for ending in ENDINGS}
 
 
+def count_gaps(units: pd.DataFrame) -> Record:
+    """How many of these trials failed or are missing, and whether their run is unfinished."""
+    failed, missing = (int((units["status"] == status).sum()) for status in ("error", MISSING))
+    return {"failed": failed, "missing": missing, "partial": bool(units["partial"].any())}
+
+
 def _averages(units: pd.DataFrame) -> Record:
-    replied = units[units["status"] != "error"]
-    valid, floor = estimate_of(units, "valid"), floor_of(replied)
+    replied = units[~units["status"].isin(["error", MISSING])]
+    valid, floor, gaps = estimate_of(units, "valid"), floor_of(units), count_gaps(units)
     return {
         **{name: units[name].iloc[0] for name in _OF_RUN},
         **vars(estimate_of(units, "correct")),
@@ -66,17 +75,17 @@ def _averages(units: pd.DataFrame) -> Record:
         "valid_low": valid.low,
         "valid_high": valid.high,
         "moves_over_best": units["moves_over_best"].mean(),
-        "trials": len(units),
+        "trials": len(units) - gaps["missing"],
+        **gaps,
         **count_endings(units),
         "unproven": units["unproven"].sum(),
         "levels": replied["fingerprint"].nunique(),
         "pairs": replied["unit"][replied["paired"]].nunique(),
         "seeds": replied["seed"].nunique(),
         "clusters": replied["cluster"].nunique(),
-        **_over_generations(replied),
+        **(_over_generations(units) if len(replied) else {"passes": {}}),
         "floor": floor.score,
         "floor_by": floor.by,
-        "partial": bool(units["partial"].any()),
         "people": count_players(units),
     }
 
@@ -88,6 +97,8 @@ def _over_generations(units: pd.DataFrame) -> Record:
         if not math.isnan(score):
             scores[tuple(unit)].append(score)
     most, passes = max(map(len, scores.values()), default=0), {}
+    if count_players(units) > 1:  # the answers of several people are not one player's attempts
+        most = min(most, 1)
     for k in {k for k in (*_USUAL_K, most) if 1 <= k <= most}:
         enough = {unit: own for unit, own in scores.items() if len(own) >= k}
         chances = {unit: pass_at_k(len(own), int(sum(own)), k) for unit, own in enough.items()}
@@ -101,9 +112,13 @@ def _over_generations(units: pd.DataFrame) -> Record:
 def _majority(units: pd.DataFrame) -> dict[Unit, float]:
     """Whether the commonest answer is right on every board of a unit. A tie shares the credit."""
     ballots: dict[Unit, Counter[tuple[int, bool]]] = defaultdict(Counter)
-    columns = "test", "seed", "unit", "level", "vote", "board_is_right"
-    for *board, vote, right in _tuples(units, *columns):
+    board_of = "test", "seed", "unit", "level"
+    for *board, vote, right in _tuples(units, *board_of, "vote", "board_is_right"):
         ballots[tuple(board)].update([(vote, right)] if vote >= 0 else [])
+    # At worst, a trial with no reply would have voted for the leading wrong answer.
+    for gap in _tuples(units[units["status"].isin(["error", MISSING])], *board_of):
+        wrong = (answer for answer, _ in ballots[gap].most_common() if not answer[1])
+        ballots[gap][next(wrong, (-1, False))] += 1
     results: dict[Unit, float] = defaultdict(lambda: 1.0)
     for key, ballot in ballots.items():
         tied = [right for (_, right), count in ballot.items() if count == max(ballot.values())]

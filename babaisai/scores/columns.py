@@ -61,4 +61,5 @@ COLUMNS = {
     "truncated_turns": _COUNT,
     "participant": _COUNT,
     "seconds": "Float64",
+    "missing": _TEXT,
 }

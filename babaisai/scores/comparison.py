@@ -1,4 +1,7 @@
-"""Paired tests of one run against another, on the units that they share."""
+"""Paired tests of one run against another, on the units that both were asked.
+
+A verdict holds however the trials with no score would have ended.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -8,16 +11,19 @@ from functools import partial
 import pandas as pd
 
 from babaisai.scores.averages import ALL, Record
+from babaisai.scores.curve import ratio
 from babaisai.scores.floors import floor_of
-from babaisai.scores.horizon import blind_horizon, curve_of, ladders, ratio, rungs_of
+from babaisai.scores.horizon import blind_horizon, curve_of, ladders, rungs_of
 from babaisai.scores.power import ALPHA
-from babaisai.scores.statistics import Gap, gap, holm, sample
+from babaisai.scores.statistics import Gap, gap_between, holm, sample
 from babaisai.scores.units import PLACE, Measure, count_players, measures_of, sample_of
 
 Verdict = Enum("Verdict", ["FIRST_BETTER", "SECOND_BETTER", "WITHIN_NOISE", "TOO_FEW_SEEDS"])
 Test = tuple[Record, Callable[[float], Gap]]  # a row, and its gap at a given significance level
-_LEVEL = ["suite", "family", "seed", "level", "fingerprint"]
+_LEVEL = ["suite", "family", "seed", "level"]
 _TRIAL = [*_LEVEL, "generation"]
+_OF_BOARD = ["fingerprint", "board", "reference", "choices", "depth"]  # a missing trial has none
+_BOUNDS = ["score", "score_at_most"]
 
 
 def compare_runs(pairs: Iterable[tuple[pd.DataFrame, pd.DataFrame]], measure: str) -> list[Record]:
@@ -31,8 +37,9 @@ def compare_runs(pairs: Iterable[tuple[pd.DataFrame, pd.DataFrame]], measure: st
     corrected, levels = holm(plain, [row["families"] for row, _ in tests])
     for (row, gap_at), p, level in zip(tests, corrected, levels, strict=True):
         found, scale = gap_at(level), 1 if "rungs" in row else 100
-        row.update(gap=scale * found.mean, low=scale * found.low, high=scale * found.high)
-        row.update(p=found.p, p_corrected=p, verdict=_verdict(found.mean, p))
+        row.update(low=scale * found.low, high=scale * found.high, p=found.p, p_corrected=p)
+        row.update(verdict=_verdict(found.mean, p))
+        row["gap"] = found.mean if "rungs" in row else row["first_mean"] - row["second_mean"]
     return [row for row, _ in tests]
 
 
@@ -43,12 +50,17 @@ def _verdict(difference: float, p: float) -> Verdict:
 
 
 def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[Test]:
-    sides = [side.assign(score=side[measure]) for side in (first, second)]
+    sides = [
+        side.assign(score=side[measure], score_at_most=side[f"{measure}_at_most"])
+        for side in (first, second)
+    ]
     pooled = [side for side in sides if count_players(side) > 1]
     # A player does not match any one generation of a model, so the levels' means are paired.
     one, other = map(_by_level, sides) if pooled else sides
-    other = other[[*_TRIAL, "label", "score", "cluster", "headline", "outcome"]]
-    both = one.merge(other, on=_TRIAL, suffixes=("", "_second"))
+    theirs = ["label", "scored", "cluster", "headline", "outcome", *_OF_BOARD]
+    both = one.merge(other[[*_TRIAL, *_BOUNDS, *theirs]], on=_TRIAL, suffixes=("", "_second"))
+    both = both[_same_boards(both["fingerprint"], both["fingerprint_second"])]
+    both = both.fillna({name: both[f"{name}_second"] for name in _OF_BOARD})
     # Units are independent only if they are so in both runs.
     both["cluster"] = both["cluster"].where(both["cluster_second"] < 0, both["seed"])
     shared = both.dropna(subset=["score", "score_second"])
@@ -58,24 +70,34 @@ def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[
         boards = pd.concat([units, both[both["unit"].isin(units["unit"])]])
         headlines = pd.concat([units, units.assign(headline=units["headline_second"])])
         place = [units[name] for name in PLACE]
+        low, high, other_low, other_high = (units[n + s] for s in ("", "_second") for n in _BOUNDS)
         row = _row(units, suite, family) | {
             "measures": measures_of(headlines) if measure == "correct" else [Measure(measure)],
-            "first_mean": 100 * sample(units["score"], *place).mean,
-            "second_mean": 100 * sample(units["score_second"], *place).mean,
+            "first_mean": 100 * sample(low, *place).mean,
+            "first_at_most": 100 * sample(high, *place).mean,
+            "second_mean": 100 * sample(other_low, *place).mean,
+            "second_at_most": 100 * sample(other_high, *place).mean,
             "floor": floor_of(boards, None if measure == "correct" else measure).score,
         }
-        differences = sample(units["score"] - units["score_second"], *place)
+        least, most = sample(low - other_high, *place), sample(high - other_low, *place)
         players = [sample_of(_on_levels_of(units, side), "score") for side in pooled]
-        yield row, partial(gap, differences, sides=players)
+        yield row, partial(gap_between, least, most, sides=players)
 
     for units in ladders(shared).values() if measure in ("correct", "valid") else ():
-        own = [units, units.assign(score=units["score_second"])]
+        own = [units, units.assign(**{name: units[f"{name}_second"] for name in _BOUNDS})]
         if pooled:
             own = [_on_levels_of(units, side) for side in sides]
         curves = curve_of(own[0]), curve_of(own[1])
         row = _row(units, "ladder", "horizon") | {"rungs": rungs_of(units)}
-        row.update(first_mean=curves[0].horizon, second_mean=curves[1].horizon)
+        row.update(first_mean=curves[0].horizon, first_at_most=curves[0].at_most)
+        row.update(second_mean=curves[1].horizon, second_at_most=curves[1].at_most)
         yield row | {"floor": blind_horizon(units)}, partial(ratio, *curves)
+
+
+def _same_boards(one: pd.Series, other: pd.Series) -> pd.Series:
+    """The board of a missing trial is unknown. It is taken to be shared if most others are."""
+    same, known = one == other, one.notna() & other.notna()
+    return same | (~known & (2 * same.sum() > known.sum()))
 
 
 def _parts(units: pd.DataFrame) -> Iterator[tuple[object, object, pd.DataFrame]]:
@@ -96,6 +118,7 @@ def _row(units: pd.DataFrame, suite: object, family: object) -> Record:
         "family": family,
         "families": units["test"].nunique(),
         "trials": len(units),
+        "unscored": int((~(units["scored"] & units["scored_second"])).sum()),
         "levels": units["fingerprint"].nunique(),
         "seeds": units["seed"].nunique(),
         "undecided": int(units[["outcome", "outcome_second"]].eq("undecided").any(axis=1).sum()),
@@ -103,9 +126,12 @@ def _row(units: pd.DataFrame, suite: object, family: object) -> Record:
 
 
 def _by_level(side: pd.DataFrame) -> pd.DataFrame:
-    means = side.groupby(_LEVEL)["score"].transform("mean")
-    return side.assign(score=means, generation=0).drop_duplicates(_LEVEL)
+    means = side.groupby(_LEVEL)[_BOUNDS].transform("mean")
+    return side.assign(**{name: means[name] for name in _BOUNDS}, generation=0).drop_duplicates(
+        _LEVEL
+    )
 
 
 def _on_levels_of(units: pd.DataFrame, side: pd.DataFrame) -> pd.DataFrame:
-    return side.merge(units[_LEVEL]).dropna(subset="score")
+    """With the depth that `units` give them, which a missing trial does not know."""
+    return side.drop(columns="depth").merge(units[[*_LEVEL, "depth"]]).dropna(subset="score")

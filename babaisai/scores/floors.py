@@ -32,7 +32,8 @@ class Floor(NamedTuple):
 
 def floor_of(units: pd.DataFrame, measure: str | None = None) -> Floor:
     """The floor of a measure of single boards, or by default of the units' headline score."""
-    boards = units.drop_duplicates(["test", "seed", "level"])
+    known = units.dropna(subset=["board", "reference"], how="all")  # a missing trial has neither
+    boards = known.drop_duplicates(["test", "seed", "level"])
     if boards.empty:
         return Floor(math.nan)
     if boards["suite_number"].nunique() > 1:
@@ -51,19 +52,27 @@ def floor_of(units: pd.DataFrame, measure: str | None = None) -> Floor:
     return max(floors, key=lambda floor: floor.score)
 
 
+def chance_of_guess(boards: pd.DataFrame) -> pd.Series:
+    """That a coin gets all the choices of a board right. It is 0 off the ladder."""
+    choices = boards["choices"].map(lambda text: len(json.loads(text)), na_action="ignore")
+    return (0.5 ** choices.astype(float)).fillna(0)
+
+
 def _blind_scores(boards: pd.DataFrame, measure: str | None) -> Iterator[tuple[Blind, list[float]]]:
     """Each blind player, with its score on each board."""
     texts, references = (boards[name].fillna("").tolist() for name in ("board", "reference"))
     measures = [measure] * len(boards) if measure else boards["headline"].tolist()
+    of_plans, on_ladder = set(measures) <= _ANY_VALID.keys(), boards["choices"].notna()
+    if of_plans and on_ladder.any():
+        yield Blind.GUESSING, chance_of_guess(boards).tolist()
+        if on_ladder.all():  # a coin set each choice, so another player can lead only by luck
+            return
     posed = list(zip(texts, references, measures, strict=True))
     counts = Counter(sorted(filter(None, references), key=len))
     for answer in [answer for answer, _ in counts.most_common(_MOST_CONSTANTS)] or ["none"]:
         yield Blind.CONSTANT, [_earns(answer, *level) for level in posed]
-    if all(texts) and set(measures) <= _ANY_VALID.keys():
+    if all(texts) and of_plans:
         yield Blind.RULES_ONLY, [_earns(_guess(level[0]), *level) for level in posed]
-        if boards["choices"].notna().any():
-            choices = boards["choices"].fillna("")
-            yield Blind.GUESSING, [0.5 ** len(json.loads(text)) if text else 0 for text in choices]
 
 
 def _earns(answer: str, board: str, reference: str, measure: str) -> float:

@@ -1,46 +1,45 @@
-"""The ranking: one score for each run, on the levels that it shares with its rivals."""
+"""The ranking: one score for each run, on all the levels that it was asked.
+
+No run's score depends on another run. Runs are ranked together only if they were asked the same.
+"""
 
 from itertools import combinations
-from statistics import median
 
 import numpy as np
 import pandas as pd
 
-from babaisai.scores.averages import Record
+from babaisai.scores.averages import Record, count_gaps
 from babaisai.scores.comparison import compare_runs
 from babaisai.scores.floors import floor_of
 from babaisai.scores.power import ALPHA
-from babaisai.scores.statistics import gap, holm, sample
-from babaisai.scores.units import SPENT, count_players, estimate_of, measures_of
+from babaisai.scores.statistics import gap_between, holm, sample
+from babaisai.scores.units import SPENT, Bounds, count_players, estimate_of, measures_of
 
 _PLACE = ["mode", "headline", "suite", "family", "seed", "level"]
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
 _COLUMNS = (
     *("label", "score", "low", "high", "floor", "group", "rank", "tied_with", *_HORIZON.values()),
     *(*SPENT, "output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
-    *("trials", "levels", "levels_left_out", "failed", "partial", "people"),
+    *("trials", "levels", "levels_left_out", "failed", "partial", "people", "at_most", "missing"),
 )
 # `compare` multiplies the overall p-value by at most this: the whole, suites, families and horizon.
 _MOST_CORRECTION = 4
+_TINY = 1e-9  # two sums of the same scores differ by less
 
-Boards = dict[int, int]  # the number of the board at each place that has a score
+Boards = dict[int, str]  # by place, the fingerprint of each board that is known
 
 
 def ranking_of(units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run, by group and then best first. Runs with no score come last."""
-    units = units.assign(
-        place=units.groupby(_PLACE, sort=False, dropna=False).ngroup(),
-        board_number=units["fingerprint"].factorize()[0],
-    )
-    runs = {label: _whole_run(own) for label, own in units.groupby("label", sort=False)}
-    scored, rows = units[units["scored"]], []
-    for group, (labels, boards) in enumerate(_groups(scored, runs), start=1):
-        own = scored[scored["label"].isin(labels)]
-        levels = own.groupby("label")["place"].nunique()
-        for row in _ranked(own[own["place"].map(boards) == own["board_number"]]):
-            row.update(group=group, levels_left_out=levels[row["label"]] - row["levels"])
-            rows.append(runs.pop(row["label"]) | row)
-    rows += [run | {"tied_with": [], "trials": 0, "levels": 0} for run in runs.values()]
+    """A row for each run, by group and then best first. Runs with no rank come last."""
+    units = units.assign(place=units.groupby(_PLACE, sort=False, dropna=False).ngroup())
+    runs = {str(label): own for label, own in units.groupby("label", sort=False)}
+    scored = {label: own for label, own in runs.items() if own["scored"].any()}
+    rows = [
+        row | {"group": group}
+        for group, labels in enumerate(_groups(scored), start=1)
+        for row in _ranked({label: runs[label] for label in labels})
+    ]
+    rows += [_whole_run(own) for label, own in runs.items() if label not in scored]
     table = pd.DataFrame(rows, columns=_COLUMNS)
     for theirs, ours in _HORIZON.items():
         table[ours] = table["label"].map(horizons.set_index("label")[theirs]).astype(float)
@@ -50,90 +49,93 @@ def ranking_of(units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
 
 
 def _whole_run(units: pd.DataFrame) -> Record:
-    failed, partial = int((units["status"] == "error").sum()), bool(units["partial"].any())
+    scored = units[units["scored"]]
     return {
         **{name: units[name].iloc[0] for name in ("label", "model", "mode")},
         **{name: units[name].sum(skipna=False) for name in SPENT},
-        "failed": failed,
-        "partial": partial,
-        "incomplete": partial or failed > len(units) / 2,
+        **{f"{name}_per_trial": scored[name].mean(skipna=False) for name in SPENT},
+        **count_gaps(units),
+        "trials": len(scored),
+        "levels": scored["place"].nunique(),
+        "levels_left_out": units["place"].nunique() - scored["place"].nunique(),
         "people": count_players(units),
+        "tied_with": [],
     }
 
 
-def _groups(scored: pd.DataFrame, runs: Record) -> list[tuple[list[str], Boards]]:
-    """The labels that can be ranked together, and the boards that they share.
-
-    An incomplete run with under half of the median run's levels would leave the others little to
-    be ranked on, so such runs are grouped among themselves, last.
-    """
-    boards = {
-        str(label): dict(zip(own["place"].tolist(), own["board_number"].tolist(), strict=True))
-        for label, own in scored.groupby("label", sort=False)
-    }
-    usual = median(map(len, boards.values())) if boards else 0
-    behind = {k: own for k, own in boards.items() if runs[k]["incomplete"] and len(own) < usual / 2}
-    ahead = {label: own for label, own in boards.items() if label not in behind}
-    return _gather(ahead) + _gather(behind)
-
-
-def _gather(boards: dict[str, Boards]) -> list[tuple[list[str], Boards]]:
-    """Put each run in the first group that has mostly the same boards. Large groups come first."""
-    groups: list[tuple[list[str], Boards]] = []
-    for label in sorted(boards, key=lambda label: -len(boards[label])):
-        for index, (labels, shared) in enumerate(groups):
-            same = dict(shared.items() & boards[label].items())
-            # A few are not enough: under two salts, a small family draws the same board by chance.
-            if len(same) > len(shared.keys() & boards[label].keys()) / 2:
-                groups[index] = [*labels, label], same
+def _groups(runs: dict[str, pd.DataFrame]) -> list[list[str]]:
+    """The labels of runs that were asked the same levels. Groups with more levels come first."""
+    groups: list[tuple[list[str], set[int], Boards]] = []
+    known = {label: own.dropna(subset="fingerprint") for label, own in runs.items()}
+    for label in sorted(runs, key=lambda label: -known[label]["place"].nunique()):
+        asked = set(runs[label]["place"])
+        own = dict(zip(known[label]["place"], known[label]["fingerprint"], strict=True))
+        for labels, places, boards in groups:
+            if asked == places and all(boards.get(at, own[at]) == own[at] for at in own):
+                labels.append(label)
+                boards.update(own)
                 break
         else:
-            groups.append(([label], boards[label]))
-    return sorted(groups, key=lambda group: -len(group[0]))
+            groups.append(([label], asked, own))
+    groups.sort(key=lambda group: (-len(group[2]), -len(group[0])))
+    return [labels for labels, _, _ in groups]
 
 
-def _ranked(shared: pd.DataFrame) -> list[Record]:
+def _ranked(runs: dict[str, pd.DataFrame]) -> list[Record]:
     """The rows of one group, best first."""
-    runs = {str(label): own for label, own in shared.groupby("label", sort=False)}
-    estimates = {label: estimate_of(own, "correct") for label, own in runs.items()}
-    labels = sorted(runs, key=lambda label: (-round(estimates[label].mean, 9), label))
-    apart = _told_apart(shared, runs)
+    found = {label: estimate_of(own, "correct") for label, own in runs.items()}
+    order = sorted(runs, key=lambda label: (-round(found[label].mean, 9), label))
+    ranked = [label for label in order if _has_sure_place(found[label], list(found.values()))]
+    apart = _told_apart({label: runs[label] for label in ranked}) if len(ranked) > 1 else set()
+    fullest = next(iter(runs.values()))
     covered: Record = {
-        "floor": floor_of(shared).score,
-        "suites": list(shared["suite"].unique()),
-        "measure": measures_of(shared),
-        "levels": shared["place"].nunique(),
+        "floor": floor_of(fullest).score,
+        "suites": list(fullest["suite"].unique()),
+        "measure": measures_of(fullest),
     }
     rows = []
-    for rank, label in enumerate(labels, start=1):
-        own, found = runs[label], estimates[label]
-        row = covered | {f"{name}_per_trial": own[name].mean(skipna=False) for name in SPENT}
-        row.update(label=label, rank=rank, trials=len(own))
-        row.update(score=found.mean, low=found.low, high=found.high)
-        tied = [other for other in labels if other != label and {label, other} not in apart]
-        rows.append(row | {"tied_with": tied})
+    for label in sorted(order, key=lambda label: label not in ranked):
+        row = _whole_run(runs[label]) | covered | vars(found[label]) | {"score": found[label].mean}
+        if label in ranked:
+            tied = [other for other in ranked if other != label and {label, other} not in apart]
+            row.update(rank=ranked.index(label) + 1, tied_with=tied)
+        rows.append(row)
     return rows
 
 
-def _told_apart(shared: pd.DataFrame, runs: dict[str, pd.DataFrame]) -> set[frozenset[str]]:
+def _has_sure_place(own: Bounds, others: list[Bounds]) -> bool:
+    """Whether no gap could change its order. A run with wider bounds cannot cost it its rank."""
+    width = own.at_most - own.mean
+    return width == 0 or all(
+        max(own.mean - other.at_most, other.mean - own.at_most) > _TINY
+        for other in others
+        if other is not own and other.at_most - other.mean < width + _TINY
+    )
+
+
+def _told_apart(runs: dict[str, pd.DataFrame]) -> set[frozenset[str]]:
     """The pairs that differ by the overall test of `compare`, after Holm's correction for all.
 
     That test is repeated here on arrays, because a whole comparison of every pair would be slow.
     """
     trial = ["suite_number", "test", "seed", "unit", "generation"]
-    table = shared.groupby([*trial, "label"])[["correct", "cluster"]].mean().unstack("label")
+    by_trial = pd.concat(runs.values()).groupby([*trial, "label"])
+    table = by_trial[["correct", "correct_at_most", "cluster"]].mean().unstack("label")
     suite, test, seed, unit = (table.index.get_level_values(name).to_numpy() for name in trial[:4])
-    scores = {label: table["correct", label].to_numpy() for label in runs}
-    clusters = {label: table["cluster", label].to_numpy() for label in runs}
+    worst, best, clusters = (
+        {label: table[name, label].to_numpy() for label in runs}
+        for name in ("correct", "correct_at_most", "cluster")
+    )
     plain, pooled = {}, {label for label, own in runs.items() if count_players(own) > 1}
     for one, other in combinations(runs, 2):
-        difference = scores[one] - scores[other]
+        least, most = worst[one] - best[other], best[one] - worst[other]
         cluster = np.where(clusters[other] < 0, clusters[one], seed)
         if pooled & {one, other}:
             plain[one, other] = compare_runs([(runs[one], runs[other])], "correct")[0]["p"]
-        elif (both := ~np.isnan(difference)).any():
-            columns = (column[both] for column in (difference, test, seed, unit, cluster, suite))
-            plain[one, other] = gap(sample(*columns)).p
+        elif (both := ~np.isnan(least)).any():
+            place = [column[both] for column in (test, seed, unit, cluster, suite)]
+            found = gap_between(sample(least[both], *place), sample(most[both], *place))
+            plain[one, other] = found.p
     apart = set()
     corrected, _ = holm(list(plain.values()), [1] * len(plain))
     for (one, other), p in zip(plain, corrected, strict=True):

@@ -182,6 +182,15 @@ def gap(differences: Sample, alpha: float = ALPHA, sides: Sequence[Sample] = ())
     return Gap(mean, max(-1.0, mean - margin), min(1.0, mean + margin), p)
 
 
+def gap_between(
+    least: Sample, most: Sample, alpha: float = ALPHA, sides: Sequence[Sample] = ()
+) -> Gap:
+    """The same for differences of which only bounds are known. It must hold at both of them."""
+    lower, upper = gap(least, alpha, sides), gap(most, alpha, sides)
+    p = max(lower.p, upper.p) if lower.mean * upper.mean > 0 or math.isnan(lower.p) else 1.0
+    return Gap(lower.mean, min(lower.low, upper.low), max(lower.high, upper.high), p)
+
+
 def holm(p_values: Sequence[float], weights: Sequence[float]) -> tuple[list[float], list[float]]:
     """Holm's weighted correction: the corrected p-values, and the level at which each is tested.
 

@@ -20,6 +20,7 @@ from babaisai.runs.contents import Trial
 from babaisai.runs.costs.tariff import total
 from babaisai.runs.run import Folders, Run, load_runs
 from babaisai.scores.columns import COLUMNS, TOKENS
+from babaisai.scores.missing import missing_column, pair_name
 from babaisai.scores.units import SPENT, correct_by_pair
 from babaisai.tasks.modes.mode import Score
 from babaisai.tasks.modes.registry import mode_of_run
@@ -49,6 +50,7 @@ def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     batches = (run.trials[start : start + _BATCH] for start in range(0, len(run.trials), _BATCH))
     table = pd.concat([_table(_rows(run, b, texts), varying) for b in batches], ignore_index=True)
     table["correct"] = correct_by_pair(table)  # which changes only twins, in suites with pairs
+    table["missing"] = pd.Series(missing_column(run), dtype=COLUMNS["missing"])
     # The trials share evenly what was spent on study turns, lost attempts and unfinished episodes.
     spent = token_columns(run.usage) | {"cost": run.cost}
     for name in SPENT:
@@ -83,11 +85,10 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         status = "truncated" if score.outcome == "truncated" else status
     steps = level.reference.steps if level.reference else ()
     seconds = [reply.start.seconds for reply in trial.stored if reply.start.seconds is not None]
-    pair = f"{question.suite}/{question.family}/{question.seed}/{question.pair}"
     return {
         **vars(score),
         **{name: getattr(question, name) for name in ("suite", "family", "seed", "level")},
-        "pair": None if question.pair is None else pair,
+        "pair": pair_name(question.suite, question.family, question.seed, question.pair),
         "generation": trial.generation,
         "status": status,
         "headline": headline,

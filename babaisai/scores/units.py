@@ -3,13 +3,19 @@
 A unit is what earns one headline score: a level, or a pair of twins. The table of units keeps a
 row for each trial, because measures such as `valid` are of single boards, but it has no `pair` and
 no `participant`. The statistics see only `unit`, `cluster` and `player`.
+
+A trial that failed or is missing is a gap. Hard trials fail most, so to leave gaps out would
+flatter. Each measure counts them as lost, and has a twin, such as `valid_at_most`, that counts them
+as won. The truth lies between the two.
 """
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
 
+from babaisai.scores.missing import MISSING, with_missing
 from babaisai.scores.statistics import Estimate, Sample, estimate, sample
 from babaisai.tasks.modes.mode import pair_score
 
@@ -17,7 +23,7 @@ PLACE = ("test", "seed", "unit", "cluster", "suite_number")  # in the order that
 SPENT = ("input_tokens", "output_tokens", "cost")
 _COPIED = (
     *("label", "model", "mode", "view", "shots", "study", "suite", "family", "seed", "level"),
-    *("generation", "headline", "status", "outcome", "won", "seconds"),
+    *("generation", "headline", "status", "outcome", "seconds"),
     *("board", "fingerprint", "reference", "choices", "depth"),
 )
 
@@ -27,9 +33,16 @@ class Measure(NamedTuple):
     paired: bool = False  # whether its units have two boards
 
 
+@dataclass(frozen=True)
+class Bounds(Estimate):
+    """`mean` counts the gaps as lost and `at_most` as won. The interval allows for both."""
+
+    at_most: float
+
+
 def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     """From trials with a `label`. Every score is a float, and NaN where it does not apply."""
-    trials = trials.reset_index(drop=True)
+    trials = _without_absent_players(with_missing(trials)).reset_index(drop=True)
     test = trials.groupby(["suite", "family"], sort=False).ngroup()
     twins = trials.groupby(["label", "suite", "family", "seed", "pair"])["level"]
     first_level = twins.transform("min").fillna(trials["level"]).astype(int)
@@ -41,8 +54,20 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     twin_is_right |= (trials["headline"] == "valid") & valid.fillna(False)
     unwinnable = trials["reference"] == "none"
     right_call = trials["plan"].notna() & ((trials["plan"] == "none") == unwinnable)
-    call_counts = unwinnable.groupby(test).transform("any") & valid.notna()
+    call_counts = unwinnable.groupby(test).transform("any")
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
+    no_reply = trials["status"].isin(["error", MISSING])
+    gap = no_reply | (paired & trials["correct"].isna())
+
+    def bounds(name: str, scores: pd.Series, gaps: pd.Series) -> dict[str, pd.Series]:
+        """A measure that a run has no score for, such as that of another mode, stays NaN."""
+        gaps = gaps & scores.notna().groupby(trials["label"]).transform("any")
+        scores = scores.astype(float)
+        return {name: scores.mask(gaps, 0), f"{name}_at_most": scores.mask(gaps, 1)}
+
+    # Both twins carry the score of their pair, which must count only once.
+    counts = trials["level"] == first_level
+    calls = right_call.astype(float).where(call_counts & valid.notna())
     return trials.reindex(columns=_COPIED).assign(
         test=test,
         suite_number=trials["suite"].factorize()[0],
@@ -51,18 +76,18 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
         cluster=trials["seed"].mask(independent, -1 - unit),
         player=trials.get("participant", math.nan),  # missing for a model
         partial=trials.get("partial", False),
-        scored=trials["correct"].notna() & (trials["status"] != "error"),
-        # Both twins carry the score of their pair, which must count only once.
-        correct=trials["correct"].astype(float).where(trials["level"] == first_level),
+        scored=trials["correct"].notna() & ~no_reply,
+        **bounds("correct", trials["correct"].where(counts), gap & counts),
         board_is_right=trials["correct"].fillna(False).mask(paired, twin_is_right),
         vote=trials["plan"].factorize()[0],  # -1 where no answer could be read
-        exact=trials["exact"].astype(float),
-        valid=valid.astype(float),
+        **bounds("exact", trials["exact"], no_reply & trials["unique"]),
+        **bounds("valid", valid, no_reply),
+        **bounds("won", trials["won"], no_reply),
         # If no shortest plan is proven, only wrong plans have a `minimal`. Dropping the others
         # would count every miss and no hit, so they are compared with the shortest known plan.
-        minimal=trials["minimal"].fillna(valid).astype(float),
+        **bounds("minimal", trials["minimal"].fillna(valid), no_reply),
         unproven=(valid & trials["minimal"].isna()).fillna(False).astype(bool),
-        right_call=right_call.astype(float).where(call_counts),
+        **bounds("right_call", calls, no_reply & call_counts),
         moves_over_best=(trials["moves_made"] / trials["best_moves"]).where(wins).astype(float),
         **{name: _with_overhead(trials, name) for name in SPENT},
     )
@@ -94,12 +119,35 @@ def sample_of(units: pd.DataFrame, measure: str) -> Sample:
     return sample(*(column[known] for column in columns))
 
 
-def estimate_of(units: pd.DataFrame, measure: str) -> Estimate:
-    """In per cent."""
-    if units[measure].isna().all():
-        return Estimate(math.nan, math.nan, math.nan, math.nan)
-    found = estimate(sample_of(units, measure))
-    return Estimate(100 * found.mean, 100 * found.std, 100 * found.low, 100 * found.high)
+def has_gaps(units: pd.DataFrame, measure: str) -> bool:
+    return bool((units[measure] < units[f"{measure}_at_most"]).any())
+
+
+def at_best(units: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The units as they would be if every gap was won."""
+    return units.assign(**{measure: units[f"{measure}_at_most"]})
+
+
+def estimate_of(units: pd.DataFrame, measure: str) -> Bounds:
+    """In per cent. It is NaN if there is nothing but gaps."""
+    if not (units[measure] == units[f"{measure}_at_most"]).any():
+        return Bounds(*[math.nan] * 5)
+    worst = best = estimate(sample_of(units, measure))
+    if has_gaps(units, measure):
+        best = estimate(sample_of(units, f"{measure}_at_most"))
+    low, high = min(worst.low, best.low), max(worst.high, best.high)
+    return Bounds(*(100 * share for share in (worst.mean, worst.std, low, high, best.mean)))
+
+
+def _without_absent_players(trials: pd.DataFrame) -> pd.DataFrame:
+    """People come and go, each in an order of their own. A study lacks what nobody answered."""
+    if "participant" not in trials:
+        return trials
+    missing = trials["status"] == MISSING
+    level = [trials[name] for name in ("label", "suite", "family", "seed", "level")]
+    answered = (~missing).groupby(level).transform("any")
+    is_study = trials.groupby("label")["participant"].transform("nunique") > 1
+    return trials[~(missing & is_study & answered)]
 
 
 def _with_overhead(trials: pd.DataFrame, name: str) -> pd.Series:
@@ -107,4 +155,5 @@ def _with_overhead(trials: pd.DataFrame, name: str) -> pd.Series:
     own = trials[name].astype(float)
     if f"overhead_{name}" not in trials:  # as in a table that 0.1.0 made
         return own.mask(own.isna() & (trials["status"] == "error"), 0)
-    return own.fillna(0) + trials[f"overhead_{name}"].astype(float)
+    spent = own.fillna(0) + trials[f"overhead_{name}"].astype(float)
+    return spent.mask(trials["status"] == MISSING, 0)

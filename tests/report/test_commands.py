@@ -3,7 +3,11 @@
 import csv
 import itertools
 import json
+import os
+import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -130,6 +134,7 @@ def test_compare_says_which_is_better(tmp_path):
     babaisai.evaluate(["baseline/solver", "baseline/goto"], "figure6", **options)
     text = run("compare", tmp_path / "baseline-goto", tmp_path)
     assert "solver (1-shot) is better than baseline/goto (1-shot) by 100.0 points" in words(text)
+    assert re.search(r"points \(95% interval: \+\d+\.\d to \+100\.0\), which is", words(text))
     assert max(map(len, text.splitlines())) <= 80
 
 
@@ -159,6 +164,18 @@ def test_mistakes_are_refused_before_anything_is_written(runs, tmp_path):
         with pytest.raises(UserError, match=message):
             run(*arguments)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("closed", [["stdout"], ["stdout", "stderr"]], ids=" and ".join)
+def test_files_are_written_before_a_pipe_can_close(runs, tmp_path, closed):
+    reader, writer = os.pipe()
+    os.close(reader)
+    files = ["--html", tmp_path / "r.html", "--figures", tmp_path]
+    streams = {"stderr": subprocess.PIPE} | dict.fromkeys(closed, writer)
+    result = subprocess.run([sys.executable, "-m", "babaisai", "report", runs, *files], **streams)
+    os.close(writer)
+    assert (tmp_path / "r.html").read_text("utf-8").rstrip().endswith("</html>")
+    assert (tmp_path / "outcomes.svg").exists() and not result.stderr
 
 
 def test_a_pipe_that_takes_only_ascii(cli, runs):

@@ -34,7 +34,7 @@ def test_a_partial_run_is_marked_and_not_told_to_use_more_seeds(runs, tmp_path, 
     (folder / "replies.jsonl").write_bytes(b"".join(lines[:3]))
     text = said(capsys, folder, brief=False)
     assert text.startswith("Partial ranking") and "1. baseline/solver (2-shot) [partial]" in text
-    assert "cell weighs the same" in text and "--seeds" not in text
+    assert "16.7 to 100.0" in text and "--seeds" not in text
 
 
 def test_an_episode_of_replies_that_are_cut_off_needs_tokens_and_not_turns(out, capsys):

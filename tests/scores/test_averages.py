@@ -30,7 +30,7 @@ def test_the_papers_figures_come_out_of_cells_that_are_made_up_to_fit_them(count
 
 def test_failed_requests_are_neither_wrong_nor_vanished():
     row = whole(trial("error" if g < 3 else "exact", generation=g) for g in range(10))
-    assert (row["mean"], row["answered"], row["failed"], row["trials"]) == (100, 7, 3, 10)
+    assert list(row[["mean", "at_most", "answered", "failed", "trials"]]) == [70, 100, 7, 3, 10]
 
 
 def test_only_failures_give_no_score():
@@ -56,6 +56,8 @@ def test_a_board_that_is_drawn_twice_is_one_distinct_level():
         (["exact", "exact", "absent", "absent", "not-win"], 50, [40, 70, 100]),
         (["exact", "absent", "absent", "absent", "absent"], 0, [20, 40, 100]),
         (["exact", "unparsed", "unparsed", "truncated", "refused"], 100, [20, 40, 100]),
+        (["exact", "exact", "absent", "error", "error"], 0, [40, 70, 100]),
+        (["exact", "exact", "exact", "absent", "error"], 100, [60, 90, 100]),
         (["unparsed"] * 5, 0, [0, 0, 0]),
     ],
 )

@@ -3,6 +3,7 @@
 import pytest
 
 from babaisai import UserError, report
+from babaisai.report.wording import gap_interval
 from tests.scores.frames import always, frame, grid, never, trial
 
 
@@ -35,11 +36,24 @@ def test_an_interval_excludes_zero_just_when_the_verdict_names_a_better_run(seed
     assert composition["gap"] == 100 and composition["p"] < 0.1
 
 
-def test_only_trials_that_both_answered_are_compared():
+def test_only_trials_that_both_were_asked_are_compared():
     first = frame(grid(lambda _, seed, *__: seed < 3, generations=1))
     second = frame([*grid(always, seeds=3, generations=1), trial("error", seed=3)])
     row = report.compare(first, second).iloc[0]
-    assert (row["trials"], row["seeds"], row["first_mean"], row["gap"]) == (3, 3, 100, 0)
+    assert list(row[["trials", "first_mean", "second_mean", "second_at_most"]]) == [4, 75, 75, 100]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "shown"),
+    [
+        (-39.52, -0.31, "-39.6 to -0.3"),
+        (-39.52, -0.031, "-39.52 to -0.03"),
+        (-0.01, 7, "-0.1 to +7.0"),
+        (-40, 0, "-40.0 to 0.0"),
+    ],
+)
+def test_a_rounded_interval_excludes_zero_if_the_true_one_does(low, high, shown):
+    assert gap_interval(low, high) == shown
 
 
 def test_other_boards_are_not_shared_trials():

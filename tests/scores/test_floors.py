@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import pytest
-
 from babaisai import evaluate, load_results, report
 from tests.scores.frames import frame, trial
+from tests.support import FULL
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -39,6 +38,14 @@ def test_no_blind_baseline_scores_above_the_floor():
     assert (by_family["impossible"], by_family["twins"]) == (50, 0)
 
 
+def test_a_blind_guess_fails_the_held_out_gates(out):
+    size = {"seeds": 20 if FULL else 1, "shots": 0, "view": "text", "quiet": True}
+    trials = evaluate("baseline/rules-only", "held-out-gates", out=out, **size)
+    (row,) = report.ranking(trials).to_dict("records")
+    print(f"\n{row['levels']} levels: floor {row['floor']:.1f}, rules-only {row['score']:.1f}")
+    assert row["score"] <= 10 and row["floor"] <= (10 if FULL else 25)
+
+
 def test_a_constant_answer_earns_every_level_on_which_it_is_valid():
     """The reference of the second level is not the constant, and the constant is still valid."""
     longer = "break[wall is stop], make[wall is stop], break[wall is stop], make[key is win]"
@@ -47,6 +54,6 @@ def test_a_constant_answer_earns_every_level_on_which_it_is_valid():
     assert floors(frame(rows)).iloc[0].tolist() == [100, "one constant answer"]
 
 
-def test_the_floor_leaves_out_the_levels_that_the_score_does():
+def test_the_floor_covers_the_levels_that_the_score_does():
     failed = trial("error", level=1, reference="goto[moon]", board=None)
-    assert floors(frame([trial(), failed]))["floor"].tolist() == [pytest.approx(100)] * 2
+    assert floors(frame([trial(), failed]))["floor"].tolist() == [50, 50]

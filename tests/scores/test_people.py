@@ -4,6 +4,7 @@
 """
 
 import itertools
+import json
 import math
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ import pytest
 from scipy import special
 
 from babaisai import report
-from babaisai.scores.horizon import fit
+from babaisai.report.tables.details import generation_tables
+from babaisai.scores.curve import fit
 from babaisai.scores.statistics import estimate, gap, sample
 from tests.scores.frames import always, frame, grid, never
 from tests.scores.test_horizon import STEPS, logistic, trials_of
@@ -150,6 +152,23 @@ def test_every_person_is_paired_with_every_generation_of_a_model():
     trials = frame(runs_of(scores) + grid(never, [0], 20, 2, 5))
     row = report.compare(trials[trials.model == "human"], trials[trials.model != "human"]).iloc[0]
     assert row["gap"] == pytest.approx(100 * 11 / 12) and row["verdict"] == "first is better"
+
+
+def test_participants_have_no_pass_at_k_and_no_vote():
+    rows = report.scores(frame(runs_of(np.eye(3).reshape(3, 1, 3, 1))))
+    assert list(rows.filter(like="pass@")) == ["pass@1"] and rows["majority"].isna().all()
+    assert generation_tables(rows) == []
+
+
+def test_a_study_lacks_only_the_levels_that_nobody_answered():
+    def stopping(people):
+        rows = [row for row in runs_of(np.ones((3, 1, 4, 1))) if row["seed"] < 3]
+        rows += runs_of(np.ones((3, 1, 4, 1)))[4 * people + 3 :: 4]
+        for row in rows[2 : 3 * people : 3]:
+            row["missing"] = json.dumps([["room", "0", 3, 0, 0, None, "exact", False]])
+        return list(report.ranking(frame(rows)).loc[0, ["score", "at_most"]])
+
+    assert (stopping(2), stopping(3)) == ([100, 100], [75, 100])
 
 
 def test_two_studies_are_not_pooled_with_each_other():

@@ -1,11 +1,16 @@
 """The ranking of made-up trials."""
 
+from itertools import pairwise
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from babaisai import Reply, load_results, report
 from babaisai.models import Usage
 from tests.running import Recorder, run
 from tests.scores.frames import always, frame, grid, never, trial
+from tests.support import FULL
 
 PLAIN = {"view": "text", "generations": 1}
 
@@ -42,12 +47,26 @@ def test_a_suite_weighs_as_its_families_however_many_seeds_it_has():
     assert rows.loc["test/a", "score"] == pytest.approx(75)
 
 
-def test_a_suite_or_level_that_a_rival_lacks_does_not_count():
+def test_runs_that_were_asked_other_suites_each_keep_their_own():
     more = grid(always, "ab", model="more", suite="easy")
-    failing = [*grid(never, seeds=4, model="less"), trial("error", seed=4, model="less")]
-    rows = ranked(more, grid(lambda _, seed, *__: seed == 4, model="more"), failing)
-    assert rows.loc["more", ["score", "levels", "levels_left_out"]].tolist() == [0, 4, 11]
-    assert rows.loc["less", "failed"] == 1 and list(rows["suites"]) == [["room"]] * 2
+    rows = ranked(grid(never, model="less"), more, grid(never, model="more"))
+    assert rows[["group", "rank", "levels"]].to_numpy().tolist() == [[1, 1, 15], [2, 1, 5]]
+    assert rows["score"].to_dict() == pytest.approx({"more": 200 / 3, "less": 0})
+
+
+@given(st.lists(st.lists(st.sampled_from("wwlle"), min_size=6, max_size=6), min_size=2, max_size=4))
+@settings(max_examples=200 if FULL else 15)
+def test_no_rank_depends_on_how_the_failed_trials_would_have_ended(runs):
+    kinds = {"w": "exact", "l": "not-win", "e": "error"}
+    rows = ranked(
+        trial(kinds[ending], seed=seed, model=str(number))
+        for number, run in enumerate(runs)
+        for seed, ending in enumerate(run)
+    )
+    order = [runs[int(label)] for label in rows["rank"].dropna().sort_values().index]
+    assert all(run in order for run in runs if "e" not in run)
+    for better, worse in pairwise(order):
+        assert better.count("w") >= worse.count("w") + worse.count("e")
 
 
 def test_other_boards_and_a_run_that_has_barely_begun_are_ranked_apart():

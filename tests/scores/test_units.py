@@ -38,8 +38,9 @@ def test_twins_count_by_pair():
             for g in range(2)
         )
     ).iloc[0]
-    assert (row["mean"], row["majority"], row["pass@2"]) == (50, 50, 50)
-    assert row["valid"] == pytest.approx(100 * (1 + 0.5 + 1) / 3)
+    assert list(row[["mean", "majority", "pass@2"]]) == pytest.approx([100 / 3] * 3)
+    assert row["at_most"] == pytest.approx(200 / 3)
+    assert row["valid"] == pytest.approx(100 * (1 + 0.5 + 0.5) / 3)
 
 
 def test_levels_are_the_units_with_fixed_examples_or_none():

@@ -12,8 +12,8 @@ from babaisai.errors import UserError
 from babaisai.report.charts import style
 from babaisai.report.charts.style import FLOOR_LINE, Chart, fitted
 from babaisai.report.frames import ranking
-from babaisai.report.labels import by_model, labelled
-from babaisai.report.wording import coverage, is_unmetered, marked_label
+from babaisai.report.labels import by_model, labelled, marked_labels
+from babaisai.report.wording import coverage, is_unmetered
 
 
 class Expense(NamedTuple):
@@ -64,9 +64,9 @@ def spending_chart(trials: pd.DataFrame, ranks: pd.DataFrame, expense: Expense) 
         panels = figure.subfigures(len(groups), squeeze=False)[:, 0]
         for panel, group in zip(panels, groups, strict=True):
             _draw_group(panel, group, expense)
-        keys = []
+        keys, names = [], marked_labels(trials)
         for label, run in pd.concat(groups).iterrows():
-            name, marker = marked_label(str(label), run["partial"]), run["marker"]
+            name, marker = names[str(label)], run["marker"]
             keys.append(Line2D([], [], color=run["colour"], marker=marker, ls="", label=name))
         style.add_legend(figure, [*keys, style.floor_key()])
     return figure
@@ -106,6 +106,7 @@ def _draw_runs(axes: Axes, runs: pd.DataFrame, named: bool) -> None:
     for _, run in runs.iterrows():
         place = run["spent"], run["score"]
         axes.vlines(run["spent"], run["low"], run["high"], run["colour"], alpha=0.5, lw=1)
+        axes.vlines(run["spent"], run["score"], run["at_most"], run["colour"], alpha=0.5, lw=5)
         axes.plot(*place, run["marker"], color=run["colour"], markersize=6, zorder=3)
         if named and run["effort"]:
             axes.annotate(fitted(run["effort"]), place, (5, -9), textcoords="offset points", size=7)

@@ -17,13 +17,14 @@ from babaisai.report.charts.expenses import EXPENSES, spending_chart
 from babaisai.report.charts.steps import depth_rows, draw_depths, draw_horizons
 from babaisai.report.charts.style import FLOOR_LINE, WIDTH, Chart, fitted
 from babaisai.report.frames import outcomes, scores
-from babaisai.report.labels import by_model, labelled
+from babaisai.report.labels import by_model, labelled, marked_labels
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
 from babaisai.report.tables.details import sections
-from babaisai.report.wording import OUTCOME_COLOURS, OUTCOMES, marked_label, one_line, suite_group
+from babaisai.report.wording import OUTCOME_COLOURS, OUTCOMES, one_line, suite_group
 from babaisai.scores.averages import ALL
 from babaisai.scores.horizon import ladders
+from babaisai.scores.missing import with_missing
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import board_of
 from babaisai.views import render
@@ -45,7 +46,7 @@ def all_charts(summary: Summary) -> dict[str, Chart]:
     if not (depths := depth_rows(rows)).empty:
         charts["validity-by-depth"] = draw_depths(depths, trials)
     if runs := ladders(summary.units):
-        charts["horizon"] = draw_horizons(runs, trials)
+        charts["horizon"] = draw_horizons(runs, summary.horizons, trials)
     if not trials.empty:
         charts["outcomes"] = _outcome_chart(rows, trials)
     return charts
@@ -59,8 +60,9 @@ def chart_name(suite: str, mode: str) -> str:
 def chart(trials: pd.DataFrame, suite: str) -> Chart:
     """The score of each model on each family of a suite, under a sample board."""
     trials = labelled(trials)
-    groups = trials["suite"].map(suite_group)
-    chosen = trials[(groups == suite) | (trials["suite"] == suite)]
+    asked = with_missing(trials)
+    groups = asked["suite"].map(suite_group)
+    chosen = asked[(groups == suite) | (asked["suite"] == suite)]
     if chosen.empty:
         raise unknown("suite", suite, groups.unique())
     if chosen["mode"].nunique() > 1:
@@ -90,7 +92,8 @@ def trial_card(trial: pd.Series) -> Chart:
 
 
 def _outcome_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
-    counts = outcomes(trials.assign(suite=trials["suite"].map(suite_group)))
+    asked, marked = with_missing(trials), marked_labels(trials)
+    counts = outcomes(asked.assign(suite=asked["suite"].map(suite_group)))
     order, paired = by_model(trials).index, set(rows["suite"][rows["pairs"] > 0])
     totals = rows[rows["family"] == ALL]
     floors = totals.groupby([totals["suite"].map(suite_group), "label"])["floor"].mean()
@@ -99,7 +102,7 @@ def _outcome_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
         (suite, part.iloc[order.get_indexer(part.index.get_level_values("label")).argsort()])
         for suite, part in shares.groupby("suite", sort=False)
     ]
-    names = {label: fitted(label, _NAME_LETTERS) for label in order}
+    names = {label: fitted(marked[label], _NAME_LETTERS) for label in order}
     lines = max(name.count("\n") + 1 for name in names.values())
     with style.new_chart((0.08 + 0.14 * lines) * len(shares) + 0.35 * len(suites) + 0.6) as figure:
         sizes = [len(part) for _, part in suites]
@@ -161,7 +164,7 @@ def _suite_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     across = math.ceil(len(panels) / down)
     width = min(WIDTH, max(1.6 + 2.8 * across, 0.8 * len(looks)))
     above = min(2.2, 0.95 * shape * min(3.0, (width - 0.6) / across))
-    height, partial = down * (above + 2.1), set(rows["label"][rows["partial"]])
+    height, marked = down * (above + 2.1), marked_labels(trials)
     measure = wording.measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
     with style.new_chart(height, width) as figure:
         grid = figure.add_gridspec(2 * down, across, height_ratios=[above, 1.5] * down)
@@ -178,7 +181,7 @@ def _suite_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
                 axes.set_ylabel(f"{measure} (%)")
             else:
                 axes.tick_params(labelleft=False)
-        keys = [Patch(label=marked_label(run, run in partial), **looks[run]) for run in looks]
+        keys = [Patch(label=marked.get(run, run), **looks[run]) for run in looks]
         style.add_legend(figure, [*keys, style.floor_key()])
     return figure
 
@@ -195,9 +198,12 @@ def _draw_bars(axes: Axes, bars: pd.DataFrame, looks: dict[str, dict[str, Any]])
             continue
         # A bar starts just below zero, so that a score of 0 still shows whose it is.
         axes.bar(place, row["mean"] + 2, 0.82, bottom=-2, **looks[label])
+        figures[place] = f"{row['mean']:.0f}"
+        if (open_share := row["at_most"] - row["mean"]) > 0:
+            axes.bar(place, open_share, 0.82, bottom=row["mean"], alpha=0.25, **looks[label])
+            figures[place] += f"\nto\n{row['at_most']:.0f}"
         axes.plot([place, place], [row["low"], row["high"]], "-_", color="#222222", lw=0.8, ms=4)
         axes.plot([place - 0.5, place + 0.5], [row["floor"]] * 2, **FLOOR_LINE)
-        figures[place] = f"{row['mean']:.0f}"
     margin = 0.7 + max(0, max(len(looks), 4) - len(labels)) / 2
     axes.set(xlim=(-margin, len(labels) - 1 + margin), ylim=(-2, 103))
     axes.set_xticks(range(len(labels)), figures, fontsize=8, color="#444444")

@@ -9,11 +9,11 @@ from babaisai.errors import UserError
 from babaisai.evaluation.transports.baselines import SIGHTS
 from babaisai.plans.search.wanderer import wander
 from babaisai.report.charts.style import FLOOR_LINE, Chart, add_legend, colours, new_chart
-from babaisai.report.frames import as_units, scores
-from babaisai.report.labels import labelled
-from babaisai.report.wording import horizon_text
-from babaisai.scores.horizon import curve_of, floors_by_depth, ladders, rungs_of
-from babaisai.scores.units import estimate_of
+from babaisai.report.frames import as_units, floors_by, scores
+from babaisai.report.labels import labelled, marked_labels
+from babaisai.report.wording import horizon_of
+from babaisai.scores.horizon import curve_of, floors_by_depth, horizons_of, ladders
+from babaisai.scores.units import at_best, estimate_of, has_gaps
 from babaisai.tasks.records import board_of
 
 _MOST_PLAYED = 100  # levels of each rung, by an adversary that has no run of its own
@@ -23,9 +23,10 @@ _MARKERS = "x+"
 def horizon_chart(trials: pd.DataFrame) -> Chart:
     """Validity on each rung of the ladder, with each model's fitted curve and its horizon."""
     trials = labelled(trials)
-    if not (runs := ladders(as_units(trials))):
+    units = as_units(trials)
+    if not (runs := ladders(units)):
         raise UserError("There are no trials on two rungs of the ladder. Run --suite ladder.")
-    return draw_horizons(runs, trials)
+    return draw_horizons(runs, horizons_of(units), trials)
 
 
 def depth_chart(trials: pd.DataFrame) -> Chart:
@@ -42,7 +43,7 @@ def depth_rows(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def draw_depths(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
-    palette = colours(trials)
+    palette, names = colours(trials), marked_labels(trials)
     lines = [
         (label, suite, line)
         for label in palette
@@ -52,10 +53,10 @@ def draw_depths(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
         axes = figure.subplots()
         for index, (label, suite, line) in enumerate(lines):
             depth = line["depth"] + 0.3 * ((index + 0.5) / len(lines) - 0.5)  # side by side
-            name = label if rows["suite"].nunique() == 1 else f"{label}, {suite}"
+            name = names[label] + ("" if rows["suite"].nunique() == 1 else f", {suite}")
             axes.plot(depth, line["valid"], "o-", color=palette[label], markersize=4, label=name)
             axes.vlines(depth, line["valid_low"], line["valid_high"], palette[label], alpha=0.45)
-        axes.plot(rows.groupby("depth")["floor"].max(), label="floor", **FLOOR_LINE)
+        axes.plot(floors_by(rows, "depth"), label="floor", **FLOOR_LINE)
         axes.set(xlabel="steps in the reference plan", ylabel="valid (%)", ylim=(-3, 103))
         axes.set_xticks(rows["depth"].unique())
         axes.grid(axis="y")
@@ -63,20 +64,29 @@ def draw_depths(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     return figure
 
 
-def draw_horizons(runs: dict[str, pd.DataFrame], trials: pd.DataFrame) -> Chart:
+def draw_horizons(
+    runs: dict[str, pd.DataFrame], horizons: pd.DataFrame, trials: pd.DataFrame
+) -> Chart:
     """Each model's curve, over those of the adversaries and the floor."""
     everything, palette = pd.concat(runs.values()), colours(trials)
+    names, rows = marked_labels(trials), {row["label"]: row for row in horizons.to_dict("records")}
     depths = np.sort(everything["depth"].unique()).astype(int)
     smooth = np.geomspace(depths[0], depths[-1], 200)
     adversaries = set(everything["label"][everything["model"].isin(SIGHTS)])
+    adversaries -= {label for label in adversaries if has_gaps(runs[label], "score")}
     models = {label: runs[label] for label in palette if label in runs.keys() - adversaries}
     spread = min(0.2, 0.05 + 0.012 * len(models))  # of the points of one rung, side by side
     with new_chart(4.4) as figure:
         axes = figure.subplots()
         for index, (label, run) in enumerate(models.items()):
             curve, colour = curve_of(run), palette[label]
-            name = f"{label}: {horizon_text(curve.horizon, rungs_of(run))}"
+            name = f"{names[label]}: {horizon_of(rows[label])}"
+            if weak := rows[label]["weak_kinds"]:
+                name += f", or {horizon_of(rows[label]['without'])} without {' or '.join(weak)}"
             axes.plot(smooth, 100 * curve.at(smooth), color=colour, label=name)
+            if has_gaps(run, "score"):
+                highest = 100 * curve_of(at_best(run, "score")).at(smooth)
+                axes.fill_between(smooth, 100 * curve.at(smooth), highest, fc=colour, alpha=0.12)
             aside = 1 + spread * ((index + 0.5) / len(models) - 0.5)
             for depth, rung in run.groupby("depth"):
                 found, place = estimate_of(rung, "score"), aside * float(str(depth))
@@ -100,7 +110,7 @@ def draw_horizons(runs: dict[str, pd.DataFrame], trials: pd.DataFrame) -> Chart:
 
 def _adversary(name: str, units: pd.DataFrame) -> pd.Series:
     """Its share of wins by depth: from its own run if there is one, or else played out here."""
-    played = units[units["model"] == name]
+    played = units[(units["model"] == name) & units["scored"]]
     if played.empty:
         played = units.dropna(subset="board").drop_duplicates("board")
         played = played.groupby("depth").head(_MOST_PLAYED)

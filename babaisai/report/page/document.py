@@ -40,7 +40,9 @@ def page(summary: Summary) -> str:
         }
         for suite, mode, part in tables.sections(rows)
     ]
-    details = [] if trials.empty else [tables.outcome_table(trials), tables.generation_table(rows)]
+    details = (
+        [] if trials.empty else [tables.outcome_table(trials), *tables.generation_tables(rows)]
+    )
     html = _TEMPLATES.get_template("page.html").render(
         version=__version__,
         source=paper()["source"],

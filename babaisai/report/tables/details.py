@@ -6,6 +6,7 @@ import pandas as pd
 
 from babaisai.report import wording
 from babaisai.report.frames import outcomes, side_by_side, worded_horizons
+from babaisai.report.labels import marked_labels
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
@@ -31,7 +32,7 @@ def detail_tables(summary: Summary) -> list[Table]:
         *horizon_tables(summary.horizons),
         *suite_tables(summary.scores),
         outcome_table(summary.trials, summary.ranking["label"]),
-        generation_table(summary.scores),
+        *generation_tables(summary.scores),
         *run_tables(summary),
     ]
 
@@ -58,11 +59,8 @@ def _suite_table(rows: pd.DataFrame) -> Table:
         notes.append(f"Each model: {', '.join(count(*size) for size in sizes)}.")
     else:
         columns["trials/ levels/ seeds"] = lambda row: "/".join(map(str, _size(row)))
-    if rows["partial"].any() or rows["failed"].any():
-        notes.append(
-            "Some trials have no score yet. Each (family, seed) cell weighs the same, however few "
-            "trials it has, so a mean can differ from the plain share of the trials."
-        )
+    if rows["missing"].any() or rows["failed"].any():
+        notes.append(f"{wording.GAPS} The other columns count them as lost.")
     if first["floor"] > 0:
         notes.append(f"The floor is the score of {first['floor_by']}.")
 
@@ -70,7 +68,7 @@ def _suite_table(rows: pd.DataFrame) -> Table:
     for row in records:
         cells = [cell(row) for cell in columns.values()]
         if row["family"] == ALL:
-            body.append(Row(marked_label(row["label"], row["partial"]), cells))
+            body.append(Row(marked_label(row), cells))
         elif len(families) > 1:
             body.append(Row(row["family"], cells, nested=True))
     blank = [""] * (len(columns) - 1)
@@ -121,8 +119,10 @@ def overview_tables(rows: pd.DataFrame) -> list[Table]:
     for (group, headline), part in totals.groupby([groups, "headline"], sort=False):
         suites = [_suite_name(row) for row in part.drop_duplicates("suite").to_dict("records")]
         if len(suites) > 1:
-            partial, lines = set(part["label"][part["partial"]]), side_by_side(part, floor=True)
-            body = [Row(marked_label(k, k in partial), list(lines.loc[k])) for k in lines.index]
+            runs = part.groupby("label", as_index=False)[["partial", "failed"]].sum()
+            names = {run["label"]: marked_label(run) for run in runs.to_dict("records")}
+            lines = side_by_side(part, floor=True)
+            body = [Row(names.get(label, label), list(lines.loc[label])) for label in lines.index]
             measure = measure_name(str(headline), bool(part["pairs"].all()))
             title = f"{group or 'Suites'} side by side: {measure} (95% CI)"
             tables.append(Table(title, wording.short_names(suites) if group else suites, body))
@@ -133,34 +133,44 @@ def horizon_tables(horizons: pd.DataFrame) -> list[Table]:
     """One table, if any run is on the ladder."""
     body = []
     for row in worded_horizons(horizons).to_dict("records"):
-        cells = [row["shown"], row["shown_interval"], row["shown_floor"], f"{row['levels']:,}"]
-        body.append(Row(row["label"], cells))
+        shown = row["shown"] + "*" * bool(row["weak_kinds"])
+        cells = [shown, row["shown_interval"], row["shown_floor"], f"{row['levels']:,}"]
+        body.append(Row(marked_label(row), cells))
+    notes = wording.weak_kinds_remarks(horizons.to_dict("records"))
+    notes.append("Higher rungs also bring new kinds of choice, so a horizon measures those too.")
+    if horizons["failed"].any() or horizons["missing"].any():
+        notes.append(wording.GAPS)
     title = "Horizon: the steps at which half of the plans are valid"
-    return [Table(title, ["horizon", "95% CI", "floor", "levels"], body)] if body else []
+    return [Table(title, ["horizon", "95% CI", "floor", "levels"], body, notes)] if body else []
 
 
 def outcome_table(trials: pd.DataFrame, order: Iterable[str] | None = None) -> Table:
     body, counts = [], outcomes(trials).groupby("label", sort=False).sum()
+    names = marked_labels(trials)
     for label, kinds in (counts if order is None else counts.loc[list(order)]).iterrows():
         total = kinds.sum()
-        body.append(Row(str(label), [f"{total:,}", ""]))
+        body.append(Row(names[str(label)], [f"{total:,}", ""]))
         for kind, number in kinds[kinds > 0].items():
             name = f"{kind}: {OUTCOMES[str(kind)]}" if kind in OUTCOMES else str(kind)
             body.append(Row(name, [f"{number:,}", decimal(100 * number / total)], nested=True))
     return Table("Outcomes, by the checker's account", ["trials", "share"], body)
 
 
-def generation_table(rows: pd.DataFrame) -> Table:
-    totals = rows[rows["family"] == ALL]
+def generation_tables(rows: pd.DataFrame) -> list[Table]:
+    """One table, unless all the runs are studies: several people are not one player's attempts."""
+    totals = rows[(rows["family"] == ALL) & (rows["people"] < 2)]
     columns = [*rows.filter(like="pass@").columns, "majority", "floor"]
     body = []
     for label, part in totals.groupby("label", sort=False):
-        body.append(Row(str(label), [""] * len(columns)))
+        run = {"label": label, "partial": part["partial"].any(), "failed": part["failed"].sum()}
+        body.append(Row(marked_label(run), [""] * len(columns)))
         for row in part.to_dict("records"):
             body.append(Row(_suite_name(row), [decimal(row[name]) for name in columns], True))
     note = "pass@k: one of k generations is right. majority: the commonest answer is right."
     note += " The floor is that of one generation."
-    return Table("Over the generations of a level", columns, body, [note])
+    if totals["failed"].any() or totals["missing"].any():
+        note += " Trials that failed or are missing count as wrong."
+    return [Table("Over the generations of a level", columns, body, [note])] if body else []
 
 
 def _suite_name(row: Record) -> str:
@@ -172,4 +182,6 @@ def _size(row: Record) -> tuple[int, int, int]:
 
 
 def _mean_std(row: Record) -> str:
+    if row.get("at_most", 0) > row["mean"]:
+        return wording.bounds(row["mean"], row["at_most"])
     return decimal(row["mean"], "{:.2f}") + ("" if pd.isna(row["std"]) else f" ± {row['std']:.2f}")

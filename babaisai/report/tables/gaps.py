@@ -7,11 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from babaisai.errors import UserError
+from babaisai.report import wording
 from babaisai.report.frames import VERDICTS, comparison_rows
 from babaisai.report.layout import Row, Table
 from babaisai.report.summary import Summary, summarise
 from babaisai.report.warnings import unfinished
-from babaisai.report.wording import compared_horizons, count, measure_names
+from babaisai.report.wording import bounds, count, gap_interval, outwards, signed
 from babaisai.runs.run import load_runs, run_folders
 from babaisai.scores.averages import ALL, Record
 from babaisai.scores.comparison import Verdict
@@ -29,11 +30,11 @@ def compare_folders(first: Path, second: Path, score: str) -> list[Table | str]:
         rows = list(pair)
         shares = [row for row in rows if "rungs" not in row]
         blocks += [_table(shares), _conclusion(shares, bool(partial))]
-        blocks += [_of_horizons(row) for row in rows if "rungs" in row]
+        blocks += [_of_horizons(row, summary.horizons) for row in rows if "rungs" in row]
     blocks.append(
-        "Scores are in per cent, on shared trials only. The gap is A minus B, and the floor is the "
-        "best blind score. Intervals are clustered by seed, or by level where the examples are "
-        "fixed or absent. They and the verdicts are at 95%, corrected for "
+        "Scores are in per cent, on the trials that both were asked. The gap is A minus B, and the "
+        "floor is the best blind score. Intervals are clustered by seed, or by level where the "
+        "examples are fixed or absent. They and the verdicts are at 95%, corrected for "
         f"{count(len(result), 'comparison')} (Holm), so a large gap on few levels can be within "
         "noise."
     )
@@ -65,11 +66,11 @@ def _table(rows: list[Record]) -> Table:
     body, suite = [], None
     for row in rows:
         cells = [
-            f"{row['first_mean']:.1f}",
-            f"{row['second_mean']:.1f}",
-            f"{row['floor']:.1f}",
-            f"{row['gap']:+.1f}",
-            f"{math.floor(row['low']):+d} to {math.ceil(row['high']):+d}",
+            bounds(row["first_mean"], row["first_at_most"]),
+            bounds(row["second_mean"], row["second_at_most"]),
+            wording.decimal(row["floor"]),
+            " to ".join(dict.fromkeys(map(signed, _gap_bounds(row)))),
+            gap_interval(row["low"], row["high"]),
             (VERDICTS | _BETTER)[row["verdict"]],
         ]
         nested, suite = row["suite"] == suite, row["suite"]
@@ -79,39 +80,63 @@ def _table(rows: list[Record]) -> Table:
     notes = [f"Shared: {', '.join(sizes)}."]
     if undecided := whole["undecided"]:
         notes.append(f"An undecided plan, counted as not valid, is in {undecided} of them.")
-    measures = measure_names(whole["measures"])
+    if unscored := whole["unscored"]:
+        notes.append(f"In {unscored:,} of them a run has no score. {wording.GAPS}")
+    measures = wording.measure_names(whole["measures"])
     title = f"A: {whole['first']} against B: {whole['second']}, on {measures}"
     return Table(title, ["A", "B", "floor", "gap", "interval", "verdict"], body, notes)
 
 
-def _of_horizons(row: Record) -> str:
-    first, second, floor = compared_horizons(row)
+def _gap_bounds(row: Record) -> tuple[float, float]:
+    return row["first_mean"] - row["second_at_most"], row["first_at_most"] - row["second_mean"]
+
+
+def _of_horizons(row: Record, horizons: pd.DataFrame) -> str:
+    first, second, floor = wording.compared_horizons(row)
     text = f"The horizon is {first} for A and {second} for B, over a floor of {floor}."
-    low, high = row["low"], row["high"]
-    if math.isfinite(low) and math.isfinite(high):
-        ends = math.floor(100 * 2**low) / 100, math.ceil(100 * 2**high) / 100
-        text += f" A's is {2 ** row['gap']:.2f} times B's ({ends[0]:.2f} to {ends[1]:.2f})."
-    if row["verdict"] is Verdict.WITHIN_NOISE:
-        return f"{text} The difference is within noise."
-    return f"{text} {row['first' if row['gap'] > 0 else 'second']} plans further, beyond noise."
+    if math.isfinite(row["low"]) and math.isfinite(row["high"]):
+        low, high, digits = outwards(2 ** row["low"], 2 ** row["high"], null=1, digits=2)
+        ends = f"{low:.{digits}f} to {high:.{digits}f}"
+        if row["unscored"]:
+            text += f" The 95% interval of A's over B's is {ends}."
+        else:
+            text += f" A's is {2 ** row['gap']:.2f} times B's (95% interval: {ends})."
+    own = horizons[horizons["label"].isin([row["first"], row["second"]])]
+    remarks = wording.weak_kinds_remarks(own.to_dict("records"), mark="")
+    if row["verdict"] is not Verdict.WITHIN_NOISE:
+        claim = "has the longer horizon" if remarks else "plans further"
+        text += f" {row['first' if row['gap'] > 0 else 'second']} {claim}, beyond noise."
+    else:
+        text += " These trials do not show that either is longer."
+    return " ".join([text, *remarks])
 
 
 def _conclusion(rows: list[Record], partial: bool) -> str:
+    """A sentence to quote. It names the leader first, and gives the gap from that side."""
     whole, *parts = rows
     if whole["verdict"] is Verdict.TOO_FEW_SEEDS:
         advice = "Finish the runs first" if partial else "Run both with --seeds 5 or more"
         return f"One shared seed cannot tell a real gap from noise. {advice}."
-    points = f"{abs(whole['gap']):.1f} points"
+    least, most = _gap_bounds(whole)
+    leader, other, low, high = whole["first"], whole["second"], whole["low"], whole["high"]
+    if most < 0:
+        leader, other, least, most, low, high = other, leader, -most, -least, -high, -low
+    points = f"{bounds(abs(least), most)} points (95% interval: {gap_interval(low, high)})"
     if whole["verdict"] in _BETTER:
-        better, worse = ("first", "second") if whole["gap"] > 0 else ("second", "first")
-        return f"{whole[better]} is better than {whole[worse]} by {points}, which is beyond noise."
-    text = f"The overall gap of {points} is within noise"
+        return f"{leader} is better than {other} by {points}, which is beyond noise."
+    text = f"{leader} leads {other} by {points}, which is within noise"
+    if least < 0:
+        text = "Either run may lead, depending on the trials that have no score"
+    elif round(most, 1) == 0:
+        text = f"The gap of {points} is within noise"
     differing = [row for row in parts if row["verdict"] in _BETTER]
     places = [_name(row) if row["family"] == ALL else row["family"] for row in differing]
     if places:
         return f"{text}, but the two do differ on {', '.join(dict.fromkeys(places))}."
     more = "more --seeds" if whole["seeds"] > 1 else "more --levels"
+    if partial or whole["unscored"]:
+        more = "finishing the runs"
     return (
         f"{text}: these trials do not show that either is better. Nor do they show that the two "
-        f"are equal; {'finishing the runs' if partial else more} would narrow the interval."
+        f"are equal; {more} would narrow the interval."
     )

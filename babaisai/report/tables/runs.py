@@ -6,7 +6,7 @@ from babaisai.models.prices import dollars
 from babaisai.report.layout import Row, Table
 from babaisai.report.summary import Summary
 from babaisai.report.warnings import MOST_APART
-from babaisai.report.wording import count, decimal, interval, is_unmetered
+from babaisai.report.wording import count, decimal, interval, is_unmetered, marked_label
 from babaisai.scores.averages import ENDINGS
 from babaisai.scores.columns import TOKENS
 
@@ -49,7 +49,8 @@ def _participants(summary: Summary) -> Table:
     for person in summary.participants.to_dict("records"):
         cells = [decimal(person["score"]), interval(person), f"{person['floor']:.1f}"]
         cells += [f"{person['trials']:,}", decimal(person["seconds"])]
-        body.append(Row(summary.own_label(person["label"], person["participant"]), cells))
+        label = summary.own_label(person["label"], person["participant"])
+        body.append(Row(marked_label(person | {"label": label, "failed": 0}), cells))
     note = "Each is scored on all the levels that they answered. Seconds are the median of a trial."
     return Table("Participants", ["score", "95% CI", "floor", "trials", "seconds"], body, [note])
 

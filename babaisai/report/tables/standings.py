@@ -11,7 +11,7 @@ from babaisai.report import wording
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
-from babaisai.report.wording import count, horizon_text, is_unmetered, listed, marked_label
+from babaisai.report.wording import count, horizon_text, is_unmetered, marked_label
 from babaisai.scores.averages import ALL, Record
 
 
@@ -25,18 +25,18 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     runs = group.to_dict("records")
     first, ranks = runs[0], {run["label"]: run["rank"] for run in runs}
     columns: dict[str, Callable[[Record], str]] = {
-        "score": lambda run: f"{run['score']:.1f}",
+        "score": lambda run: wording.bounds(run["score"], run["at_most"]),
         "95% CI": wording.interval,
     }
     floor = {"score": f"{first['floor']:.1f}"}
-    shared = " that all the runs answered" if len(runs) > 1 else ""
+    levels = count(first["levels"] + first["levels_left_out"], "level")
     weights = ", with suites weighted by their families" if len(first["suites"]) > 1 else ""
-    method = f"Scores are in per cent, on {count(first['levels'], 'level')}{shared}{weights}."
+    method = f"Scores are in per cent, on {levels}{weights}."
     method += " The floor is the best blind score."
     notes = list(_remarks(group, summary.scores))
-    if len(runs) > 1:
-        columns["tied with"] = lambda run: _spans(ranks[label] for label in run["tied_with"])
-        pairs = count(math.comb(len(runs), 2), "pair")
+    if (ranked := group["rank"].count()) > 1:
+        columns["tied with"] = lambda run: _ties(run, ranks)
+        pairs = count(math.comb(ranked, 2), "pair")
         method += f" Tied runs cannot be told apart by paired tests (5%, corrected for {pairs})."
     if horizons := summary.horizons[summary.horizons["label"].isin(ranks)].to_dict("records"):
         shown = {row["label"]: _horizon(row) for row in horizons}
@@ -44,6 +44,9 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
         highest = max(horizons, key=lambda row: row["floor"])
         floor["horizon (CI)"] = horizon_text(highest["floor"], highest["rungs"], short=True)
         method += " The horizon is the number of steps at which half of the plans are valid."
+        if any(row["weak_kinds"] for row in horizons):
+            method += " * marks a run that fails some kinds of choice more often than depth "
+            method += "explains. The table of horizons has its horizon without them."
     if not all(map(is_unmetered, group["model"])):
         columns["output tokens"] = _tokens
         columns["cost"] = lambda run: dollars(None if math.isnan(run["cost"]) else run["cost"])
@@ -54,8 +57,8 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     if groups > 1:
         title += f" {first['group']} of {groups},"
         notes.append(
-            "Runs in another mode, on other levels or with few trials so far are ranked apart, "
-            "and their scores cannot be compared with these."
+            "Runs in another mode, or on more, fewer or other levels, are ranked apart. "
+            "`babaisai compare` tests two runs on the levels that they share."
         )
     key = "ranking" if first["group"] == 1 else f"ranking-{first['group']}"
     title += f" on {wording.coverage(first)}"
@@ -64,15 +67,15 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
 
 def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
     totals = scores[scores["label"].isin(group["label"]) & (scores["family"] == ALL)]
-    ranked = totals["suite"].isin(group["suites"].iloc[0])
-    if most := group["levels_left_out"].max():
-        among = "" if ranked.all() else f", with all of {listed(totals['suite'][~ranked])}"
-        yield f"Levels that some run lacks are left out, at most {most:,} for each run{among}."
+    if (group["at_most"] > group["score"]).any():
+        yield wording.GAPS
+    if group["rank"].isna().any():
+        yield "A run has no rank if those trials could change its place."
     for run in group[group["people"] > 1].to_dict("records"):
         yield f"{run['label']} is {run['people']} people; its interval is over people and levels."
     if group["partial"].any():
         yield "A partial run is unfinished, so the scores and ranks may yet change."
-    for suite, paper in published_beside(totals[ranked]).groupby("suite"):
+    for suite, paper in published_beside(totals).groupby("suite"):
         figures = ", ".join(f"{row['model']} {row['mean']:.1f}" for _, row in paper.iterrows())
         yield f"The paper's own figures, on {suite} alone: {figures}."
 
@@ -87,7 +90,11 @@ def _spending(runs: list[Record]) -> str:
 
 
 def _name(run: Record) -> str:
-    return f"{run['rank']}. {marked_label(run['label'], run['partial'], run['failed'])}"
+    return ("" if pd.isna(run["rank"]) else f"{run['rank']}. ") + marked_label(run)
+
+
+def _ties(run: Record, ranks: Record) -> str:
+    return "–" if pd.isna(run["rank"]) else _spans(ranks[label] for label in run["tied_with"])
 
 
 def _spans(ranks: Iterable[int]) -> str:
@@ -100,7 +107,7 @@ def _spans(ranks: Iterable[int]) -> str:
 
 
 def _horizon(row: Record) -> str:
-    steps = horizon_text(row["horizon"], row["rungs"], short=True)
+    steps = wording.horizon_of(row, short=True) + "*" * bool(row["weak_kinds"])
     return f"{steps} ({wording.horizon_interval(row, short=True)})"
 
 
