@@ -109,13 +109,14 @@ def test_an_error_within_a_stream_is_retried(ask, server, model, event):
 def test_a_slow_reply_is_not_swapped_for_a_quick_one(server, out, capsys, model):
     """The slow replies are the right ones, so asking again would turn 50% into 0%."""
     server.reply = lambda r: Answer("Slow", breaks="stall") if r.earlier % 2 else "Quick"
+    server.keep_bodies = False  # so nothing can be resumed
     flags = {"shots": 0, "generations": 2, "concurrency": 1, "timeout": 1}
     for _ in range(2):
         trials = run(out, model, **flags)
         assert list(trials.status) == ["answered", "error"] and len(server.requests) == 2
         assert "given up" in trials.reason[1]
         assert "only with a longer --timeout" in capsys.readouterr().err
-    assert [method for method, _ in server.other_calls] == ["POST"] * (model == RESPONSES)
+    assert [method for method, _ in server.other_calls] == ["GET", "POST"] * (model == RESPONSES)
     assert run(out, model, **flags | {"timeout": 60}).attrs["finished"]
 
 
@@ -126,10 +127,10 @@ def test_progress_shows_the_tokens_that_have_come(server, out, capsys, monkeypat
     assert "0/2 trials, 2 in flight, about " in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("how", ["cut", "cleanly"])
+@pytest.mark.parametrize("how", ["cut", "cleanly", "stall"])
 def test_a_broken_response_goes_on_from_its_last_event(ask, server, how):
     server.script(Answer("Plan: goto[key]", reasoning=9, breaks=how))
-    (reply,) = ask(RESPONSES)
+    (reply,) = ask(RESPONSES, timeout=1 if how == "stall" else 60)
     assert (reply.text, reply.usage) == ("Plan: goto[key]", server.usage)
     ((method, path),), (request,) = server.other_calls, server.requests
     assert method == "GET" and "starting_after=3" in path and request.body["store"] is False

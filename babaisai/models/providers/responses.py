@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import re
 import time
 from collections.abc import AsyncGenerator
@@ -89,7 +90,7 @@ class Responses(OpenAI):
         path, number, has_ended, misses, heard = "", 0, False, 0, time.monotonic()
         self._open_streams += 1
         try:
-            while True:
+            while not has_ended:
                 error, since = RequestError("the stream ended early"), time.monotonic()
                 try:
                     async with contextlib.aclosing(stream):
@@ -101,20 +102,12 @@ class Responses(OpenAI):
                             yield event
                 except Exception as raised:
                     error = failure(raised)
-                if has_ended:
-                    return
-                # A connection that lasted a while without news was cut for being quiet.
-                was_alive = heard > since or (error.billed and time.monotonic() > since + 1)
-                misses = 0 if was_alive else misses + 1
-                if not path:
+                if not (has_ended or path):
                     raise error
-                if time.monotonic() > heard + (self.policy.timeout or float("inf")):
-                    raise RequestError(SILENT, "timeout")
-                if misses > self.policy.retries or not error.is_temporary:
-                    raise RequestError(f"the stream broke, and cannot go on: {error.cause}")
-                await asyncio.sleep(self.policy.pause(misses + 1))
-                place = {"stream": "true", "starting_after": number}
-                stream = events(self.client.get, path, options={"params": place})
+                if not has_ended:
+                    misses = await self._wait_to_reconnect(error, misses, since, heard)
+                    place = {"stream": "true", "starting_after": number}
+                    stream = events(self.client.get, path, options={"params": place})
         finally:
             with contextlib.suppress(Exception):
                 async with asyncio.timeout(3):
@@ -123,6 +116,19 @@ class Responses(OpenAI):
                     if path and must_delete:
                         await self.client.delete(path, cast_to=object)
             self._open_streams -= 1
+
+    async def _wait_to_reconnect(
+        self, error: RequestError, misses: int, since: float, heard: float
+    ) -> int:
+        """Returns the misses in a row. A connection that lasted was only cut for being quiet."""
+        was_alive = heard > since or (error.billed and time.monotonic() > since + 1)
+        misses = 0 if was_alive else misses + 1
+        if since > heard + (self.policy.timeout or math.inf):  # so even a new one brought nothing
+            raise RequestError(SILENT, "timeout")
+        if misses > self.policy.retries or not (error.is_temporary or error.kind == "timeout"):
+            raise RequestError(f"the stream broke, and cannot go on: {error.cause}")
+        await asyncio.sleep(self.policy.pause(misses + 1))
+        return misses
 
     async def close(self) -> None:
         while self._open_streams:  # which are being cancelled
