@@ -119,6 +119,8 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     runs, unfinished = run_experiment(experiment)
     asked = [experiment.task.covers(t.question, t.generation) for run in runs for t in run.trials]
     table = table_of(runs).loc[asked].reset_index(drop=True)
+    if not unfinished:  # what a larger command left undone was not asked for here
+        table.loc[:, "missing"], table.loc[:, "partial"] = None, False
     table.attrs.update(folders=[str(run.folder) for run in runs], finished=not unfinished)
     return table
 

@@ -80,6 +80,7 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         **{name: int(trials[name].sum()) for name in ("turns", "truncated_turns")},
         **token_columns(run.usage),
         "cost": run.cost,
+        "cost_doubt": None if run.cost is None else run.doubt,
         "failed_attempts": len(run.lost),
         "failed_attempts_cost": run.tariff.bill(attempts=run.lost).cost if run.price else None,
         "faults": faults_of(run, trials),

@@ -15,7 +15,7 @@ from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import gap_between, holm, sample
 from babaisai.scores.units import SPENT, Bounds, count_players, estimate_of, measures_of
 
-_PLACE = ["mode", "headline", "suite", "family", "seed", "level"]
+_PLACE = ["mode", "mode_version", "headline", "suite", "family", "seed", "level"]
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
 _COLUMNS = (
     *("label", "score", "low", "high", "floor", "group", "rank", "tied_with", *_HORIZON.values()),

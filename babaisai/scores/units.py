@@ -56,6 +56,7 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     right_call = trials["plan"].notna() & ((trials["plan"] == "none") == unwinnable)
     call_counts = unwinnable.groupby(test).transform("any")
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
+    settings = trials.reindex(columns=["settings"])["settings"].astype("str")
     no_reply = trials["status"].isin(["error", MISSING])
     gap = no_reply | (paired & trials["correct"].isna())
 
@@ -69,6 +70,7 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     counts = trials["level"] == first_level
     calls = right_call.astype(float).where(call_counts & valid.notna())
     return trials.reindex(columns=_COPIED).assign(
+        mode_version=settings.str.extract(r'"mode_version": (\d+)', expand=False),
         test=test,
         suite_number=trials["suite"].factorize()[0],
         unit=unit,

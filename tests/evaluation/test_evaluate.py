@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from babaisai import UserError, evaluate, load_results
+from babaisai import UserError, evaluate, load_results, report
 from babaisai.cli import app
 from babaisai.game import parse_board
 from babaisai.runs.run import load_runs
@@ -202,3 +202,11 @@ def test_a_run_is_read_and_scored_once(server, out, monkeypatch):
     assert "exact match" in CliRunner().invoke(app, ["eval", *flags]).stdout
     assert len(scored) == 5
     assert opened.count((out / "openai-test" / "questions.jsonl", "rb")) == 1
+
+
+def test_a_finished_command_lacks_nothing_of_a_larger_one_that_was_stopped(server, out):
+    server.reply = lambda request: solution_to(request.messages)
+    flags = {"shots": 0, "price": "1000,0", "max_tokens": 50}
+    assert not run(out, **flags, generations=50, max_cost=8).attrs["finished"]
+    (row,) = report.ranking(run(out, **flags, generations=1)).to_dict("records")
+    assert (row["score"], row["at_most"], row["partial"]) == (100, 100, False)

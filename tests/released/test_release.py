@@ -189,3 +189,9 @@ def test_the_json_export_keeps_its_fields(cli, tmp_path):
 def test_a_game_log_replays(cli):
     replayed = cli("play", "--replay", RELEASE / "game.jsonl")
     assert replayed.stdout.endswith("corridor: won at turn 3. Moves: rrr\n")
+
+
+def test_probes_with_and_without_positions_are_ranked_apart(tmp_path):
+    old = RELEASE / "runs" / "probe"
+    babaisai.evaluate("baseline/solver", old, out=tmp_path, quiet=True)
+    assert report.ranking(babaisai.load_results([old, tmp_path]))["group"].tolist() == [1, 2]

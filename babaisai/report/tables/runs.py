@@ -34,6 +34,8 @@ def run_tables(summary: Summary) -> list[Table]:
                 f"{name}: {count(run['failed_attempts'], 'attempt')} failed or got no reply, and "
                 f"may have been billed.{counted}"
             )
+        if doubt := run["cost_doubt"]:
+            notes.append(f"{name}: the bill may be up to {dollars(doubt)} lower than this cost.")
     note = "Study turns are included. Cached tokens are part of input, and reasoning of output."
     tables = [
         _participants(summary),

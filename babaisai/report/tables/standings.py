@@ -86,6 +86,8 @@ def _spending(runs: list[Record]) -> str:
     text += f", {dollars(sum(costs))} in all." if len(runs) > 1 and None not in costs else "."
     if failed := sum(run["failed_attempts"] for run in runs):
         text += f" {count(failed, 'attempt')} failed or got no reply, and may have been billed."
+    if doubt := sum(run["cost_doubt"] or 0 for run in runs):
+        text += f" The bill may be up to {dollars(doubt)} lower, as some usage was never reported."
     return text
 
 
