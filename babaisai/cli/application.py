@@ -1,5 +1,7 @@
 """The application that holds all commands, and how it reports errors."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -38,6 +40,9 @@ def _root(
 
 
 def main() -> None:
+    # The imports make millions of lasting objects, which each collection and the exit would scan.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # it may be an encoding that lacks a character
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {printable(str(message))}\n"

@@ -15,7 +15,7 @@ from babaisai.evaluation.transports.batch.batches import Batches
 from babaisai.evaluation.transports.live import Live
 from babaisai.evaluation.transports.transport import Job, Transport
 from babaisai.models import FREE, PROVIDERS, Provider, as_model, load_model
-from babaisai.models.batches.apis import with_batches
+from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.models.prices import ListPrice, is_closed, list_price
 from babaisai.models.providers.openai import OpenAI
 from babaisai.runs.costs.account import Account
@@ -125,8 +125,11 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
         )
     if isinstance(model, Transport):
         return [entrant(model.name, model, model.parameters)]
-    if settings.batch or model != "human":
-        model = with_batches(model) if settings.batch else as_model(model)
+    if settings.batch and not (isinstance(model, Provider) and model.prefix in BATCH_APIS):
+        names = ", ".join(f"{prefix}/..." for prefix in BATCH_APIS)
+        raise UserError(f"--batch is only for models named {names}. Leave it out.", "batch")
+    if model != "human":
+        model = model if isinstance(model, Provider) else as_model(model)
         parameters = model.settings.given() if isinstance(model, Provider) else {}
         return [entrant(model.name, Batches() if settings.batch else Live(), parameters, model)]
 

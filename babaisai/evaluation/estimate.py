@@ -1,13 +1,14 @@
 """What a run would send and cost: from the least that is likely to the most that is possible."""
 
 import math
+from collections import Counter
 from statistics import fmean
 from typing import NamedTuple
 
 from babaisai.evaluation.pending import Pending
 from babaisai.evaluation.transports.transport import Job
 from babaisai.models import Usage, estimate_tokens
-from babaisai.models.catalogue import shortest_cached
+from babaisai.models.catalogue import api_of
 from babaisai.models.prices import BATCH
 from babaisai.runs.costs.account import Account
 from babaisai.runs.costs.bounds import MARGIN
@@ -73,7 +74,11 @@ def _lengths(job: Job, longest: int) -> tuple[tuple[int, int], int]:
     """Stored replies to these suites narrow the guess, the more the more there are."""
     replies = [it for it in job.folder.contents.replies if it.place.suite in job.task.boards]
     trials = (it.start.usage for it in replies if isinstance(it.place, TurnPlace))
-    if seen := [usage.output for usage in trials if usage]:
+    begun: Counter[str] = Counter()  # these are at least as long as their parts
+    for part in job.folder.contents.attempts.values():
+        if part.status == "continued" and part.usage and part.suite in job.task.boards:
+            begun[part.id] += part.usage.output
+    if seen := [*(usage.output for usage in trials if usage), *begun.values()]:
         spread = 1 + 2 / math.sqrt(len(seen))  # two standard errors, if they vary as much as that
         low, high = fmean(seen) / spread, fmean(seen) * spread
     else:
@@ -88,6 +93,7 @@ def _prompts(
 ) -> Usage:
     """Scaled from a sample of each suite, so that little is drawn."""
     task, model, history = job.task, job.model_name, job.task.settings.history or 0
+    shortest_cached = api_of(model).shortest_cached(model.partition("/")[2])
     sent = cached = written = 0.0
     for suite in task.suites:
         sample = task.sample(suite)
@@ -98,9 +104,9 @@ def _prompts(
         missing = [trials for name, trials, _ in lessons if name == suite.name]
         studied = lesson * sum(unstudied for name, _, unstudied in lessons if name == suite.name)
         sent += studied + sum(missing) * (turns * shared + own)
-        if shared >= shortest_cached(model):
+        if shared >= shortest_cached:
             cached += (sum(missing) * turns - len(missing)) * shared
-            cached += studied if lesson >= shortest_cached(model) else 0
+            cached += studied if lesson >= shortest_cached else 0
             written += len(missing) * shared
     return Usage(round(sent), cached=round(cached), cache_write=round(written))
 

@@ -11,7 +11,7 @@ from babaisai.evaluation.progress import Display
 from babaisai.evaluation.sample_size import describe_size
 from babaisai.evaluation.transports.transport import Job
 from babaisai.models import Usage
-from babaisai.models.batches.apis import has_batches
+from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.models.prices import dollars
 from babaisai.runs.costs.account import Account
 from babaisai.runs.costs.ledger import Ledger
@@ -97,7 +97,7 @@ def _in_full(job: Job, estimate: Estimate, ledger: Ledger) -> str:
         f"about {_range(estimate.live)}; at most {dollars(estimate.live.most)}, "
         f"if every reply takes {account.bounds.longest:,} tokens"
     )
-    if estimate.live.most and has_batches(job.model):
+    if estimate.live.most and job.provider and job.provider.prefix in BATCH_APIS:
         batch = estimate.in_batches
         lines["Batch"] = f"with --batch, about {_range(batch)}; at most {dollars(batch.most)}"
     if limits := _limits(job, account, estimate, ledger):
@@ -133,7 +133,7 @@ def _limits(job: Job, account: Account, estimate: Estimate, ledger: Ledger) -> l
     if each and 0 < (room := max(int(ledger.left / each), 1)) < wanted:
         sentences.append(
             f"A request reserves {dollars(each)}, so only {room:,} can go at a time. "
-            "A higher --max-cost or a lower --max-tokens allows more."
+            "A higher --max-cost allows more, and so does a new run with a lower --max-tokens."
         )
     return sentences
 

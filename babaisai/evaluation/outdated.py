@@ -4,6 +4,7 @@ from babaisai.evaluation.pending import Pending
 from babaisai.evaluation.progress import Display
 from babaisai.evaluation.transports.transport import Job
 from babaisai.models import FatalError
+from babaisai.models.messages import Attempt
 from babaisai.models.providers.anthropic import Anthropic
 
 
@@ -29,8 +30,8 @@ def check_asked_alike(job: Job, display: Display) -> None:
         return
     if job.task.mode.interactive and has_reasoned:
         change = "did not hand its reasoning back between turns"
-    elif provider.longest_hop and not job.settings.longest_reply:
-        change = f"cut its replies at {provider.longest_hop:,} tokens"
+    elif provider.max_tokens(Attempt(())) and not job.settings.longest_reply:
+        change = "cut its replies at 65,536 tokens"
     else:
         return
     display.say(f"{begun} {change}. Its trials stand. To have all asked alike, give a new --out.")

@@ -68,7 +68,8 @@ def _ask(transport: Transport, jobs: list[Job], ledger: Ledger, display: Display
     for job in jobs:
         job.pending = Pending(job.task, job.folder, job.progress, transport.concurrency(job))
         job.progress.begin(job.task.trials - job.pending.missing)
-    if not (jobs := [job for job in jobs if job.pending.missing or transport.is_served]):
+    jobs = [job for job in jobs if job.pending.missing or transport.has_more_to_do(job)]
+    if not jobs:
         return
     with display.following([job.progress for job in jobs]):
         transport.run(jobs, ledger, display)

@@ -1,13 +1,12 @@
 """The one retry policy: bounded, jittered, timed and rate-capped, for every model."""
 
 import asyncio
+import contextlib
 import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, Self
-
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from babaisai.models import own_model
 from babaisai.models.failures import ADVICE, FatalError, RequestError
@@ -20,6 +19,11 @@ LONGEST_RETRY_AFTER = 900
 DEAD_AFTER = 10  # requests that spend all their retries while no other is answered
 FIRST_CONNECTIONS = 3  # attempts at an address that has never answered
 MOST_PARTS = 128  # of a reply that is continued; Gemini's longest has 32 hops
+_QUIET = 2  # seconds; a connection that is lost after so long a silence was likely cut for it
+_CUT_TWICE = (
+    ", twice while the model was silent. A gateway may cut quiet connections: raise its timeout, "
+    "or use an API that streams while the model thinks, such as openai-responses/"
+)
 
 
 class Meter:
@@ -27,7 +31,7 @@ class Meter:
 
     so_far: Reply | None = None  # the parts of the reply that have come
     max_tokens: int | None = None  # that the next attempt must send
-    characters = 0  # that have been streamed
+    characters = parts = quiet_cuts = 0  # so far
 
     def start(self) -> bool:
         """Whether an attempt may go now. If not, ask again when another has ended.
@@ -42,6 +46,7 @@ class Meter:
     def answered(self, part: Reply) -> Reply:
         """The attempt gave a reply, or a part of one. Returns all that has come."""
         self.so_far = self.so_far.continued_by(part) if self.so_far else part
+        self.parts += 1
         return self.so_far
 
     def failed(self, reply: Reply, billed: bool) -> None:
@@ -49,7 +54,7 @@ class Meter:
 
     def drop_parts(self) -> None:
         """They cannot be continued."""
-        self.so_far = None
+        self.so_far, self.parts = None, 0
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,8 @@ class Caller:
         on_retry: Callable[[Retry], object] | None = None,
         on_crash: Callable[[str], object] | None = None,
         has_answered: bool = False,
+        gate: Gate | None = None,
+        concurrency: float = math.inf,
     ) -> None:
         """`on_crash` gets the traceback of each exception in a user's own model.
 
@@ -95,11 +102,9 @@ class Caller:
         self._provider = model if isinstance(model, Provider) else None
         self._on_retry, self._on_crash = on_retry, on_crash
         self._turnstile = asyncio.Lock()
-        self._gate, self._concurrency = Gate(), math.inf
-        self._reached = False
-        self._has_answered = has_answered
-        self._answers = 0
-        self._lost = 0
+        self._gate, self._concurrency = gate or Gate(), concurrency
+        self._reached, self._has_answered = False, has_answered
+        self._answers = self._lost = 0
         self._fatal = ""
         self._stopped = asyncio.Event()
 
@@ -116,9 +121,6 @@ class Caller:
         if self._provider:
             await self._provider.close()
 
-    def share(self, gate: Gate, concurrency: int) -> None:
-        self._gate, self._concurrency = gate, concurrency
-
     async def ask(
         self, messages: Sequence[Message], tools: Sequence[Tool] = (), meter: Meter | None = None
     ) -> Reply:
@@ -126,31 +128,19 @@ class Caller:
 
         Raises FatalError where no request can succeed, as with a wrong key.
         """
-        answers_before, meter = self._answers, meter or Meter()
-        retrying = AsyncRetrying(
-            retry=retry_if_exception(_is_temporary),
-            stop=stop_after_attempt(self.policy.retries + 1),
-            wait=lambda at: (_error(at).retry_after or 0) + self.policy.pause(at.attempt_number),
-            before_sleep=self._before_retry,
-            sleep=self._sleep,
-            reraise=True,
-        )
-        try:
-            for _ in range(MOST_PARTS):
-                reply: Reply = await retrying(self._attempt, messages, tools, meter)
-                if not (reply.continuation and self._provider):
-                    break
-            else:
-                raise RequestError(f"the reply had no end after {MOST_PARTS} parts", "request")
-        except RequestError as error:
-            if meter.so_far and error.kind in ("request", "setting", "model"):
-                meter.drop_parts()  # as when its token has expired
-                error.kind = "request"
-            return self._give_up(error, none_answered_since=self._answers == answers_before)
-        self._answers += 1
-        self._has_answered = True
-        self._lost = 0
-        return reply
+        answers_before, meter, failures = self._answers, meter or Meter(), 0
+        while True:
+            try:
+                reply, failures = await self._attempt(messages, tools, meter), 0
+            except RequestError as error:
+                failures += 1
+                if not error.is_temporary or failures > self.policy.retries:
+                    return self._give_up(error, meter, self._answers == answers_before)
+                await self._wait_to_retry(error, failures)
+                continue
+            if not (reply.continuation and self._provider):
+                self._answers, self._has_answered, self._lost = self._answers + 1, True, 0
+                return reply
 
     def stop(self) -> None:
         """Make no further attempt. Requests that wait for one end with a FatalError."""
@@ -162,6 +152,7 @@ class Caller:
         self, messages: Sequence[Message], tools: Sequence[Tool], meter: Meter
     ) -> Reply:
         await self._take_turn(meter)
+        began, heard = time.monotonic(), meter.characters
         try:
             if self._provider:
                 attempt = Attempt(messages, tools, meter.so_far, meter.max_tokens)
@@ -170,7 +161,14 @@ class Caller:
                 part = await own_model.attempt(self.model, messages)
             if meter.so_far and part.continuation == meter.so_far.continuation:
                 raise RequestError("the reply went no further", partial=part)
+            if part.continuation and meter.parts + 1 >= MOST_PARTS:
+                raise RequestError("the reply was continued without end", "request", partial=part)
         except RequestError as error:
+            if self._provider and error.billed and error.is_temporary and heard == meter.characters:
+                meter.quiet_cuts += not error.partial or not error.partial.usage
+                meter.quiet_cuts *= time.monotonic() > began + _QUIET
+                if meter.quiet_cuts > 1:  # each further try would be paid for, and cut too
+                    error.cause, error.kind = error.cause + _CUT_TWICE, "quiet"
             meter.failed(error.as_attempt(self._secrets), error.billed)
             raise
         else:
@@ -180,9 +178,9 @@ class Caller:
             self._gate.changed.set()
 
     async def _take_turn(self, meter: Meter) -> None:
-        """Attempts queue here, for the rate cap and then for money."""
+        """Attempts queue here, for the rate cap and then for money. A begun reply goes first."""
         gate, pause = self._gate, 60 / self.policy.rpm if self.policy.rpm else 0
-        async with self._turnstile:
+        async with contextlib.nullcontext() if meter.so_far else self._turnstile:
             while not self._fatal:
                 if (early := gate.last_start + pause - time.monotonic()) > 0:
                     await self._sleep(early)
@@ -196,30 +194,31 @@ class Caller:
                     await gate.changed.wait()
             raise FatalError(self._fatal)
 
-    def _before_retry(self, state: RetryCallState) -> None:
-        error, attempt = _error(state), state.attempt_number
+    async def _wait_to_retry(self, error: RequestError, attempt: int) -> None:
         self._reached |= error.kind != "unreachable" or self._answers > 0
         if not self._reached and attempt >= FIRST_CONNECTIONS:
             self._fail(ADVICE["unreachable"], error)
         if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
             self._fail(f"asks for a wait of {error.retry_after:,.0f} s. Come back then", error)
+        delay = (error.retry_after or 0) + self.policy.pause(attempt)
         if self._on_retry and not self._fatal:
-            delay, cause = state.upcoming_sleep, redact(error.cause, self._secrets)
+            cause = redact(error.cause, self._secrets)
             self._on_retry(Retry(attempt, self.policy.retries, delay, cause))
+        await self._sleep(delay)
 
     async def _sleep(self, seconds: float) -> None:
         """Wait, but no longer than until another request finds that all are hopeless."""
-        if seconds > 0:
-            try:
-                await asyncio.wait_for(self._stopped.wait(), seconds)
-            except TimeoutError:
-                return
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
 
-    def _give_up(self, error: RequestError, none_answered_since: bool) -> Reply:
+    def _give_up(self, error: RequestError, meter: Meter, none_answered_since: bool) -> Reply:
+        if meter.so_far and error.ends_parts:
+            meter.drop_parts()
+            error.kind = "request"
         if error.traceback and self._on_crash:
             self._on_crash(without_keys(error.traceback))
         fails_alone = error.kind in ("setting", "limit") and self._has_answered
-        if error.is_temporary or error.kind == "timeout" or fails_alone:
+        if error.is_temporary or error.kind in ("timeout", "quiet") or fails_alone:
             self._lost += none_answered_since
             if self._lost >= DEAD_AFTER:
                 self._fail(f"failed {DEAD_AFTER} requests in a row. Try again later", error)
@@ -243,13 +242,3 @@ def explain(model: Model | Provider, advice: str, error: RequestError) -> str:
         responses=model.name.replace("/", "-responses/", 1),
     )
     return f"{model.name} {advice}. ({redact(error.cause, host.secrets if host else ())})"
-
-
-def _is_temporary(error: BaseException) -> bool:
-    return isinstance(error, RequestError) and error.is_temporary
-
-
-def _error(state: RetryCallState) -> RequestError:
-    error = state.outcome.exception() if state.outcome else None
-    assert isinstance(error, RequestError)
-    return error

@@ -69,7 +69,3 @@ def estimate_tokens(name: str, messages: Sequence[Message]) -> int:
         + sum(kind.picture_tokens(model, *picture.size) for picture in message.pictures)
         for message in messages
     )
-
-
-def shortest_cached(name: str) -> int:
-    return api_of(name).shortest_cached(name.partition("/")[2])

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import httpx2
+
 from babaisai.errors import UserError
 from babaisai.models.keys import redact
 from babaisai.models.messages import Reply
@@ -44,14 +46,9 @@ _BY_WORDS = {
     r"|max_?\w*tokens.{0,40}(range|exceed)",
 }
 # The statuses of the errors that have none of their own: in a stream, or in a batch.
-_STATUS_OF_TYPE = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-}
+_STATUS_OF = {"invalid_request_error": 400, "authentication_error": 401, "billing_error": 402}
+_STATUS_OF |= {"permission_error": 403, "not_found_error": 404, "request_too_large": 413}
+_STATUS_OF |= {"rate_limit_error": 429, "rate_limit_exceeded": 429, "overloaded_error": 529}
 
 _NO_QUOTA = re.compile(
     r"insufficient_quota|credit.balance|spend_limit|billing_(?:hard|error|not)|usage limits"
@@ -87,7 +84,7 @@ class RequestError(Exception):
     """One failed attempt. Its cause can hold a key: redact it before it is shown or stored."""
 
     cause: str
-    kind: str = "passing"  # or one in ADVICE; or, of this request alone: request, refused, timeout
+    kind: str = "passing"  # or in ADVICE; or of one request: request, refused, timeout, quiet
     retry_after: float | None = None
     traceback: str | None = None  # of an exception in a user's own model
     billed: bool = True  # False only if the request surely cost nothing
@@ -96,6 +93,12 @@ class RequestError(Exception):
     @property
     def is_temporary(self) -> bool:
         return self.kind in ("passing", "unreachable")
+
+    @property
+    def ends_parts(self) -> bool:
+        """Whether a reply's parts cannot be continued, as when their token has expired."""
+        is_of_token = self.kind == "setting" and re.search("(?i)token|resum|argument", self.cause)
+        return self.kind == "request" or bool(is_of_token)
 
     def as_attempt(self, secrets: Iterable[str]) -> Reply:
         """All that came, for the record of what was paid."""
@@ -122,15 +125,14 @@ def from_error_field(error: Any, usual: int = 200) -> RequestError:
     """An error in a response with status 200, or in a batch. It has the `usual` status if none."""
     fields = error if isinstance(error, dict) else {}
     code = fields.get("code")
-    status = _STATUS_OF_TYPE.get(str(fields.get("type")), usual)
+    status = _STATUS_OF.get(str(code)) or _STATUS_OF.get(str(fields.get("type")), usual)
     status = code if isinstance(code, int) and 400 <= code < 600 else status
     failed = from_response(status, json.dumps({"error": error}), {})
-    return replace(failed, billed=failed.billed or (status >= 500 and failed.is_temporary))
+    return replace(failed, billed=failed.billed or (status == 500 and failed.is_temporary))
 
 
 def failure(error: Exception) -> RequestError:
     """What an exception from an SDK means."""
-    import httpx2
     from google.auth import exceptions as login
 
     if isinstance(error, RequestError):
@@ -138,8 +140,6 @@ def failure(error: Exception) -> RequestError:
     response = getattr(error, "response", None)
     if isinstance(response, httpx2.Response):
         return from_response(response.status_code, response.text, response.headers)
-    if isinstance(details := getattr(error, "details", None), dict):  # within Gemini's stream
-        return from_error_field(details.get("error", details))
     root = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
     if isinstance(root, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         cause = f"cannot connect: {str(root) or 'timed out'}"

@@ -64,6 +64,7 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
 
 def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
     trials = trials[trials["run"] == run.name]
+    failed = [attempt for attempt in run.lost if attempt.status != "continued"]
     return {
         "label": label.shared,
         "own_label": label.own,
@@ -81,7 +82,7 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         **token_columns(run.usage),
         "cost": run.cost,
         "cost_doubt": None if run.cost is None else run.doubt,
-        "failed_attempts": len(run.lost),
-        "failed_attempts_cost": run.tariff.bill(attempts=run.lost).cost if run.price else None,
+        "failed_attempts": len(failed),
+        "failed_attempts_cost": run.tariff.bill(attempts=failed).cost if run.price else None,
         "faults": faults_of(run, trials),
     }

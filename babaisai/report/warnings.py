@@ -12,7 +12,8 @@ from babaisai.scores.averages import ALL, Record, count_endings
 
 MOST_APART = 2  # up to this many runs are each warned of separately
 _OF_TRIALS = {
-    "failed": "trials failed, so the scores are ranges. Run the same command to retry them.",
+    "failed": "trials failed, so the scores are ranges. Run the same command to retry them, with "
+    "a longer --timeout for any that were given up.",
     "undecided": "trials have a plan that the checker left undecided. These do not count as valid.",
 }
 _FINISH = "Run the same command to finish"

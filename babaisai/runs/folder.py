@@ -12,6 +12,7 @@ import filelock
 from babaisai.errors import UserError
 from babaisai.files import rewrite
 from babaisai.models import Price, Reply
+from babaisai.models.failures import TIMEOUT
 from babaisai.runs import identity
 from babaisai.runs.contents import REPLY, Contents
 from babaisai.runs.folder_names import Identity
@@ -65,7 +66,8 @@ class RunFolder:
         self._journals: dict[type[Record], Journal] = {}
         self._adding = threading.Lock()
         self.has_answered = any(not reply.failed for reply in self.contents.replies)
-        held = self.contents.damaged, self.contents.parts, self.contents.open_batches()
+        given_up = any(reply.start.finish_reason == TIMEOUT for reply in self.contents.replies)
+        held = given_up, self.contents.damaged, self.contents.parts, self.contents.open_batches()
         is_begun = self.has_answered or any(held)
         self._stored = read_run_record(path) if is_begun else None
         if self._stored is None:  # nothing is lost by starting afresh, as after a mistyped setting
@@ -141,7 +143,8 @@ class RunFolder:
 
     def add_reply(self, place: Place, reply: Reply, payment: Payment | None = None) -> None:
         """Append a reply to its file. Any thread may call this."""
-        state = reply.state if self._hands_back and isinstance(place, TurnPlace) else None
+        is_handed_back = self._hands_back and isinstance(place, TurnPlace) and not reply.tool_calls
+        state = reply.state if is_handed_back else None
         fields = _fields_of(replace(reply, state=state, continuation=None))
         payment = payment or Payment()
         line = place.model_dump() | fields | payment.model_dump(exclude_none=True)

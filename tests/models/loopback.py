@@ -116,6 +116,8 @@ class Loopback:
         self.failure_rate, self.faults = failure_rate, faults
         self.keep_bodies = keep_bodies
         self.streams = self.obeys_limit = True
+        self.hangs_at_end = False
+        self.follow_ups = []  # the next responses to calls about a background response
         self.piece, self.hop = 12, 65_536  # characters in an event; tokens in a hop
         self.requests, self.other_calls = [], []
         self._hops, self._in_background = {}, {}
@@ -208,7 +210,9 @@ class Loopback:
         """To a response that is written in the background."""
         self.other_calls.append((method, path))
         request, events, seconds = self._in_background.get(re.search(r"resp_\d+", path)[0], [0] * 3)
-        if not request:
+        if self.follow_ups:
+            writer.write(http_response(*self.follow_ups.pop(0)))
+        elif not request:
             writer.write(http_response(404, {"error": {"message": "Not found."}}, {}))
         elif method != "GET":
             writer.write(http_response(200, {}, {}))
@@ -267,7 +271,7 @@ class Loopback:
             await asyncio.sleep(pause)
             writer.write(b"%x\r\n%s\r\n" % (len(data), data))
             await writer.drain()
-        return b"0\r\n\r\n"
+        return b"" if self.hangs_at_end else b"0\r\n\r\n"
 
     def _within_limits(self, request, response):
         """What this request gives of an answer, whose reasoning comes first."""

@@ -54,7 +54,6 @@ def test_each_place_for_reasoning_in_a_chat(ask, server, fields):
         *("OTHER", "MALFORMED_RESPONSE", "a_reason_of_next_year"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.* is not a valid FinishReason")
 def test_an_unknown_ending_is_retried_and_then_an_error(ask, server, provider, finish):
     server.reply = Answer("Plan: goto[ball]", finish=finish)
     (reply,) = ask(f"{provider}/m", retries=1)
@@ -180,7 +179,6 @@ def test_rejections_without_end_stop_the_run_even_after_an_answer(ask, server):
     assert len(server.requests) == 1 + DEAD_AFTER
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_wrong_path_that_answers_200_stops_at_once(ask, server, provider):
     server.reply = Fault("200", body={"error": "Unexpected endpoint or method. (POST /chat)"})
     with pytest.raises(FatalError, match=r"no such API at http://127.*/v1\. \(HTTP 200: Unexp"):

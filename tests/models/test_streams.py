@@ -6,11 +6,13 @@ import select
 import socket
 import socketserver
 import threading
+import time
 
 import pytest
 
-from babaisai.models import Caller, Message, Picture, Settings, Tool, load_model
+from babaisai.models import Caller, Message, Picture, Settings, Tool, Usage, load_model
 from babaisai.models.caller import MOST_PARTS
+from tests.models import streams
 from tests.models.conftest import QUESTION
 from tests.models.loopback import Answer, Events, Fault
 from tests.models.protocols import SIGNATURE
@@ -245,3 +247,59 @@ def test_a_tool_is_called_and_answered(server, model):
     body = str(server.requests[1].body)
     assert "Look at a thing." in body and body.index("the key") < body.index("It is red.")
     assert server.requests[1].messages[-1].pictures == (Picture(b"png"),)
+
+
+@each_api
+def test_comments_and_pings_after_the_end_do_no_harm(ask, server, model, monkeypatch):
+    framed = streams.framed
+    monkeypatch.setattr(streams, "framed", lambda *a: b": keep-alive\r\n\r\n" + framed(*a))
+    server.hangs_at_end = "google" not in model  # whose stream has no last event
+    assert [it.text for it in ask(model, QUESTION, QUESTION)] == ["Plan: goto[key]"] * 2
+    assert len(server.requests) == 2
+
+
+@each_api
+def test_a_stream_under_another_content_type_is_read(ask, server, model, monkeypatch):
+    monkeypatch.setattr(streams, "content_type", lambda request: "text/plain")
+    assert (ask(model)[0].text, len(server.requests)) == ("Plan: goto[key]", 1)
+
+
+def test_a_connection_that_is_cut_for_its_silence_is_not_paid_for_again_and_again(ask, server):
+    server.delay = 60
+    with gateway(server.port, 2.1) as port:
+        (reply,) = ask(load_model(APIS[0], base_url=f"http://127.0.0.1:{port}/v1"))
+    assert (reply.status, len(server.requests)) == ("error", 2)
+    assert "openai-responses/" in reply.error
+
+
+def test_a_response_that_is_queued_and_not_streamed_is_asked_for_until_it_is_done(ask, server):
+    queued = {"id": "resp_1", "status": "queued", "output": []}
+    text = {"type": "message", "content": [{"text": "Plan: none"}]}
+    server.script(Fault("200", body=queued))
+    server.follow_ups += [(200, queued, {}), (429, {}, {"retry-after": 0.3})]
+    server.follow_ups.append((200, queued | {"status": "completed", "output": [text]}, {}))
+    began = time.monotonic()
+    assert (ask(RESPONSES)[0].text, len(server.requests)) == ("Plan: none", 1)
+    assert time.monotonic() > began + 0.3
+
+
+def test_a_refusal_that_only_mentions_an_extra_does_not_cost_us_that(ask, server):
+    refusal = Fault("400", body={"error": {"message": "Cannot decode the picture's stream."}})
+    server.script("Fine.", refusal, refusal)
+    ask("openai/m", *[QUESTION] * 3)
+    assert ["stream" in request.body for request in server.requests] == [True, True, False, True]
+
+
+def test_a_later_count_of_zero_does_not_erase_an_earlier_one(ask, server):
+    start = {"type": "message_start", "message": {"usage": {"input_tokens": 50}}}
+    counts = {"input_tokens": 0, "output_tokens": 7}
+    end = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": counts}
+    server.reply = Events([start, end])
+    assert ask(CLAUDE)[0].usage == Usage(50, 7)
+
+
+def test_a_run_of_nothing_but_silences_is_not_begun_afresh(server, out):
+    server.reply = Fault("hang")
+    for _ in range(2):
+        assert list(run(out, shots=0, generations=1, timeout=0.3).status) == ["error"]
+    assert len(server.requests) == 1

@@ -71,8 +71,9 @@ class _Lane:
             job.progress.retrying,
             job.progress.crashed,
             job.folder.has_answered,
+            gate,
+            concurrency,
         )
-        self.caller.share(gate, concurrency)
         self.in_flight: dict[Asking, RequestMeter] = {}
         self._unread: dict[RequestMeter, float] = {}  # prompts that may not be cached yet, and when
         self.is_done = self._has_stopped = False
@@ -94,9 +95,7 @@ class _Lane:
             # Give the loop a turn, or this request would wait until all others are prepared.
             self._portal.call(asyncio.sleep, 0)
             return True
-        self.job.progress.streaming(
-            [it.characters for it in self.in_flight.values() if it.has_started]
-        )
+        self.show_progress()
         if not self.in_flight:
             self.is_done = True
             self.stop()
@@ -109,6 +108,10 @@ class _Lane:
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             return error  # for `_collect`; raising it in this loop would end the other requests
         return None
+
+    def show_progress(self) -> None:
+        meters = [meter for asking, meter in self.in_flight.items() if not asking.done()]
+        self.job.progress.streaming([it.characters for it in meters if it.has_started])
 
     def _given_up(self, request: Request) -> Reply | None:
         """Asking until a reply is quick enough would keep only the short ones."""
@@ -159,6 +162,8 @@ def _stop(lanes: Sequence[_Lane], cause: BaseException, display: Display) -> Non
             )
             while left and time.monotonic() < deadline:
                 left = wait(left, _LONGEST_WAIT).not_done
+                for lane in lanes:
+                    lane.show_progress()
     for lane in lanes:
         if given_up := sum(request.cancel() for request in lane.in_flight):
             display.say(

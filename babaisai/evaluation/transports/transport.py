@@ -31,6 +31,10 @@ class Transport(ABC):
         An attempt that costs money first needs room in the ledger.
         """
 
+    def has_more_to_do(self, job: "Job") -> bool:
+        """For a run that lacks no trial."""
+        return self.is_served
+
     def concurrency(self, job: "Job") -> int | None:
         """The most requests in flight. None takes all that there are, in rounds."""
         return None

@@ -3,6 +3,8 @@
 import json
 from dataclasses import replace
 
+import httpx2
+
 from babaisai.models.batches.batch_api import BatchApi, Outcome, Status, not_run
 from babaisai.models.failures import from_error_field
 from babaisai.models.providers.anthropic import headers_for
@@ -44,8 +46,6 @@ class AnthropicBatches(BatchApi):
         ]
 
     async def status(self, batch_id: str) -> Status:
-        import httpx2
-
         client = self.provider.client
         batch = await client.messages.batches.retrieve(batch_id)
         if batch.processing_status != "ended":

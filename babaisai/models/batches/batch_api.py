@@ -83,6 +83,8 @@ class BatchApi(ABC):
 
     def rows_in(self, *files: bytes) -> dict[str, Outcome]:
         """A damaged line costs only its own request, and no failure hides a reply."""
+        if any(file.lstrip().startswith(b"<") for file in files):
+            raise RequestError("a web page came in the place of the results")
         rows: dict[str, Outcome] = {}
         for line in b"\n".join(files).splitlines():
             with contextlib.suppress(*MALFORMED):

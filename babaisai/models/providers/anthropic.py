@@ -11,12 +11,13 @@ from babaisai.errors import UserError, flag
 from babaisai.models.chat import turns
 from babaisai.models.messages import Attempt, Picture, Reply, ToolCall, Usage
 from babaisai.models.providers.provider import Provider, state_of
-from babaisai.models.providers.wire import Json, count, events, given, grow, label, merged
+from babaisai.models.providers.wire import Json, count, given, grow, joined, label, merged
 
 # From Anthropic's table of models: the longest reply, by the first version that allows it.
 _LONGEST_REPLY = {(4, 6): 128_000, (4, 5): 64_000, (3, 7): 32_000, (3, 0): 4_096}
 _SAMPLING = ("temperature", "top_p", "top_k")
 _MARK = {"cache_control": {"type": "ephemeral"}}
+_GROWING = ("text", "thinking", "signature", "partial_json")
 _PAUSES = ("server_timeout", "pause_turn")
 
 
@@ -61,8 +62,7 @@ class Anthropic(Provider):
 
     def request_body(self, attempt: Attempt) -> Json:
         settings, budget = self.settings, self.settings.thinking_budget
-        system: list[Json] = []
-        conversation: list[Json] = []
+        said: list[tuple[str, list[Json]]] = []
         # Thinking is bound to all that came before it, and is refused if that has changed.
         is_whole = not any(message.follows_gap for message in attempt.messages)
         for turn in turns(attempt.messages, 4):
@@ -71,22 +71,16 @@ class Anthropic(Provider):
                 blocks = [b for b in turn.state if is_whole or "thinking" not in b["type"]]
             if turn.call:
                 blocks = [{"type": "tool_result", "tool_use_id": turn.call.id, "content": blocks}]
-            role = "user" if turn.call else turn.role
-            if role == "system":
-                system += blocks
-            elif conversation and conversation[-1]["role"] == role:
-                conversation[-1]["content"] += blocks
-            else:
-                conversation.append({"role": role, "content": blocks})
+            said.append(("user" if turn.call else turn.role, blocks))
         if attempt.so_far and (blocks := json.loads(attempt.so_far.state or "[]")):
-            conversation.append({"role": "assistant", "content": blocks})
+            said.append(("assistant", blocks))
         thinking: Json = {"type": "adaptive"} if self.is_adaptive else {}
         if budget is not None:
             thinking = given(type="enabled" if budget else "disabled", budget_tokens=budget or None)
         body = given(
             model=self.model,
-            system=system,
-            messages=conversation,
+            system=[block for role, blocks in said if role == "system" for block in blocks],
+            messages=joined(said, "content"),
             tools=[
                 {"name": it.name, "description": it.description, "input_schema": it.parameters}
                 for it in attempt.tools
@@ -107,20 +101,19 @@ class Anthropic(Provider):
         token = attempt.so_far and attempt.so_far.continuation
         return super().live_fields(attempt) | {"resumption": given(type="enabled", token=token)}
 
-    def send(self, request: Json) -> AsyncGenerator[Json]:
+    def send(self, request: Json, **_: str) -> AsyncGenerator[Json]:
         headers = headers_for(request)
         if headers and self.host.old_claude_version:
             request, headers = {"anthropic_version": self.host.old_claude_version} | request, {}
         if "resumption" in request:
             headers["anthropic-beta"] = "resumption-2026-10-08"
-        return events(self.client.post, self.path, body=request, options={"headers": headers})
+        return super().send(request, **headers)
 
     def add(self, body: Json, event: Json) -> int:
         kind, blocks = event.get("type"), body.setdefault("content", [])
         if kind == "content_block_delta":
-            delta = {name: value for name, value in event["delta"].items() if name != "type"}
-            delta.pop("estimated_tokens", None)
-            return grow(blocks[-1], delta, "text", "thinking", "signature", "partial_json")
+            delta = {name: event["delta"].get(name) for name in _GROWING}
+            return grow(blocks[-1], delta, *_GROWING)
         if kind == "content_block_start":
             blocks.append(event["content_block"])
         elif kind == "content_block_stop":
@@ -130,7 +123,8 @@ class Anthropic(Provider):
                 blocks[-1]["incomplete"] = True
         elif kind in ("message_start", "message_delta"):
             news = event.get("message") or event["delta"]
-            grow(body.setdefault("usage", {}), news.pop("usage", None) or event.get("usage"))
+            counts = news.pop("usage", None) or event.get("usage") or {}
+            body["usage"] = body.get("usage", {}) | {k: v for k, v in counts.items() if v}
             grow(body, news | {"content": news.get("content") or None})
         return 0
 

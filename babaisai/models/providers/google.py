@@ -1,19 +1,18 @@
 """Google's Gemini API, on google-genai. It caches shared prefixes with no mark from us."""
 
-import base64
 import json
 import math
 import re
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from babaisai.models.chat import turns
 from babaisai.models.messages import Attempt, Picture, Reply, ToolCall, Usage
+from babaisai.models.providers.hosts import HOLD, HeldError
 from babaisai.models.providers.provider import Provider, state_of
-from babaisai.models.providers.wire import Json, count, given, grow, label, merged, parse
+from babaisai.models.providers.wire import Json, count, events, given, grow, joined, label, merged
 
 
 class Google(Provider):
@@ -22,29 +21,23 @@ class Google(Provider):
 
     def request_body(self, attempt: Attempt) -> Json:
         settings = self.settings
-        system: list[Json] = []
-        contents: list[Json] = []
+        said: list[tuple[str, list[Json]]] = []
         for turn in turns(attempt.messages):
             parts = turn.state or [_part(part) for part, _ in turn.parts]
             if turn.call:
                 output = "\n".join(part["text"] for part in parts)
                 result = given(id=turn.call.id or None, name=turn.call.name)
                 parts = [{"functionResponse": result | {"response": {"output": output}}}]
-            role = "model" if turn.role == "assistant" else "user"
-            if turn.role == "system":
-                system += parts
-            elif contents and contents[-1]["role"] == role:
-                contents[-1]["parts"] += parts
-            else:
-                contents.append({"role": role, "parts": parts})
+            said.append(({"assistant": "model", "tool": "user"}.get(turn.role, turn.role), parts))
         functions = [
             {"name": it.name, "description": it.description, "parametersJsonSchema": it.parameters}
             for it in attempt.tools
         ]
+        system = [part for role, parts in said if role == "system" for part in parts]
         effort, detail = settings.reasoning_effort, settings.image_detail
         body = given(
             systemInstruction=given(parts=system),
-            contents=contents,
+            contents=joined(said, "parts"),
             tools=functions and [{"functionDeclarations": functions}],
             continuationToken=attempt.so_far and attempt.so_far.continuation,
         )
@@ -65,25 +58,20 @@ class Google(Provider):
         fields = {"generationConfig": {"thinkingConfig": {"includeThoughts": True}}}
         return fields if thinks and self.offers("thoughts") else {}
 
-    async def send(self, request: Json) -> AsyncGenerator[Json]:
-        from google.genai import types
+    def send(self, request: Json, **_: str) -> AsyncGenerator[Json]:
+        return events(self._post(request))
 
-        # The SDK gets our body whole, so that it is the same as in a batch.
-        config = types.GenerateContentConfig(
-            http_options=types.HttpOptions(extra_body=request),
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-            automatic_continuation=False,  # each hop needs room in the ledger
-            should_return_http_response=not self.offers("stream"),
-        )
+    async def _post(self, request: Json) -> Any:
+        """We read the response ourselves, as the SDK fails on a gateway's keep-alive comments."""
+        options = {"http_options": {"extra_body": request, "headers": {HOLD: "yes"}}}
+        config = options | {"automatic_function_calling": {"disable": True}}
         models, call = self.client.aio.models, {"model": self.model, "contents": "?"}
-        if not self.offers("stream"):
-            response = await models.generate_content(**call, config=config)
-            yield {"unstreamed": parse(response.sdk_http_response.body or "")}
-            return
-        async with aclosing(await models.generate_content_stream(**call, config=config)) as stream:
-            async for chunk in stream:
-                fields = chunk.model_dump(by_alias=True, exclude_none=True)
-                yield parse(json.dumps(fields, default=_as_sent))
+        try:
+            if self.offers("stream"):
+                await anext(await models.generate_content_stream(**call, config=config))
+            await models.generate_content(**call, config=config)
+        except HeldError as held:
+            return await self.host.http.send(held.args[0], stream=True)
 
     def add(self, body: Json, event: Json) -> int:
         candidate = body.setdefault("candidates", [{"content": {"parts": []}}])[0]
@@ -91,13 +79,13 @@ class Google(Provider):
         grow(body.setdefault("usageMetadata", {}), event.pop("usageMetadata", None))
         grow(body, event)
         added = 0
-        for part in news.pop("content", {}).get("parts", ()):
+        for part in (news.pop("content", None) or {}).get("parts") or ():
             is_plain = parts and {*part, *parts[-1]} <= {"text", "thought"}
             if not (is_plain and part.get("thought") == parts[-1].get("thought")):
                 parts.append({})
             added += grow(parts[-1], part, "text")
         grow(candidate, news)
-        if "continuationToken" in news:  # which covers all that has come, should the stream break
+        if news.get("continuationToken"):  # which covers all that has come, should the stream break
             body["checkpoint"] = deepcopy(body | {"checkpoint": None})
         return added
 
@@ -145,11 +133,6 @@ def _part(part: str | Picture) -> Json:
     if isinstance(part, str):
         return {"text": part}
     return {"inlineData": {"mimeType": "image/png", "data": part.base64}}
-
-
-def _as_sent(value: object) -> str:
-    """The SDK decodes signatures and tokens, which must go back as they came."""
-    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 
 def _usage(usage: Any) -> Usage | None:

@@ -5,13 +5,20 @@ import socket
 from typing import Any, ClassVar
 from urllib.parse import unquote, urlsplit
 
+import httpx2
+
 from babaisai.errors import UserError
 from babaisai.models import keys
 from babaisai.models.failures import FatalError
 
 NO_KEY = "none"  # the SDKs insist on a key, which a server of one's own does not need
+HOLD = "x-babaisai-hold"
 _CONNECT_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 60
+
+
+class HeldError(Exception):
+    """Gives back a request with the header HOLD, once an SDK has addressed and signed it."""
 
 
 class Host:
@@ -52,8 +59,6 @@ class Host:
 
     def open(self, sdk: str, timeout: float | None) -> Any:
         """An SDK's async client, which makes no retries and gives up after so long a silence."""
-        import httpx2
-
         waits = httpx2.Timeout(timeout, connect=_CONNECT_SECONDS)
 
         async def prepare(request: Any) -> None:
@@ -61,6 +66,8 @@ class Host:
             scheme, _, token = request.headers.get("authorization", "").partition(" ")
             if scheme == "Bearer" and token not in (*self.secrets, NO_KEY):
                 self.secrets += (token,)  # a login's, which is renewed now and then
+            if request.headers.pop(HOLD, None):
+                raise HeldError(request)
 
         login = unquote(self.parts.username or ""), unquote(self.parts.password or "")
         try:

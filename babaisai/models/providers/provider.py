@@ -13,7 +13,7 @@ from babaisai.models import keys
 from babaisai.models.failures import RequestError, failure, finished, from_error_field
 from babaisai.models.messages import Attempt, Reply
 from babaisai.models.providers.hosts import Host
-from babaisai.models.providers.wire import MALFORMED, Json, events, merged
+from babaisai.models.providers.wire import MALFORMED, RAW, Json, events, merged
 from babaisai.models.settings import Policy, Settings
 
 # The longest replies that the makers list, in tokens, by the first pattern that a name holds.
@@ -88,14 +88,14 @@ class Provider(ABC):
 
     @property
     def longest_hop(self) -> int | None:
-        """The most that one request gives, if a longer reply takes several."""
-        return _HOP if _IN_HOPS.search(self.model) else None
+        """The most that one request gives. A gateway with another API may join the hops itself."""
+        return _HOP if _IN_HOPS.search(self.model) and self.sdk == "google" else None
 
     def max_tokens(self, attempt: Attempt) -> int | None:
         """The limit to send. The user's own comes first, in whichever field it is."""
         if self.settings.longest_reply:
             return self.settings.max_tokens
-        return attempt.max_tokens or (self.longest_reply if self.longest_hop else None)
+        return attempt.max_tokens or (self.longest_reply if _IN_HOPS.search(self.model) else None)
 
     def offers(self, extra: str) -> bool:
         return extra not in self._refused
@@ -109,6 +109,7 @@ class Provider(ABC):
 
     async def complete(self, attempt: Attempt, heard: Callable[[int], object]) -> Reply:
         """A request that is refused for one of our extras costs nothing, and goes without it."""
+        dropped: set[str] = set()
         while True:
             offered = list(filter(self.offers, self.extras))
             body = merged(self.live_fields(attempt), self.request_body(attempt))
@@ -117,16 +118,21 @@ class Provider(ABC):
             except RequestError as error:
                 named = [e for e in offered if re.search(self.extras[e], error.cause, re.I)]
                 if error.billed or error.is_temporary or not named:
+                    if not error.is_temporary:  # so they were not the cause
+                        self._refused -= dropped
                     raise
+                dropped.add(named[0])
                 self._refused.add(named[0])
 
-    def send(self, request: Json) -> AsyncGenerator[Json]:
+    def send(self, request: Json, **headers: str) -> AsyncGenerator[Json]:
         """Make the request, and give its events."""
-        return events(self.client.post, self.path, body=request)
+        return events(
+            self.client.post(self.path, body=request, options={"headers": headers}, **RAW)
+        )
 
     async def _stream(self, request: Json, heard: Callable[[int], object]) -> Reply:
         body: Json = {}
-        cut = RequestError("the stream ended before the reply did")
+        cut, has_written = RequestError("the stream ended before the reply did"), False
         try:
             async with aclosing(self.send(request)) as stream:
                 async for event in stream:
@@ -134,12 +140,16 @@ class Provider(ABC):
                         return self.reply_in(event["unstreamed"])
                     if event.get("error"):
                         body["error"] = event["error"]
-                    heard(self.add(body, event))
+                    heard(characters := self.add(body, event))
+                    has_written |= characters > 0 or "content_block" in event
         except Exception as error:
             cut = failure(error)
             if not body:
                 raise cut from None
-        return self.reply_in(body, cut)
+        try:
+            return self.reply_in(body, cut)
+        except RequestError as error:
+            raise replace(error, billed=error.billed or has_written) from None
 
     def reply_in(self, body: Json, cut: RequestError | None = None) -> Reply:
         """The reply, or a part that can be continued. `cut` is why a stream has no end, if so."""
@@ -155,7 +165,7 @@ class Provider(ABC):
             return reply if reply.status == "refused" else finished(reply)
         error = from_error_field(body["error"]) if body.get("error") else cut
         assert error
-        raise replace(error, partial=reply, billed=error.billed or cut is not None)
+        raise replace(error, partial=reply)
 
     def _without_keys(self, reply: Reply) -> Reply:
         texts = {name: getattr(reply, name) for name in ("text", "reasoning", "state")}

@@ -16,11 +16,11 @@ from babaisai.models.failures import SILENT, RequestError, failure
 from babaisai.models.messages import Attempt, Picture, Reply, ToolCall
 from babaisai.models.providers.openai import OpenAI, usage_of
 from babaisai.models.providers.provider import Provider, state_of
-from babaisai.models.providers.wire import Json, events, given, grow, label, merged
+from babaisai.models.providers.wire import ENDINGS, RAW, Json, events, given, grow, label, merged
 
 # These would replace the prompt, or put off the reply.
 _RESERVED = ("input", "instructions", "previous_response_id", "conversation", "background")
-_ENDINGS = ("response.completed", "response.incomplete", "response.failed", "error")
+_AT_WORK = ("queued", "in_progress")
 
 
 class Responses(OpenAI):
@@ -82,7 +82,7 @@ class Responses(OpenAI):
         detail = self.settings.image_detail or "auto"
         return {"type": "input_image", "image_url": part.url, "detail": detail}
 
-    async def send(self, request: Json) -> AsyncGenerator[Json]:
+    async def send(self, request: Json, **_: str) -> AsyncGenerator[Json]:
         """Reconnect for as long as the server is at work, which costs nothing more."""
         in_background = "background" in request
         must_delete = in_background and not (self.offers("no store") or request["store"])
@@ -95,9 +95,11 @@ class Responses(OpenAI):
                 try:
                     async with contextlib.aclosing(stream):
                         async for event in stream:
-                            if in_background and event.get("type") == "response.created":
-                                path = f"{self.path}/{quote(event['response']['id'], safe='')}"
-                            has_ended |= event.get("type") in _ENDINGS
+                            response = event.get("unstreamed") or event.get("response") or {}
+                            if in_background and response.get("status") in _AT_WORK:
+                                path = f"{self.path}/{quote(response['id'], safe='')}"
+                                event.pop("unstreamed", None)  # and is asked for again
+                            has_ended |= event.get("type") in ENDINGS or "unstreamed" in event
                             number, heard = event.get("sequence_number", number), time.monotonic()
                             yield event
                 except Exception as raised:
@@ -107,7 +109,7 @@ class Responses(OpenAI):
                 if not has_ended:
                     misses = await self._wait_to_reconnect(error, misses, since, heard)
                     place = {"stream": "true", "starting_after": number}
-                    stream = events(self.client.get, path, options={"params": place})
+                    stream = events(self.client.get(path, options={"params": place}, **RAW))
         finally:
             with contextlib.suppress(Exception):
                 async with asyncio.timeout(3):
@@ -127,7 +129,7 @@ class Responses(OpenAI):
             raise RequestError(SILENT, "timeout")
         if misses > self.policy.retries or not (error.is_temporary or error.kind == "timeout"):
             raise RequestError(f"the stream broke, and cannot go on: {error.cause}")
-        await asyncio.sleep(self.policy.pause(misses + 1))
+        await asyncio.sleep((error.retry_after or 0) + self.policy.pause(misses + 1))
         return misses
 
     async def close(self) -> None:
@@ -157,7 +159,7 @@ class Responses(OpenAI):
         reason = (body.get("incomplete_details") or {}).get("reason") or status
         reply = Reply(
             "".join(part.get("text") or "" for part in parts) or body.get("draft", ""),
-            finish_reason=None if status in ("queued", "in_progress") else label(reason),
+            finish_reason=None if status in _AT_WORK else label(reason),
             usage=usage_of(body.get("usage"), "input", "output"),
             model_version=label(body.get("model")),
             reasoning="\n\n".join(part["text"] for part in notes),

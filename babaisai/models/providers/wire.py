@@ -1,30 +1,44 @@
 """JSON as servers really send it. An SDK's own types would hide what a faulty one did."""
 
+import asyncio
 import json
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Awaitable
+from contextlib import aclosing, suppress
+from itertools import groupby
 from typing import Any
+
+import httpx2
 
 from babaisai.models.failures import RequestError
 
 Json = dict[str, Any]
 MALFORMED = (ValueError, RecursionError, AttributeError, LookupError, TypeError)
+RAW: Json = {"cast_to": httpx2.Response, "stream": True}  # for an SDK's `post` and `get`
+ENDINGS = ("message_stop", "response.completed", "response.incomplete", "response.failed", "error")
 
 
-async def events(
-    call: Callable[..., Awaitable[Any]], path: str, **arguments: Any
-) -> AsyncGenerator[Json]:
-    """Those of an SDK's `post` or `get`. A server that does not stream gives one: `unstreamed`."""
-    import httpx2
-
-    response = await call(path, cast_to=httpx2.Response, stream=True, **arguments)
-    async with aclosing(response):
-        if "event-stream" not in response.headers.get("content-type", ""):
-            yield {"unstreamed": parse(await response.aread())}
-            return
-        async for event in httpx2.EventSource(response, max_event_size=None):
-            if event.data.strip() not in ("", "[DONE]"):
-                yield parse(event.data)
+async def events(call: Awaitable[httpx2.Response]) -> AsyncGenerator[Json]:
+    """Those of a response. A server that does not stream gives one, `unstreamed`."""
+    async with aclosing(await call) as response:
+        if "event-stream" not in response.headers.get("content-type", "") or response.is_error:
+            content = await response.aread()
+            response.raise_for_status()
+            if not content.startswith((b"data:", b"event:", b":")):
+                yield {"unstreamed": parse(content)}
+                return
+            response.headers["content-type"] = "text/event-stream"
+        source = aiter(httpx2.EventSource(response, max_event_size=None))
+        async for sent in source:
+            if sent.data == "[DONE]":
+                break
+            if sent.data.strip():
+                yield (event := parse(sent.data))
+                if event.get("type") in ENDINGS:
+                    break
+        with suppress(TimeoutError, httpx2.HTTPError):  # a connection is used again once drained
+            async with asyncio.timeout(1):
+                async for _ in source:
+                    pass
 
 
 def parse(content: str | bytes) -> Json:
@@ -68,6 +82,12 @@ def merged(body: Json, extra: Json | None) -> Json:
         both = isinstance(value, dict) and isinstance(body.get(name), dict)
         result[name] = merged(body[name], value) if both else value
     return result
+
+
+def joined(turns: list[tuple[str, list[Json]]], field: str) -> list[Json]:
+    """Roles with their blocks, as a conversation in which the roles alternate."""
+    spoken = groupby((turn for turn in turns if turn[0] != "system"), lambda turn: turn[0])
+    return [{"role": role, field: [b for _, each in own for b in each]} for role, own in spoken]
 
 
 def given(**fields: Any) -> Json:

@@ -23,6 +23,7 @@ class Account:
         self.tariff = Tariff(folder.record.price, folder.record.listed, entry)
         self.bill = Bill()  # with the reservations of the attempts in flight
         self.in_flight: dict[int, float] = {}  # what is reserved for each of those
+        self.ahead: dict[int, float] = {}  # what the further hops of their replies may cost
         self.begun = 0  # trials
         self.is_active = False  # whether it is being asked beside others, and has more to ask
         asked = entry.tier if entry else None
@@ -40,11 +41,16 @@ class Account:
             if is_unreported(stored) and stored.payment.attempts is None:  # none was recorded
                 self.bill += Bill(self.tariff.cost(Usage(sent, self._unreported(stored.length))))
             self._note_tier(stored.start.tier)
-            self._learn(stored.start.usage, is_one=len(stored.payment.attempts or ()) <= 1)
+            if stored.start.usage and len(stored.payment.attempts or ()) <= 1:
+                self.bounds.learn(stored.start.usage)
         for attempt in attempts:
-            self._learn(attempt.usage, is_one=not attempt.after)
+            self._learn(attempt, attempt.usage)
 
-    def reserve(self, attempt: AttemptRecord) -> None:
+    def reserve(self, attempt: AttemptRecord, written: int) -> None:
+        """`written` is the tokens of its reply's earlier parts."""
+        if written and (hop := self.bounds.hop) and (worst := attempt.set_aside):
+            done = range(hop, self.bounds.longest - written, hop)
+            self.ahead[attempt.attempt] = sum(self.most(worst + Usage(more)) for more in done)
         reserved = self.tariff.bill(attempts=[attempt])
         self.in_flight[attempt.attempt] = reserved.cost
         self.bill += reserved
@@ -57,7 +63,7 @@ class Account:
         if came.usage:
             aside, cost = None, self.tariff.cost(came.usage, tier or came.tier)
             self._note_tier(came.tier)
-            self._learn(came.usage, is_one=not sent.after)
+            self._learn(sent, came.usage)
         elif aside and status == "unreported" and not (self.bounds.is_ours or self.bounds.is_given):
             length = len(came.text) + len(came.reasoning or "")
             aside = replace(aside, output=self._unreported(length))
@@ -69,12 +75,13 @@ class Account:
         settled = sent.model_copy(update=facts)
         self.bill += self.tariff.bill(attempts=[settled]) - self.tariff.bill(attempts=[sent])
         self.in_flight.pop(sent.attempt, None)
+        self.ahead.pop(sent.attempt, None)
         return settled
 
-    def _learn(self, usage: Usage | None, is_one: bool) -> None:
+    def _learn(self, attempt: AttemptRecord, usage: Usage | None) -> None:
         """A later hop reads the earlier ones, so its input is not that of one prompt."""
         if usage:
-            self.bounds.learn(usage if is_one else replace(usage, input=0))
+            self.bounds.learn(replace(usage, input=0) if attempt.after else usage)
 
     def _unreported(self, characters: int) -> int:
         """The tokens of a reply that was sent no limit, and reported no usage."""

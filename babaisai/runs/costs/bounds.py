@@ -1,5 +1,6 @@
 """The most tokens that a request can take."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -68,13 +69,13 @@ class Bounds:
     @property
     def output(self) -> int:
         """Of one attempt. A server that has ignored the limit may do so again."""
-        longest = min(self.longest, self.hop or self.longest)
-        return longest if self.hop else max(longest, self._most_output)
+        return max(min(self.longest, self.hop or self.longest), self._most_output)
 
-    @property
-    def least_room(self) -> int:
-        """A limit below this would likely cut the reply, and so waste it."""
-        seen = round(1.1 * self._most_output) or _SHORTEST_TRIED
+    def least_room(self, written: int) -> float:
+        """The lowest limit that is worth sending. With less, the reply would likely be cut."""
+        if self.is_given or (written and self.hop):
+            return math.inf
+        seen = round(1.1 * max(self._most_output, written)) or _SHORTEST_TRIED
         return max(seen, self._thinking and self._thinking + _SHORTEST_TRIED)
 
     def _handed_back(self, message: Message) -> int:

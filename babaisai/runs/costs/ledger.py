@@ -54,7 +54,7 @@ class Ledger:
     def left(self) -> float:
         return math.inf if self.limit is None else self.limit - self.bill.cost
 
-    def grant(self, account: Account, worst: Usage, is_new: bool, is_hop: bool) -> Usage | None:
+    def grant(self, account: Account, worst: Usage, is_new: bool, written: int) -> Usage | None:
         """What an attempt may take, or None if it must wait. The runs take turns at new trials."""
         if account not in self.limited:
             return worst
@@ -71,13 +71,15 @@ class Ledger:
         prompt, whole = account.most(replace(worst, output=0)), account.most(worst)
         share = (self.left - prompt) / (whole - prompt) if whole > prompt else 0
         lowered = replace(worst, output=math.floor(share * worst.output) - 1)
-        if is_hop or account.bounds.is_given or lowered.output < account.bounds.least_room:
+        if lowered.output < account.bounds.least_room(written):
             self.needed = whole
             raise BudgetSpentError
         return lowered
 
     def _fits_beside(self, reserved: list[float], account: Account, worst: Usage) -> bool:
-        cost, left = account.most(worst), self.left
+        # A reply that is some hops in must be able to end, or the money would buy only beginnings.
+        ahead = max((cost for each in self.limited for cost in each.ahead.values()), default=0)
+        cost, left = account.most(worst), self.left - ahead
         if not account.bounds.has_count:
             feared = account.most(replace(worst, input=_UNCOUNTED * worst.input))
             left -= (feared - cost) * (len(account.in_flight) + 1)

@@ -35,9 +35,9 @@ class RequestMeter(Meter):
         """An attempt in a batch is recorded only once that is about to be created."""
         account, bounds = self._account, self._account.bounds
         sent = bounds.input(self.messages, self._size, self._is_study)
-        sent += sum((part.usage or part.set_aside or Usage()).output for part in self._parts)
+        written = sum((part.usage or part.set_aside or Usage()).output for part in self._parts)
         is_new = self.is_first_turn and not self.has_started
-        worst = self._ledger.grant(account, Usage(sent, bounds.output), is_new, bool(self._parts))
+        worst = self._ledger.grant(account, Usage(sent + written, bounds.output), is_new, written)
         if not worst:
             return False
         lowered = worst.output if bounds.is_ours and worst.output < bounds.output else None
@@ -56,7 +56,7 @@ class RequestMeter(Meter):
         )
         if not account.in_batches:
             self._folder.add_attempt(self.attempt)
-        account.reserve(self.attempt)
+        account.reserve(self.attempt, written)
         account.begun += is_new
         self.has_started = True
         return True

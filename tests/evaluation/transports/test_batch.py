@@ -229,8 +229,8 @@ def test_a_lost_batch_that_was_bought_again_is_counted_once_it_appears(batches, 
     flags = TIGHT | {"generations": 3}
     assert run(out, **flags).attrs["finished"] and sizes(batches) == [3, 3]
     batches.batches[0].unlisted = 0
-    trials, (kept,) = run(out, **flags | {"generations": 4}), load_runs(out)
-    assert len(trials) == len(stored(out)) == 4
+    trials, (kept,) = run(out, **flags), load_runs(out)
+    assert len(trials) == len(stored(out)) == 3
     assert (kept.doubt, kept.cost) == (0, pytest.approx(bill(batches)))
 
 
@@ -256,6 +256,28 @@ def test_a_batch_that_is_gone_stays_counted(batches, out, is_deleted):
     assert bill(batches) <= load_runs(out)[0].cost <= 3
     assert run(out, **TIGHT | {"max_cost": 10}).attrs["finished"]
     assert bill(batches) <= load_runs(out)[0].cost <= 10
+
+
+def test_a_lost_batch_is_not_bought_again_until_it_has_been_looked_for(batches, out):
+    faults = [Fault("503"), Fault("model")]
+    batches.on = lambda event: faults.pop() if faults and event == "look" else None
+    with pytest.raises(UserError, match="does not know"):
+        run(out, shots=0, **SMALL)
+    assert run(out, shots=0, **SMALL).attrs["finished"] and sizes(batches) == [5]
+
+
+@each_provider
+def test_results_that_come_as_a_web_page_are_fetched_again(batches, out, provider):
+    faults = [Fault("html")]
+    batches.on = lambda event: faults.pop() if faults and event == "download" else None
+    assert run(out, f"{provider}/test", shots=0, **SMALL).attrs["finished"]
+    assert sizes(batches) == [5]
+
+
+def test_a_batch_that_a_busy_server_turned_away_is_released(batches, out):
+    faults = [Fault("503")]
+    batches.on = lambda event: faults.pop() if faults and event == "create" else None
+    assert run(out, **TIGHT).attrs["finished"] and load_runs(out)[0].doubt == 0
 
 
 def test_batches_grow_again_once_the_queue_is_free(batches, out):

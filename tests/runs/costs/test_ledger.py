@@ -7,10 +7,11 @@ from babaisai import Reply, UserError
 from babaisai.models import Price
 from babaisai.report import print_report
 from babaisai.runs.run import load_runs
-from tests.models.loopback import Answer
+from tests.models.loopback import Answer, Events, Fault
 from tests.running import APIS, PROVIDERS, is_study, run, start, stored, wait_until
 
 PRICE = Price(10, 50, 1)
+GEMINI = "google/gemini-4-argon"
 PRICED = {"price": "10,50,1", "shots": 10, "suite": "single-room", "seeds": 2}
 
 
@@ -161,12 +162,45 @@ def test_each_hop_is_reserved_recorded_and_kept(server, out, name):
     assert (len(server.requests), stored_run.lost, stored_run.health.warnings(0)) == (9, (), {})
 
 
-def test_hops_whose_token_has_expired_are_begun_again(server, out):
-    server.script(Answer("Plan: none", reasoning=100_000), "parameter")
-    flags = {"price": "10,50,1", "shots": 0, "generations": 1}
-    assert list(run(out, "google/gemini-4-argon", **flags).status) == ["error"]
-    assert list(run(out, "google/gemini-4-argon", **flags).plan) == ["goto[key]"]
-    assert "continuationToken" not in server.requests[2].body
+@pytest.mark.parametrize(
+    ("message", "goes_on"), [("The continuation token has expired.", False), ("Bad place.", True)]
+)
+def test_hops_are_begun_again_only_if_their_token_is_refused(server, out, message, goes_on):
+    refusal = Fault("400", body={"error": {"message": message}})
+    server.script("Plan: none", Answer("Plan: none", reasoning=100_000), refusal)
+    flags = {"price": "10,50,1", "shots": 0, "generations": 2, "concurrency": 1}
+    assert list(run(out, GEMINI, **flags).status) == ["answered", "error"]
+    assert run(out, GEMINI, **flags).attrs["finished"]
+    assert ("continuationToken" in server.requests[3].body) == goes_on
+    assert load_runs(out)[0].cost == pytest.approx(bill(server))
+
+
+def test_a_tight_limit_buys_whole_replies_and_not_many_beginnings(server, out, capsys):
+    server.reply, server.delay = Answer("Plan: none", reasoning=500_000), 0.05
+    trials = run(out, GEMINI, price="2,10", shots=0, generations=8, max_cost=30)
+    assert len(trials) >= 2 and 28 < Price(2, 10).cost(server.usage) <= 30  # each costs $8.68
+    print_report(out)
+    assert "attempts failed" not in capsys.readouterr().out
+
+
+def test_a_gateway_that_joins_the_hops_itself_cannot_pass_the_limit(server, out):
+    server.reply = Answer("Plan: none", reasoning=300_000)
+    run(out, "openai/gemini-4-argon", price="2,10", shots=0, generations=8, max_cost=5)
+    assert 3 < Price(2, 10).cost(server.usage) <= 5
+
+
+@pytest.mark.parametrize(
+    ("model", "event"),
+    [
+        (APIS[0], {"error": {"code": 429}}),
+        (APIS[1], {"type": "error", "code": "rate_limit_exceeded"}),
+        (APIS[2], {"error": {"code": 503}}),
+        (APIS[3], {"type": "error", "error": {"type": "overloaded_error"}}),
+    ],
+)
+def test_a_stream_that_only_says_that_the_server_is_busy_costs_nothing(server, out, model, event):
+    server.script(Events([event]))
+    assert run(out, model, **PRICED, max_cost=1).attrs["finished"]
     assert load_runs(out)[0].cost == pytest.approx(bill(server))
 
 

@@ -20,6 +20,9 @@ _LONGEST_PAUSE = 60  # times the first, which is a second
 class Batches(Transport):
     only_collects: bool = False  # what earlier commands submitted
 
+    def has_more_to_do(self, job: Job) -> bool:
+        return bool(job.folder.contents.open_batches())
+
     def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
         known: set[str | None] = set()
         with start_blocking_portal() as portal, contextlib.ExitStack() as closing:

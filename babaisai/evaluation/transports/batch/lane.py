@@ -38,7 +38,7 @@ class Lane:
 
     @property
     def running(self) -> list[Running]:
-        return [batch for batch in self._batches if not batch.record.lost]
+        return [batch for batch in self._batches if not batch.is_missing]
 
     def _take_requests(self) -> None:
         for it in self._job.pending.requests():
@@ -59,11 +59,16 @@ class Lane:
         return [batch for batch in batches if batch.attempts]
 
     def line_up(self) -> None:
-        """Study turns, open episodes, new trials: in one order for all runs, to keep them alike."""
+        """Study turns, begun replies, open episodes, new trials: in one order for all runs."""
 
-        def place(meter: RequestMeter) -> tuple[bool, bool, int, str]:
-            is_new = meter.is_first_turn and not meter.so_far
-            return not is_study(meter), is_new, meter.place.seed, meter.place.suite
+        def place(meter: RequestMeter) -> tuple[bool, int, bool, int, str]:
+            return (
+                not is_study(meter),
+                -meter.parts,
+                meter.is_first_turn,
+                meter.place.seed,
+                meter.place.suite,
+            )
 
         self.waiting = deque(sorted(self._open.values(), key=place))
 
@@ -90,6 +95,7 @@ class Lane:
                     f"{self._name}: submitted a batch of {len(meters):,} ({batch.record.id})."
                 )
         self.account.in_flight.clear()  # they stay in the bill, but hold up no later round
+        self.account.ahead.clear()
 
     def collect(self) -> int:
         """Store the replies of the batches that have ended, and count them."""
@@ -104,7 +110,7 @@ class Lane:
                 elif batch.record.lost and not was_lost:
                     self._lose(batch)
             size = sum(len(batch.attempts) for batch in self.running)
-            if size and self._only_collects:
+            if size and self._only_collects and self._open:
                 raise FatalError(
                     f"{self._name} has a batch of {size:,} that is still running. "
                     "Run the same command again later, or add --batch to wait for it."
@@ -155,7 +161,7 @@ class Lane:
         reply = meter.answered(part)
         if not reply.continuation:
             self._store(meter, reply)
-        elif (meter.attempt.after or 0) >= MOST_PARTS:
+        elif meter.parts >= MOST_PARTS:
             meter.drop_parts()
             self._store(meter, Reply("", "error", error="the reply had no end"))
 
@@ -176,6 +182,8 @@ class Lane:
             if error is status.error or failures > 1:
                 self._stop_if_hopeless(error, of_batch=error is status.error)
             reply, is_spent = error.as_reply(self._secrets), failures > self._remote.policy.retries
+            if meter.so_far and error.ends_parts:
+                meter.drop_parts()
             if is_spent or status.is_cancelled or error.kind in ("refused", "request"):
                 self._store(meter, reply)
             else:

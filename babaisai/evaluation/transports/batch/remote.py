@@ -40,6 +40,10 @@ class Running:
     record: BatchRecord
     attempts: list[AttemptRecord]  # those that have no outcome yet
     status: Status | None = None  # at the last look
+    is_missing: bool = False  # whether this command has seen that the provider does not show it
+    refusal: RequestError | None = (
+        None  # a busy server's, which likely means that it does not exist
+    )
 
 
 class Remote:
@@ -72,6 +76,8 @@ class Remote:
             may_exist = error.kind == "passing" and "HTTP 429" not in error.cause
             if not (batch.record.created and may_exist):
                 batch.status = Status(rows={}, error=replace(error, billed=False))
+            elif error.cause.startswith(("HTTP 503", "HTTP 529")):
+                batch.refusal = error
         return batch
 
     def look(self, batch: Running) -> None:
@@ -88,10 +94,12 @@ class Remote:
         self._silences = 0
         if batch.status and batch.record.lost:
             self._record(batch, lost=None)
+        batch.is_missing = bool(batch.record.lost)
 
     def _unanswered(self, batch: Running, error: RequestError) -> None:
         if error.kind == "model" and batch.record.id:
             if batch.record.lost:
+                batch.is_missing = True
                 return
             self._record(batch, lost=True)
         self._silences += 1
@@ -111,9 +119,10 @@ class Remote:
                 self._record(batch, id=candidate)
                 return status
             is_missing &= status.has_ended
-        if is_missing and age > _SURELY_LISTED:
-            return Status(rows={}, error=NOT_CREATED)
-        if is_missing and age > _TIME_TO_APPEAR * self.policy.backoff and not record.lost:
+        is_missing &= age > _TIME_TO_APPEAR * self.policy.backoff or bool(record.lost)
+        if is_missing and (batch.refusal or age > _SURELY_LISTED):
+            return Status(rows={}, error=batch.refusal or NOT_CREATED)
+        if is_missing and not record.lost:
             self._record(batch, lost=True)
         return None
 
