@@ -59,7 +59,7 @@ def announce(jobs: list[Job], ledger: Ledger, display: Display) -> None:
         return
     for job, estimate in paid.items():
         cost, account = _own(job, estimate), ledger.accounts[job.folder]
-        priced = f"about {_range(cost)}" if cost else "an unknown sum (give --price)"
+        priced = _in_words(cost) if cost else "an unknown sum (give --price)"
         sentences = [f"{job.name}: {_requests(job, estimate)} will cost {priced}."]
         display.say(" ".join(sentences + _limits(job, account, estimate, ledger)))
     if len(paid) > 1 and costs:
@@ -94,12 +94,10 @@ def _in_full(job: Job, estimate: Estimate, ledger: Ledger) -> str:
         unknown = "unknown, as no price is listed for this model. Give one with --price."
         return _table(lines | {"Cost": unknown})
     lines["Cost"] = (
-        f"about {_range(estimate.live)}; at most {dollars(estimate.live.most)}, "
-        f"if every reply takes {account.bounds.longest:,} tokens"
+        f"{_in_words(estimate.live)}, if every reply takes {account.bounds.longest:,} tokens"
     )
     if estimate.live.most and job.provider and job.provider.prefix in BATCH_APIS:
-        batch = estimate.in_batches
-        lines["Batch"] = f"with --batch, about {_range(batch)}; at most {dollars(batch.most)}"
+        lines["Batch"] = f"with --batch, {_in_words(estimate.in_batches)}"
     if limits := _limits(job, account, estimate, ledger):
         lines["Limit"] = " ".join(limits)
     return _table(lines)
@@ -142,14 +140,15 @@ def _own(job: Job, estimate: Estimate) -> Costs | None:
     return estimate.in_batches if job.settings.batch else estimate.live
 
 
-def _range(cost: Costs) -> str:
-    return " to ".join(dict.fromkeys(map(dollars, (cost.low, cost.high))))
+def _in_words(cost: Costs) -> str:
+    likely = " to ".join(dict.fromkeys(map(dollars, (cost.low, cost.high))))
+    return f"about {likely}; at most {dollars(cost.most)}"
 
 
 def _in_all(jobs: list[Job], estimates: list[Estimate]) -> str:
     known = list(filter(None, map(_own, jobs, estimates)))
     total = Costs(*map(sum, zip(Costs(0, 0, 0), *known, strict=True)))
-    text = f"In all, the {len(jobs)} runs cost about {_range(total)}; at most {dollars(total.most)}"
+    text = f"In all, the {len(jobs)} runs cost {_in_words(total)}"
     if len(known) < len(jobs):
         text += f". That leaves out {len(jobs) - len(known)} of them, whose price is unknown"
     return f"{text}."
