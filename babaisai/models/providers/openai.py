@@ -107,7 +107,7 @@ class OpenAI(Provider):
     def read(self, body: Json) -> Reply:
         choice = (body.get("choices") or [{}])[0]
         message = choice.get("message") or {}
-        calls = message.get("tool_calls") or []
+        calls = [given(**call | {"index": None}) for call in message.get("tool_calls") or []]
         state = {name: message[name] for name in _REASONING if message.get(name)}
         state = dict(list(state.items())[:1]) | given(tool_calls=calls)
         reason, native = (label(choice.get(n)) for n in ("finish_reason", "native_finish_reason"))
