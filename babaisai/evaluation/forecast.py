@@ -1,6 +1,5 @@
 """Say what runs will cost and what they can show: in a dry run, and before any money is spent."""
 
-import json
 import sys
 
 import pandas as pd
@@ -16,6 +15,7 @@ from babaisai.models.prices import dollars
 from babaisai.runs.costs.account import Account
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.scores.floors import floor_of
+from babaisai.scores.trials import choices_column
 from babaisai.tasks.suites import Suite
 from babaisai.tasks.task import Task
 
@@ -128,7 +128,7 @@ def _limits(job: Job, account: Account, estimate: Estimate, ledger: Ledger) -> l
         sentences.append("We cannot send it a limit, so give its longest reply as --max-tokens.")
     each = account.most(Usage(estimate.prompts.input // estimate.requests, bounds.output))
     wanted = min(job.transport.concurrency(job) or estimate.trials, estimate.trials)
-    if each and 0 < (room := max(int(ledger.left / each), 1)) < wanted:
+    if each and (room := max(int(ledger.left / each), 1)) < wanted:
         sentences.append(
             f"A request reserves {dollars(each)}, so only {room:,} can go at a time. "
             "A higher --max-cost allows more, and so does a new run with a lower --max-tokens."
@@ -163,7 +163,6 @@ def _high_floor(task: Task) -> str | None:
             lesson = task.lesson(suite, seed, min(size.levels, _FLOOR_LEVELS // seeds))
             for question in (each.record for each in lesson.questions):
                 level = question.test
-                choices = json.dumps(list(map(vars, level.choices))) if level.choices else None
                 unit = question.level if question.pair is None else -1 - question.pair
                 boards.append(
                     {
@@ -175,7 +174,7 @@ def _high_floor(task: Task) -> str | None:
                         "board": level.board,
                         "reference": task.mode.reference(level),
                         "headline": task.mode.headline or suite.headline,
-                        "choices": choices,
+                        "choices": choices_column(level),
                     }
                 )
     units = pd.DataFrame(boards)

@@ -20,6 +20,11 @@ _LONGEST_PAUSE = 60  # seconds
 _JITTER = random.Random()
 
 
+def refuse_reserved(extra_body: dict[str, Any] | None, reserved: Iterable[str]) -> None:
+    for name in (extra_body or {}).keys() & reserved:
+        raise UserError(f"--extra-body cannot set {name!r}, which the run decides. Remove it.")
+
+
 class Settings(SettingsModel):
     """These affect a reply. One that is not given is not sent."""
 
@@ -49,8 +54,7 @@ class Settings(SettingsModel):
             raise UserError(f"--extra-body is not JSON: {error}. {advice}") from None
         if not isinstance(fields, dict | None):
             raise UserError('--extra-body must be a JSON object, such as {"top_k": 20}.')
-        for name in (fields or {}).keys() & _RESERVED:
-            raise UserError(f"--extra-body cannot set {name!r}, which the run decides. Remove it.")
+        refuse_reserved(fields, _RESERVED)
         return fields
 
     def given(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from babaisai.scores.floors import floor_of
-from babaisai.scores.missing import MISSING
+from babaisai.scores.missing import MISSING, NO_REPLY
 from babaisai.scores.statistics import pass_at_k, sample
 from babaisai.scores.units import count_players, estimate_of
 from babaisai.tasks.modes.registry import find_mode
@@ -65,7 +65,7 @@ def count_gaps(units: pd.DataFrame) -> Record:
 
 
 def _averages(units: pd.DataFrame) -> Record:
-    replied = units[~units["status"].isin(["error", MISSING])]
+    replied = units[~units["status"].isin(NO_REPLY)]
     valid, floor, gaps = estimate_of(units, "valid"), floor_of(units), count_gaps(units)
     return {
         **{name: units[name].iloc[0] for name in _OF_RUN},
@@ -116,7 +116,7 @@ def _majority(units: pd.DataFrame) -> dict[Unit, float]:
     for *board, vote, right in _tuples(units, *board_of, "vote", "board_is_right"):
         ballots[tuple(board)].update([(vote, right)] if vote >= 0 else [])
     # At worst, a trial with no reply would have voted for the leading wrong answer.
-    for gap in _tuples(units[units["status"].isin(["error", MISSING])], *board_of):
+    for gap in _tuples(units[units["status"].isin(NO_REPLY)], *board_of):
         wrong = (answer for answer, _ in ballots[gap].most_common() if not answer[1])
         ballots[gap][next(wrong, (-1, False))] += 1
     results: dict[Unit, float] = defaultdict(lambda: 1.0)

@@ -22,9 +22,9 @@ from babaisai.runs.run import Folders, Run, load_runs
 from babaisai.scores.columns import COLUMNS, TOKENS
 from babaisai.scores.missing import missing_column, pair_name
 from babaisai.scores.units import SPENT, correct_by_pair
-from babaisai.tasks.modes.mode import Score
+from babaisai.tasks.modes.mode import Mode, Score
 from babaisai.tasks.modes.registry import mode_of_run
-from babaisai.tasks.records import board_of, digest
+from babaisai.tasks.records import LevelRecord, board_of, digest
 
 _BATCH = 200  # how many trials' texts are in memory before they are packed into columns
 
@@ -62,17 +62,18 @@ def _run_table(run: Run, texts: bool) -> pd.DataFrame:
 
 
 def _rows(run: Run, trials: Sequence[Trial], texts: bool) -> list[dict[str, Any]]:
+    mode = mode_of_run(run.settings)
     # The generations of a level stay in one thread, so that a plan they share is checked once.
     levels = [list(level) for _, level in groupby(trials, lambda trial: trial.question.id)]
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
-        scored = pool.map(lambda level: [_row(run, trial, texts) for trial in level], levels)
+        scored = pool.map(lambda level: [_row(run, mode, trial, texts) for trial in level], levels)
         return [row for level in scored for row in level]
 
 
-def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
+def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
     question, level = trial.question, trial.question.test
     replies = trial.replies if texts else (trial.stored[-1].read(),)
-    last, mode = replies[-1], mode_of_run(run.settings)
+    last = replies[-1]
     headline = mode.headline or run.suites[question.suite].headline
     if trial.failed:
         error = last.error and without_addresses(last.error, run.settings.get("endpoint"))
@@ -99,7 +100,7 @@ def _row(run: Run, trial: Trial, texts: bool) -> dict[str, Any]:
         **{name: getattr(level, name) for name in ("board", "fingerprint", "unique")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
         "fixed_examples": run.suites[question.suite].fixed_examples,
-        "choices": json.dumps(list(map(vars, level.choices))) if level.choices else None,
+        "choices": choices_column(level),
         **(_texts(trial, replies, mode.interactive) if texts else {}),
         **(_misstep(level.board, score.refuted, level.reference) if texts else {}),
         "turns": len(trial.stored) if trial.episode else None,
@@ -161,6 +162,10 @@ def run_columns(run: Run) -> dict[str, Any]:
         "partial": len(run.trials) < run.expected,
         "participant": run.settings.get("parameters", {}).get("participant"),
     }
+
+
+def choices_column(level: LevelRecord) -> str | None:
+    return json.dumps(list(map(vars, level.choices))) if level.choices else None
 
 
 def token_columns(usage: Usage | None) -> dict[str, Any]:

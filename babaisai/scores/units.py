@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from babaisai.scores.missing import MISSING, with_missing
+from babaisai.scores.missing import MISSING, NO_REPLY, with_missing
 from babaisai.scores.statistics import Estimate, Sample, estimate, sample
 from babaisai.tasks.modes.mode import pair_score
 
@@ -57,7 +57,7 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     call_counts = unwinnable.groupby(test).transform("any")
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
     settings = trials.reindex(columns=["settings"])["settings"].astype("str")
-    no_reply = trials["status"].isin(["error", MISSING])
+    no_reply = trials["status"].isin(NO_REPLY)
     gap = no_reply | (paired & trials["correct"].isna())
 
     def bounds(name: str, scores: pd.Series, gaps: pd.Series) -> dict[str, pd.Series]:

@@ -10,13 +10,13 @@ from dataclasses import replace
 from typing import ClassVar
 from urllib.parse import quote
 
-from babaisai.errors import UserError
 from babaisai.models.chat import Turn
 from babaisai.models.failures import SILENT, RequestError, failure
 from babaisai.models.messages import Attempt, Picture, Reply, ToolCall
 from babaisai.models.providers.openai import OpenAI, usage_of
 from babaisai.models.providers.provider import Provider, state_of
 from babaisai.models.providers.wire import ENDINGS, RAW, Json, events, given, grow, label, merged
+from babaisai.models.settings import refuse_reserved
 
 # These would replace the prompt, or put off the reply.
 _RESERVED = ("input", "instructions", "previous_response_id", "conversation", "background")
@@ -39,8 +39,7 @@ class Responses(OpenAI):
 
     def check_settings(self) -> None:
         super().check_settings()
-        for name in (self.settings.extra_body or {}).keys() & _RESERVED:
-            raise UserError(f"--extra-body cannot set {name!r}, which the run decides. Remove it.")
+        refuse_reserved(self.settings.extra_body, _RESERVED)
 
     def request_body(self, attempt: Attempt) -> Json:
         settings, reasons = self.settings, not re.search(r"gpt-4|gpt-.*chat", self.model)

@@ -23,7 +23,7 @@ class RequestMeter(Meter):
         self._ledger, self._folder, self._account = ledger, folder, ledger.accounts[folder]
         self.place, self.messages = place, messages
         self.is_first_turn = isinstance(place, TurnPlace) and place.turn == 0
-        self._size, self._is_study = size_of(messages), isinstance(place, StudyPlace)
+        self._size, self.is_study = size_of(messages), isinstance(place, StudyPlace)
         self._parts: list[AttemptRecord] = []  # the attempts that the reply is made of
         for attempt, part in folder.contents.parts_of(place.id):
             self._parts.append(attempt)
@@ -34,7 +34,7 @@ class RequestMeter(Meter):
     def start(self) -> bool:
         """An attempt in a batch is recorded only once that is about to be created."""
         account, bounds = self._account, self._account.bounds
-        sent = bounds.input(self.messages, self._size, self._is_study)
+        sent = bounds.input(self.messages, self._size, self.is_study)
         written = sum((part.usage or part.set_aside or Usage()).output for part in self._parts)
         is_new = self.is_first_turn and not self.has_started
         worst = self._ledger.grant(account, Usage(sent + written, bounds.output), is_new, written)
@@ -76,7 +76,7 @@ class RequestMeter(Meter):
             self._ledger.needed = account.most(Usage(output=account.bounds.output))
             raise BudgetSpentError
         if part.usage and not self._parts:
-            account.bounds.learn(part.usage, self._size, self._is_study)
+            account.bounds.learn(part.usage, self._size, self.is_study)
         status = "continued" if part.usage or part.continuation else "unreported"
         self._parts.append(settled := account.settle(sent, status, part))
         if part.continuation and part.usage and not part.finish_reason:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from anyio.from_thread import start_blocking_portal
 
 from babaisai.evaluation.progress import Display
-from babaisai.evaluation.transports.batch.lane import Lane, is_study
+from babaisai.evaluation.transports.batch.lane import Lane
 from babaisai.evaluation.transports.batch.remote import Remote
 from babaisai.evaluation.transports.transport import Job, Transport
 from babaisai.runs.costs.ledger import Ledger
@@ -58,7 +58,7 @@ def _advance(lanes: list[Lane]) -> int:
     if not any(lane.running for lane in lanes):
         for lane in lanes:
             lane.line_up()
-        only_studies = any(is_study(lane.waiting[0]) for lane in lanes)
+        only_studies = any(lane.waiting[0].is_study for lane in lanes)
         while sum(lane.admit(only_studies) for lane in _active(lanes)):
             pass
         for lane in lanes:

@@ -15,7 +15,7 @@ from babaisai.models.messages import Attempt
 from babaisai.models.prices import BATCH
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.runs.costs.meter import RequestMeter
-from babaisai.runs.format import AttemptRecord, StudyPlace
+from babaisai.runs.format import AttemptRecord
 
 _NO_LINE = RequestError("the batch's results have no line for this request")
 _NO_API = "has no batch API at {address}, or no such model. Check both, or leave out --batch"
@@ -63,7 +63,7 @@ class Lane:
 
         def place(meter: RequestMeter) -> tuple[bool, int, bool, int, str]:
             return (
-                not is_study(meter),
+                not meter.is_study,
                 -meter.parts,
                 meter.is_first_turn,
                 meter.place.seed,
@@ -77,7 +77,7 @@ class Lane:
         with self._stopping():
             if self.waiting and len(self._admitted) != self._most:
                 meter = self.waiting[0]
-                if (is_study(meter) or not only_studies) and meter.start():
+                if (meter.is_study or not only_studies) and meter.start():
                     self._admitted.append(self.waiting.popleft())
                     return True
         return False
@@ -214,7 +214,3 @@ class Lane:
         except FatalError as error:
             self.account.is_active = False
             self._job.stop(error)
-
-
-def is_study(meter: RequestMeter) -> bool:
-    return isinstance(meter.place, StudyPlace)
