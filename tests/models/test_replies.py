@@ -135,6 +135,7 @@ def test_a_quiet_connection_is_kept_alive(server, provider, monkeypatch):
         "'max_tokens' or 'max_completion_tokens' is too large: 99999. This model's maximum "
         "context length is 8192 tokens",
         "A max_tokens of 99999 is not supported",
+        "max_tokens is in an unsupported range: it must be at most 8192",
         "max_tokens: 99999 > 64000, which is the maximum allowed number of output tokens",
     ],
 )

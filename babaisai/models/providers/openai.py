@@ -15,7 +15,9 @@ from babaisai.models.providers.provider import Provider, state_of
 from babaisai.models.providers.wire import Json, count, given, grow, label
 
 _REASONING = ("reasoning_details", "reasoning_content", "reasoning")  # servers differ
-_UNKNOWN = r"(?:unsupported|unknown|unrecogni[sz]ed|unexpected|extra) (?:param|field|input|key|a|r)"
+_UNKNOWN = (
+    r"(?:unsupported|unknown|unrecogni[sz]ed|unexpected|extra) (?:param|field|input|key|arg|req)"
+)
 _NOT_AN_END = re.compile(r"error|fail|malformed|other|unspecified|abort|timeout|continuation", re.I)
 
 
