@@ -33,6 +33,8 @@ class LevelRecord(Record):
     renaming: dict[str, str] = {}
     pixels: str | None = None  # a hash of the picture that was sent
     choices: tuple[Choice, ...] = ()
+    rung: int | None = None  # of a knot
+    pushes: int | None = None  # the fewest that win a knot
 
     @property
     def reference(self) -> Plan | None:

@@ -40,6 +40,7 @@ class Score:
     moves: str | None = None
     won: bool | None = None
     moves_made: int | None = None
+    fatal_move: int | None = None  # the first after which no win is left, counted from 1
     refuted: Plan | None = None  # the plan, if it is proven invalid
 
 
