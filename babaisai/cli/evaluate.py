@@ -12,7 +12,10 @@ from babaisai.errors import UserError, flag, printable
 
 app = typer.Typer()
 
-_MODE_HELP = "Answer by plan, probe, play or replan. Default: plan, or play with --levels-from."
+_MODE_HELP = (
+    "Answer by plan, moves, probe, play or replan. "
+    "Default: plan, or moves for knots, or play with --levels-from."
+)
 _LISTS = ("model", "suite")  # the flags that take several values
 
 

@@ -59,10 +59,15 @@ def open_jobs(
     for entrant, path in zip(entrants, paths, strict=True):
         if not experiment.settings.dry_run:
             closing.enter_context(locked(path))
-        name, settings, task = entrant.identity.name(identities), entrant.settings, entrant.task
+        name, settings = entrant.identity.name(identities), entrant.settings
         price = FREE if entrant.transport.free else settings.price
         with entrant.origin.named():
-            folder = RunFolder(path, entrant.identity, task, price)
+            folder = RunFolder(path, entrant.identity, entrant.task, price)
+            if (task := folder.task).settings.align != entrant.task.settings.align:
+                display.say(
+                    f"{name} was begun with columns of text that are not lined up, and goes on "
+                    "so. To ask new runs alike, give --no-align."
+                )
             listed = None if price else _list_price(entrant.model, folder, display)
             provider = entrant.model if isinstance(entrant.model, Provider) else None
             window = listed.context_window if listed else None

@@ -76,6 +76,9 @@ class RunFolder:
                 self.contents.add(attempt)
         elif run.server_moved:  # the first address stays, as the ids of the replies derive from it
             model = model | {"endpoint": self._stored.settings.get("endpoint")}
+        if (path / "run.json").exists():  # even with no reply, as its requests may be exported
+            task = identity.as_begun(task, read_run_record(path))
+        self.task = task  # as this run is asked it
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
         if run.label:

@@ -6,6 +6,7 @@ import platform
 import secrets
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
@@ -48,6 +49,8 @@ def run_record(
     protocol = {name: getattr(task.settings, name) for name in PROTOCOL}
     if task.mode.version > 1:  # the ids of stored replies derive from these settings
         protocol["mode_version"] = task.mode.version
+    if task.settings.align and task.settings.view != "image":
+        protocol["align"] = True
     # All that affects a reply, but for the level. Retries, concurrency and prices do not.
     settings = json.loads(json.dumps(model | protocol | {"prompt": task.prompt.fingerprint}))
     settings = without_keys_in(settings)
@@ -71,6 +74,19 @@ def run_record(
         "suites": record.suites | suites,
     }
     return record.model_copy(update=grown)
+
+
+def as_begun(task: Task, stored: RunRecord) -> Task:
+    """A run whose text was not aligned goes on so, unless the user has asked otherwise."""
+    is_unaligned = stored.settings["view"] != "image" and not stored.settings.get("align")
+    is_alike = all(
+        stored.settings[name] == getattr(task.settings, name) for name in ("mode", "view")
+    )
+    if is_unaligned and is_alike and "align" not in task.settings.model_fields_set:
+        return replace(
+            task, settings=task.settings.model_copy(update={"align": False}), _lessons={}
+        )
+    return task
 
 
 def check_same(stored: LessonRecord | QuestionRecord, given: LessonRecord | QuestionRecord) -> None:

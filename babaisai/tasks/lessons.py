@@ -8,10 +8,12 @@ from typing import Any
 from babaisai.game import Board
 from babaisai.models import AnswerForm, Message, Picture
 from babaisai.plans.parser import part
+from babaisai.play.explanations import shown_rules
 from babaisai.tasks.prompts import Prompt, picture
 from babaisai.tasks.records import LessonRecord, LevelRecord, Parts, QuestionRecord, board_of
 from babaisai.tasks.settings import TaskSettings
 from babaisai.views import as_text, frame, png
+from babaisai.views.text import numbered_grid, unaligned_grid
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Wording:
     settings: TaskSettings
     renaming: Mapping[str, str]
     variables: dict[str, Any]
+    has_full_rules: bool  # and so numbers the rows and columns, and lists the rules in force
 
     def block(self, name: str, boards: Sequence[str] = (), **variables: Any) -> str:
         return self.prompt.render(name, boards, **self.variables | variables)
@@ -32,13 +35,21 @@ class Wording:
 
     def grid(self, board: Board) -> str | None:
         """The board as text, if the view has text."""
-        return None if self.settings.view == "image" else as_text(board, "grid", self.renaming)
+        if self.settings.view == "image":
+            return None
+        if self.has_full_rules:
+            return numbered_grid(board, self.renaming)
+        if self.settings.align:
+            return as_text(board, "grid", self.renaming)
+        return unaligned_grid(board, self.renaming)
 
     def shown(self, board: Board, number: int = 0) -> str:
         """What a template gets for a board."""
         forms = [] if self.settings.view == "text" else [picture(number)]
         if grid := self.grid(board):
             forms.append(f"```\n{grid}\n```")
+            if self.has_full_rules:
+                forms.append(self.block("rules", rules=shown_rules(board, self.renaming)))
         return "\n".join(forms)
 
     def message(
@@ -77,6 +88,8 @@ class Facts:
     horizontal: bool
     allow_none: bool
     last_example: str | None  # its answer
+    move_limit: int
+    is_knot: bool
     grid: str | None = None  # the board as text, if the view has text
 
 

@@ -3,7 +3,7 @@
 import re
 import traceback
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,10 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, read_text, shipped
 from babaisai.tasks.records import Parts, digest
 
-BLOCKS = ("game", "task", "positions", "examples", "study", "notes", "test", "turn", "silence")
+BLOCKS = (
+    *("game", "task", "positions", "examples", "study"),
+    *("notes", "rules", "test", "turn", "silence"),
+)
 MAX_PROMPT_BYTES = 1_000_000
 
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -25,10 +28,11 @@ _COMMENT = re.compile(r"\{#.*?(?:#\}|\Z)", re.DOTALL)
 class Prompt:
     """The wording for one mode. Each block comes from the last file that defines it."""
 
-    def __init__(self, template: PathLike, own: PathLike | None = None) -> None:
+    def __init__(self, *files: PathLike | None) -> None:
+        self._files = files
         self._blocks: dict[str, tuple[PathLike, Template]] = {}
         wordings = []
-        for file in filter(None, [shipped("prompts", "base.jinja"), template, own]):
+        for file in filter(None, [shipped("prompts", "base.jinja"), *files]):
             # Editors differ in these, and they must not set two runs apart.
             lines = read_text(file, MAX_PROMPT_BYTES).split("\n")
             source = "\n".join(line.rstrip() for line in lines)
@@ -36,6 +40,11 @@ class Prompt:
             self._blocks |= dict.fromkeys(compiled.blocks, (file, compiled))
             wordings.append(_COMMENT.sub("", source).split())
         self.fingerprint = digest(wordings)
+
+    @cached_property
+    def with_full_rules(self) -> "Prompt":
+        """For knots. A run keeps its mode's fingerprint, so that it can hold other suites too."""
+        return Prompt(shipped("prompts", "moves.jinja"), *self._files)
 
     def render(self, block: str, boards: Sequence[str] = (), **variables: Any) -> str:
         """One block's text, in which each of `boards` must appear."""

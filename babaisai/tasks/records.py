@@ -14,6 +14,9 @@ from babaisai.plans import Plan, parse_plan
 # A message as text and pictures. A number stands for the picture of that board, counted from 0.
 Parts = tuple[str | int, ...]
 
+_SLACK = 4  # times the reference's moves, or the cells of a board that has no reference
+_MOST_UNGUIDED = 2_000
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -39,6 +42,14 @@ class LevelRecord(Record):
     @property
     def reference(self) -> Plan | None:
         return plan_in(self.plan)
+
+    @property
+    def move_limit(self) -> int:
+        """Where one reply's moves are cut off, so that flailing cannot pay."""
+        if self.moves:
+            return _SLACK * len(self.moves)
+        board = board_of(self.board)
+        return min(_SLACK * board.width * board.height, _MOST_UNGUIDED)
 
 
 class LessonRecord(Record):

@@ -31,7 +31,8 @@ class TaskSettings(SettingsModel):
         None, "N", "Replies to each level. Default: 5, or 1 for ladder and human.", ge=1, le=1_000
     )
     mode: str = setting(None, "MODE", "The way to answer.")
-    view: str = setting("image", "VIEW", "Show boards as image, text or both.")
+    view: str = setting("image", "VIEW", "Show boards as image, text or both. Knots use text.")
+    align: bool = setting(True, None, "Line up the columns of boards that are shown as text.")
     shots: int = setting(
         None, "N", "Examples in the prompt. Default: 10, or 0 for episodes.", ge=0, le=100
     )

@@ -1,6 +1,7 @@
 """All that an evaluation asks, which is the same for every model. Lessons are built as needed."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -63,9 +64,10 @@ class Task:
         level = practice_level(self.sample(self.suites[0]).questions[0].facts.horizontal)
         return replace(self, settings=settings).pose(level)
 
-    def pose(self, level: LevelRecord) -> Lesson:
-        """The first suite's lesson in seed 0, with this level as its only question."""
-        return self._build(self.suites[0], 0, [NumberedLevel(level, 0, None)])
+    def pose(self, *levels: LevelRecord) -> Lesson:
+        """The first suite's lesson in seed 0, with only this level or pair as its questions."""
+        tests = [NumberedLevel(level, number, None) for number, level in enumerate(levels)]
+        return self._build(self.suites[0], 0, tests)
 
     @cached_property
     def boards(self) -> dict[str, Counter[str]]:
@@ -102,6 +104,8 @@ class Task:
         examples = example_levels(suite, seed, settings.shots, settings.salt)
         boards = [board_of(example.board) for example in examples]
         explained = standing_names(suite.explain_all) | names_on(boards)
+        if self.mode.has_full_rules:
+            explained |= {*CORE_PROPERTIES}
         wording = self._wording(suite, explained, tests)
 
         examples = [wording.as_sent(example) for example in examples]
@@ -122,7 +126,10 @@ class Task:
             examples=tuple(examples),
         )
         last_example = answers[-1] if answers else None
-        questions = [self._question(t, record, wording, explained, last_example) for t in tests]
+        questions = [
+            self._question(test, record, wording, explained, last_example, limit)
+            for test, limit in zip(tests, _stated_limits(tests), strict=True)
+        ]
         message = wording.message(parts, boards, AnswerForm("notes"), cache=True)
         return Lesson(record, message, tuple(questions), wording)
 
@@ -143,8 +150,11 @@ class Task:
             "max_turns": self.settings.max_turns,
             "allow_none": suite.allow_none,
             "explain_all": suite.explain_all,
+            "knots": first.rung is not None,
         }
-        return Wording(self.prompt, self.settings, renaming, variables)
+        prompt = self.prompt.with_full_rules if variables["knots"] else self.prompt
+        has_full_rules = self.mode.has_full_rules or variables["knots"]
+        return Wording(prompt, self.settings, renaming, variables, has_full_rules)
 
     def _question(
         self,
@@ -153,13 +163,14 @@ class Task:
         wording: Wording,
         explained: frozenset[str],
         last_example: str | None,
+        move_limit: int,
     ) -> Question:
         level, board = wording.as_sent(test.level), board_of(test.level.board)
         new = names_on([board]) - explained
         differs = board.horizontal != wording.variables["horizontal"]
         horizontal = board.horizontal if differs else None
         notes = wording.block("notes", horizontal=horizontal, **glossary(new, wording.renaming))
-        parts = split(notes, wording.block_with_board("test", board))
+        parts = split(notes, wording.block_with_board("test", board, move_limit=move_limit))
         record = QuestionRecord(
             id=question_id(lesson.id, test.number, parts, level),
             suite=lesson.suite,
@@ -177,6 +188,8 @@ class Task:
             horizontal=board.horizontal,
             allow_none=wording.variables["allow_none"],
             last_example=last_example,
+            move_limit=move_limit,
+            is_knot=level.rung is not None,
         )
         properties = [
             wording.renaming.get(name, name) for name in facts.names if name in PROPERTIES
@@ -188,3 +201,11 @@ class Task:
             may_give_up=facts.allow_none or self.mode.interactive,
         )
         return Question(record, wording.message(parts, [board], form), facts, wording, notes)
+
+
+def _stated_limits(tests: list[NumberedLevel]) -> Iterator[int]:
+    """An unwinnable board gets the limit of its look-alike, as its own would give it away."""
+    levels = {(test.level.family, test.number): test.level for test in tests}
+    for level, number, _ in tests:
+        alike = levels.get((level.family, number ^ 1), level)  # they are drawn in pairs
+        yield (alike if level.plan == "none" else level).move_limit

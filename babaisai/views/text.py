@@ -27,6 +27,17 @@ def as_text(board: Board, form: str = "grid", renaming: Mapping[str, str] | None
     return {"grid": _grid, "table": _table, "dense": _dense}[form](rows)
 
 
+def numbered_grid(board: Board, renaming: Mapping[str, str] | None = None) -> str:
+    """The grid, with a number over each column and before each row, from 1."""
+    return _grid(_numbered(_cells(board, False, renaming or {}), " "))
+
+
+def unaligned_grid(board: Board, renaming: Mapping[str, str] | None = None) -> str:
+    """The grid with one space between cells, as earlier releases asked it."""
+    rows = _cells(board, False, renaming or {})
+    return "\n".join(" ".join(cell or "." for cell in row) for row in rows)
+
+
 def _cells(board: Board, table: bool, renaming: Mapping[str, str]) -> Rows:
     rows = [[""] * board.width for _ in range(board.height)]
     for x, y in board.blocks:
@@ -47,16 +58,24 @@ def _cells(board: Board, table: bool, renaming: Mapping[str, str]) -> Rows:
 
 
 def _grid(rows: Rows) -> str:
-    return "\n".join(" ".join(cell or "." for cell in row) for row in rows)
+    return "\n".join(" ".join(row).rstrip() for row in _padded(rows, "."))
 
 
 def _table(rows: Rows) -> str:
-    header = ["y/x", *(str(x + 1) for x in range(len(rows[0])))]
-    lines = [header, *([str(y + 1), *row] for y, row in enumerate(rows))]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    padded = ["|".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    padded.insert(1, "+".join("-" * width for width in widths))
-    return "\n".join(padded)
+    header, *others = _padded(_numbered(rows, "y/x"), "")
+    rule = "+".join("-" * len(cell) for cell in header)
+    return "\n".join(line.rstrip() for line in ("|".join(header), rule, *map("|".join, others)))
+
+
+def _numbered(rows: Rows, corner: str) -> Rows:
+    header = [corner, *(str(x + 1) for x in range(len(rows[0])))]
+    return [header, *([str(y + 1), *row] for y, row in enumerate(rows))]
+
+
+def _padded(rows: Rows, empty: str) -> Rows:
+    rows = [[cell or empty for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [list(map(str.ljust, row, widths)) for row in rows]
 
 
 def _dense(rows: Rows) -> str:
@@ -78,7 +97,7 @@ def _dense(rows: Rows) -> str:
 def read_text_view(
     text: str, renaming: Mapping[str, str] | None = None, *, horizontal: bool = False
 ) -> Board:
-    """The board that `as_text` wrote, in any form. A view does not say how rules are read."""
+    """The board that was written in any of these forms. A view does not say how rules are read."""
     real = {shown: word for word, shown in (renaming or {}).items()}
 
     def restore(match: re.Match[str]) -> str:
@@ -91,6 +110,9 @@ def read_text_view(
     first, *lines = text.splitlines() or [""]
     if size := _DENSE_HEADER.fullmatch(first.strip()):
         text = _grid(_expand(lines, int(size[1]), int(size[2])))
+    elif rows := [line.split()[1:] for line in lines]:
+        is_numbered = text.split() == [cell for row in _numbered(rows, "") for cell in row][1:]
+        text = _grid(rows) if is_numbered else text
     return replace(parse_board(text), horizontal=horizontal)
 
 

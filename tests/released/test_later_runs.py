@@ -64,7 +64,7 @@ def test_a_temperature_gives_the_same_ids_however_it_is_given(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BABAISAI_SALT", raising=False)
     text = 'model = "openai/m"\nsuite = "goto_win"\nseeds = 1\nshots = 0\ngenerations = 1\n'
-    text += 'view = "text"\nexport_requests = "r.jsonl"\ntemperature = 0\n'
+    text += 'view = "text"\nalign = false\nexport_requests = "r.jsonl"\ntemperature = 0\n'
     (tmp_path / "e.toml").write_text(text, encoding="utf-8")
     was = pinned("ids", LATEST)
     babaisai.evaluate("e.toml")

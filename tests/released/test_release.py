@@ -30,6 +30,9 @@ for command in ("list", "play"):
 # It asks otherwise today, and a stored one opens but does not extend.
 SAME_REQUESTS = [name for name in REQUESTS if name != "openai-probe"]
 
+# A new run lines up the columns of its text unless told not to. A stored one needs no telling.
+UNALIGNED = {"align": False}
+
 every_run = pytest.mark.parametrize("name", [name for name in RUNS if name != "probe"])
 
 
@@ -92,6 +95,7 @@ def test_the_mcp_tools_keep_their_arguments(tmp_path):
 @pytest.mark.parametrize("name", SAME_REQUESTS)
 def test_evaluate_and_eval_send_the_same_messages_and_settings(server, tmp_path, name):
     model, options = REQUESTS[name]
+    options = options | (UNALIGNED if "view" in options else {})
     server.reply = REPLY
     babaisai.evaluate(model, out=tmp_path / "arguments", concurrency=1, quiet=True, **options)
     sending = {"concurrency": 1, "retries": 0, "timeout": 60.5, "rpm": 60_000.5, "quiet": True}
@@ -155,7 +159,7 @@ def test_a_stored_episode_goes_on_from_its_last_turn(tmp_path, name):
 
 @every_run
 def test_a_new_run_has_the_same_requests_and_ids(tmp_path, name):
-    model, _ = observing.evaluate(name, tmp_path)
+    model, _ = observing.evaluate(name, tmp_path, **UNALIGNED if "view" in RUNS[name] else {})
     assert model.asked == pinned("runs")[name]["asked"]
     assert ids(tmp_path) == ids(RELEASE / "runs" / name)
 

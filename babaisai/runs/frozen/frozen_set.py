@@ -62,6 +62,8 @@ def warn_of_controls(task: Task, source: Source) -> None:
     ]
     if settings.study and not theirs["study"]:
         flags.append("--no-study")
+    if "image" not in (settings.view, theirs["view"]) and settings.align > ("align" in theirs):
+        flags.append("--no-align")
     if not settings.prompt and task.prompt.fingerprint != theirs.get("prompt"):
         flags.append("a --prompt of its own")
     if flags:

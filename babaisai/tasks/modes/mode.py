@@ -82,6 +82,8 @@ class Mode(ABC):
     interactive: ClassVar[bool] = False  # whether a trial has several turns, and so a result
     follows_paper: ClassVar[bool] = False  # with a study turn, and published scores to compare
     answered_at_once: ClassVar[bool] = True  # whether `example_answer` alone solves a level
+    takes_moves: ClassVar[bool] = False  # whether it is answered in moves, as a knot must be
+    has_full_rules: ClassVar[bool] = False  # in its prompt, for every suite
     giving_up: ClassVar[str] = "Plan: none"
     answer: ClassVar[str] = "text"  # which of the trial page's kinds of answer a person gives
     faults: ClassVar[tuple[str, ...]] = ()  # of the question, in each of its earlier versions

@@ -1,31 +1,17 @@
 """Move by move: each reply is a list of commands."""
 
-from babaisai.game import Board
-from babaisai.plans import check
 from babaisai.play import Game
-from babaisai.tasks.lessons import Facts
+from babaisai.play.commands import MAX_COMMANDS as MOST_AT_ONCE
 from babaisai.tasks.modes.interactive import InteractiveMode, Turn, execute
-from babaisai.tasks.modes.mode import Planner
 from babaisai.tasks.modes.move_lists import MAX_COMMANDS, read_commands
+from babaisai.tasks.modes.moves import AnsweredInMoves
 from babaisai.tasks.records import LevelRecord
 
-_WALKING_BUDGET = 20_000  # for the moves of a baseline's plan; only the solver may search for long
 
-
-class PlayMode(InteractiveMode):
+class PlayMode(InteractiveMode, AnsweredInMoves):
     name = "play"
     title = "move by move"
     giving_up = "Moves: quit"
-    answer = "moves"
-
-    def example_answer(self, level: LevelRecord) -> str:
-        return f"Moves: {level.moves}" if level.moves else self.giving_up
-
-    def baseline_answer(self, board: Board, facts: Facts, planner: Planner) -> str:
-        plan, moves = planner(board, False)
-        if plan.steps and moves is None:
-            moves = check(board, plan, _WALKING_BUDGET).moves
-        return f"Moves: {moves}" if moves else self.giving_up
 
     def can_read(self, reply: str) -> bool:
         return read_commands(reply) is not None
@@ -37,6 +23,7 @@ class PlayMode(InteractiveMode):
         commands = read_commands(reply)
         if commands is None:
             return Turn("unread")
-        if len(commands) > MAX_COMMANDS:
-            return Turn("too-many", reason=f"A reply may hold {MAX_COMMANDS:,} commands.")
+        most = max(MAX_COMMANDS, level.move_limit if level.moves else 0)
+        if len(commands) > (most := min(most, MOST_AT_ONCE)):
+            return Turn("too-many", reason=f"A reply may hold {most:,} commands.")
         return execute(game, commands)

@@ -85,7 +85,7 @@ def test_a_failed_turn_is_an_error_until_it_is_resumed(server, out):
 def test_undo_takes_moves_back_but_they_still_count(out):
     trial, requests = play(out, CORRIDOR, "Moves: rr", "Moves: undo", "Moves: jump", "Moves: rrrr")
     assert (trial.won, trial.moves, trial.moves_made, trial.best_moves) == (True, "rrr", 4, 3)
-    rows = [request[-1].text.split("```")[1].split("\n")[3] for request in requests]
+    rows = [" ".join(it[-1].text.split("```")[1].split("\n")[3].split()) for it in requests]
     assert rows == ["baba . . flag", ". . baba flag", ". baba . flag", ". baba . flag"]
     assert "nothing changed" in requests[3][-1].text
     assert "Replies left: 27" in requests[3][-1].text
