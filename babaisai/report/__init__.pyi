@@ -1,12 +1,15 @@
+from .charts.depths import depth_chart as depth_chart
 from .charts.expenses import cost_chart as cost_chart
 from .charts.expenses import token_chart as token_chart
 from .charts.figures import chart as chart
 from .charts.figures import outcome_chart as outcome_chart
 from .charts.figures import trial_card as trial_card
-from .charts.steps import depth_chart as depth_chart
-from .charts.steps import horizon_chart as horizon_chart
+from .charts.rungs import horizon_chart as horizon_chart
+from .charts.rungs import horizon_token_chart as horizon_token_chart
+from .charts.rungs import rung_token_chart as rung_token_chart
 from .frames import compare as compare
 from .frames import horizons as horizons
+from .frames import horizons_by_tokens as horizons_by_tokens
 from .frames import outcomes as outcomes
 from .frames import overview as overview
 from .frames import participants as participants

@@ -31,7 +31,8 @@ _PUBLIC_COLUMNS = frozenset(
     turns input_tokens cached_tokens output_tokens reasoning_tokens cost model_version
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
     truncated_turns overhead_input_tokens overhead_output_tokens
-    overhead_cost participant seconds missing""".split()  # noqa: SIM905
+    overhead_cost participant seconds missing pushes bank adaptive fatal_move
+    move_limit""".split()  # noqa: SIM905
 )
 
 
@@ -112,9 +113,10 @@ def _document(
 
 def _scores_with_ranks(summary: Summary) -> pd.DataFrame:
     """Each row of scores, followed by its run's row of the ranking."""
-    ranks = summary.ranking.drop(columns=["model", "mode", "partial"]).set_index("label")
+    keys = ["label", "adaptive"]
+    ranks = summary.ranking.drop(columns=["model", "mode", "partial"]).set_index(keys)
     ranks = ranks.map(lambda value: "; ".join(value) if isinstance(value, list) else value)
-    return summary.scores.join(ranks.add_prefix("ranking_"), on="label")
+    return summary.scores.join(ranks.add_prefix("ranking_"), on=keys)
 
 
 def _csv(table: pd.DataFrame) -> str:

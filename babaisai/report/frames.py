@@ -11,7 +11,7 @@ from babaisai.report.labels import labelled
 from babaisai.scores.averages import ALL, Record, participants_of, scores_of
 from babaisai.scores.comparison import Verdict, compare_runs
 from babaisai.scores.floors import Blind
-from babaisai.scores.horizon import horizons_of
+from babaisai.scores.horizon import horizons_by_tokens_of, horizons_of
 from babaisai.scores.missing import with_missing
 from babaisai.scores.ranks import ranking_of
 from babaisai.scores.units import units_of
@@ -26,12 +26,13 @@ _BLIND_PLAYERS = {
     Blind.CONSTANT: "one constant answer",
     Blind.RULES_ONLY: "rules-only",
     Blind.GUESSING: "a guess at each choice",
+    Blind.RANDOM_MOVES: "random moves",
 }
 _MEASURES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
 _OF_COMPARISONS = (
     *("first", "second", "suite", "family", "score", "first_mean", "second_mean", "gap", "low"),
     *("high", "trials", "levels", "seeds", "undecided", "p", "floor", "p_corrected", "verdict"),
-    *("shown", "first_at_most", "second_at_most", "unscored"),
+    *("shown", "first_at_most", "second_at_most", "unscored", "unit", "partial"),
 )
 
 
@@ -45,7 +46,8 @@ def ranking(trials: pd.DataFrame) -> pd.DataFrame:
     Runs that were asked other levels, or in another mode, form another `group`, with ranks of its
     own. `score` counts trials that failed or are missing as lost, and `at_most` as won. A run whose
     place they could change has no `rank`. `tied_with` lists the ranked labels that a paired test
-    cannot tell from this one. docs/reference/exports.md has the other columns.
+    cannot tell from this one. An `adaptive` test has no score, and is ranked by its `horizon`.
+    docs/reference/exports.md has the other columns.
     """
     units = as_units(trials)
     return worded_ranking(ranking_of(units, horizons_of(units)))
@@ -57,6 +59,7 @@ def scores(trials: pd.DataFrame) -> pd.DataFrame:
     `mean`, `std`, `low` and `high` are of the suite's `headline` measure, and so is `floor`, the
     best blind score on those levels. Every share counts the trials that are `failed` or `missing`
     as lost. `at_most` is the mean if they were all won, and the interval allows for both.
+    The row "all" of an `adaptive` test has no shares, as it wins about half by design.
     """
     return worded_scores(scores_of(as_units(trials)))
 
@@ -64,10 +67,11 @@ def scores(trials: pd.DataFrame) -> pd.DataFrame:
 def overview(trials: pd.DataFrame, floor: bool = False) -> pd.DataFrame:
     """Models down and suites across: the headline score with its 95% interval, as text.
 
-    With `floor`, a last row gives the best blind score on each suite's levels.
+    With `floor`, a last row gives the best blind score on each suite's levels. An adaptive test has
+    no score, and is left out.
     """
     rows = scores(trials)
-    return side_by_side(rows[rows["family"] == ALL], floor)
+    return side_by_side(rows[(rows["family"] == ALL) & ~rows["adaptive"].astype(bool)], floor)
 
 
 def outcomes(trials: pd.DataFrame) -> pd.DataFrame:
@@ -85,6 +89,8 @@ def outcomes(trials: pd.DataFrame) -> pd.DataFrame:
 def horizons(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each model with trials on two rungs or more: its horizon, with a 95% interval.
 
+    The `unit` is steps on the ladder, and pushes on knots. A run has a row for each `scale`, which
+    is the ladder or one bank of knots, and horizons on different scales cannot be compared.
     A number beyond the rungs is an extrapolation, and may be 0 or infinite. The `shown` columns
     say "below 2" or "above 16" there. `floor` is the horizon of blind guesses on those levels.
     `horizon` counts the trials that are `failed` or `missing` as lost, and `at_most` as won.
@@ -92,6 +98,21 @@ def horizons(trials: pd.DataFrame) -> pd.DataFrame:
     the `_without` columns give its horizon on the levels that have none of them.
     """
     return worded_horizons(horizons_of(as_units(trials)))
+
+
+def horizons_by_tokens(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each run's horizons, if a win counts only when it took at most so many output `tokens`.
+
+    That is not the same as asking the model to be brief. The columns are those of `horizons`, and
+    have no figure where the run was asked too few levels that it wins within those tokens.
+    """
+    rows = horizons_by_tokens_of(as_units(trials))
+    known = rows.dropna(subset="horizon").iterrows()
+    shown = {
+        n: [wording.horizon_of(dict(row)), wording.horizon_interval(dict(row))] for n, row in known
+    }
+    words = pd.DataFrame.from_dict(shown, "index", columns=["shown", "shown_interval"])
+    return rows.drop(columns=["rungs", "curve"]).join(words)
 
 
 def participants(trials: pd.DataFrame) -> pd.DataFrame:
@@ -107,9 +128,10 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
 
     Each side is one model's trials; or both hold several models, which are matched by name.
     `p_corrected` allows for every row of the result, and decides `verdict`; `low` and `high` are
-    widened to agree with it. On the ladder a last row compares the horizons: its means are in
-    steps, and its gap is in doublings. The means and their gap count `unscored` trials as lost,
-    and the `_at_most` columns as won. The interval and the verdict hold either way.
+    widened to agree with it. On the ladder or on knots a last row compares the horizons: its means
+    are in its `unit`, and its gap is in doublings. An adaptive test has only that row. The means
+    and their gap count `unscored` trials as lost, and the `_at_most` columns as won. The interval
+    and the verdict hold either way.
     """
     rows = comparison_rows(first, second, score)
     for row in rows:
@@ -141,6 +163,11 @@ def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> li
         pairs = [pair for pair in pairs if pair[0]["label"][0] != pair[1]["label"][0]] or pairs
     if rows := compare_runs(pairs, _MEASURES[score]):
         return rows
+    if any(side["adaptive"].any() for pair in pairs for side in pair):
+        raise UserError(
+            "An adaptive test is compared by its horizon, so both runs need wins or losses on two "
+            "rungs of the same bank. The ladder and each mined file are on scales of their own."
+        )
     raise UserError(
         f"The runs share no trial with the score {score}, so there is nothing to compare. "
         "Run both on the same suite, with the same --salt if any."
@@ -148,7 +175,8 @@ def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> li
 
 
 def worded_ranking(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(measure=rows["measure"].map(wording.measure_names, na_action="ignore"))
+    measure = rows["measure"].map(wording.measure_names, na_action="ignore").astype("str")
+    return rows.assign(measure=measure.mask(rows["adaptive"].astype(bool), "horizon in pushes"))
 
 
 def worded_scores(rows: pd.DataFrame) -> pd.DataFrame:
@@ -165,9 +193,8 @@ def worded_horizons(rows: pd.DataFrame) -> pd.DataFrame:
             row.update({f"{name}_without": rest[name] for name in ("horizon", "low", "high")})
     columns = ["label", "horizon", "low", "high", "shown", "shown_interval", "floor", "shown_floor"]
     columns += ["levels", "at_most", "partial", "failed", "missing", "weak_kinds"]
-    return pd.DataFrame(
-        records, columns=[*columns, "horizon_without", "low_without", "high_without"]
-    )
+    columns += ["horizon_without", "low_without", "high_without", "scale", "unit"]
+    return pd.DataFrame(records, columns=columns)
 
 
 def floors_by(rows: pd.DataFrame, column: str) -> pd.Series:

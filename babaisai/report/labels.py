@@ -86,7 +86,12 @@ def _differences(runs: Sequence[Record]) -> list[list[str]]:
         _settings(run) | {"server": servers.index(run["server"]) + 1 if run["server"] else None}
         for run in runs
     ]
-    marks: list[list[str]] = [[] for _ in runs]
+    # Older runs showed text whose columns did not line up. That is said beside any newer run.
+    aligned = [own.pop("align", False) for own in settings]
+    marks = [
+        ["unaligned"] if any(aligned) and not own and run["view"] != "image" else []
+        for run, own in zip(runs, aligned, strict=True)
+    ]
 
     def alike() -> list[list[int]]:
         groups: dict[str, list[int]] = {}

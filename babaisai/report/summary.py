@@ -46,7 +46,7 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
     ranking = worded_ranking(ranking_of(units, horizons))
     totals = [_totals(run, label, trials) for run, label in zip(runs, labels, strict=True)]
 
-    places = {label: place for place, label in enumerate(ranking["label"])}
+    places = {label: place for place, label in enumerate(ranking["label"].unique())}
     scores = scores.sort_values("label", key=lambda labels: labels.map(places), kind="stable")
     totals.sort(key=lambda run: places.get(run["label"], len(places)))
     return Summary(
@@ -54,7 +54,7 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
         units=units,
         ranking=ranking,
         scores=scores.reset_index(drop=True),
-        horizons=horizons.sort_values("label", key=lambda labels: labels.map(places)),
+        horizons=horizons.sort_values("label", key=lambda own: own.map(places), kind="stable"),
         participants=participants_of(units),
         runs=totals,
         warnings=warnings_of(totals, scores, units),

@@ -25,6 +25,10 @@ _OUTCOMES = (  # from best to worst, each with its meaning and its colour
     ("blocked", "the way is blocked", "#8c1d2b"),
     ("unpushable", "tiles cannot be pushed there", "#9970ab"),
     ("winnable", "gives up on a winnable board", "#de9ec4"),
+    ("fatal-move", "made a move after which no win is left", "#8c1d2b"),
+    ("stopped-short", "its moves end before a win", "#f4a259"),
+    ("out-of-moves", "had not won by the limit on moves", "#9970ab"),
+    ("gave-up", "gave up", "#de9ec4"),
     ("lost", "did not win", "#b35806"),
     ("wrong", "misread the board", "#b35806"),
     ("unparsed", "no answer could be read", "#d9d9d9"),
@@ -39,6 +43,18 @@ OUTCOME_COLOURS = {kind: colour for kind, _, colour in _OUTCOMES}
 GAPS = (
     "A trial that failed or is missing could have gone either way. A range runs from all such "
     "trials lost to all won, and its interval allows for both."
+)
+HORIZONS = {  # what one is, by its unit
+    "steps": "the number of steps at which half of the plans are valid",
+    "pushes": "the number of pushes at which half of the knots are won",
+}
+ADAPTIVE = (
+    "An adaptive test seeks the rungs on which half are won, so its share of wins is no score."
+)
+NOT_BRIEF = (
+    "A win counts only if it took at most that many output tokens. That is not the same as asking "
+    "the model to be brief, as it was given no such limit. There is no figure where the test asked "
+    "too few easy levels."
 )
 _MOST_LISTED = 6
 
@@ -88,14 +104,14 @@ def interval(row: Record) -> str:
     return "–" if math.isnan(low) else f"{math.floor(low + 1e-9)}–{math.ceil(high - 1e-9)}"
 
 
-def horizon_text(steps: float, rungs: Rungs, short: bool = False) -> str:
+def horizon_text(length: float, rungs: Rungs, short: bool = False) -> str:
     """A horizon beyond the rungs that were played is an extrapolation, so it becomes a bound."""
     lowest, highest = rungs
-    if steps < lowest:
+    if length < lowest:
         return f"<{lowest}" if short else f"below {lowest}"
-    if steps > highest:
+    if length > highest:
         return f"{highest}+" if short else f"above {highest}"
-    return f"{steps:.1f}"
+    return f"{length:.1f}"
 
 
 def horizon_bounds(least: float, most: float, rungs: Rungs, short: bool = False) -> str:
@@ -113,10 +129,24 @@ def horizon_interval(row: Record, short: bool = False) -> str:
     return ("–" if short else " to ").join(ends)
 
 
+def highest_floor(horizons: Iterable[Record], short: bool = False) -> str:
+    highest = max(horizons, key=lambda row: row["floor"])
+    return horizon_text(highest["floor"], highest["rungs"], short)
+
+
 def compared_horizons(row: Record) -> list[str]:
-    ends = ((row[f"{side}_mean"], row[f"{side}_at_most"]) for side in ("first", "second"))
-    sides = [horizon_bounds(least, most, row["rungs"]) for least, most in ends]
-    return [*sides, horizon_text(row["floor"], row["rungs"])]
+    return [
+        horizon_bounds(row["first_mean"], row["first_at_most"], row["rungs"]),
+        horizon_bounds(row["second_mean"], row["second_at_most"], row["second_rungs"]),
+        horizon_text(row["floor"], row["rungs"]),
+    ]
+
+
+def scale_name(scale: str) -> str:
+    kind, _, which = scale.partition("-")
+    return {"public": "the public knots", "mined": f"the mined knots {which}"}.get(
+        kind, f"the {scale}"
+    )
 
 
 def weak_kinds_remarks(horizons: Iterable[Record], mark: str = "* ") -> list[str]:

@@ -30,12 +30,16 @@ def scores_of(units: pd.DataFrame) -> pd.DataFrame:
     for _, suite in units.groupby(["suite", "mode"], sort=False):
         for _, run in suite.groupby("label", sort=False):
             for family, own in [(ALL, run), *run.groupby("family", sort=False)]:
-                rows.append({"family": family, **_averages(own)})
+                row = {"family": family, **_averages(own)}
+                if family == ALL and row["adaptive"]:  # it seeks the rungs on which half are won
+                    row |= dict.fromkeys([*_SHARES, "at_most", "majority", "floor"], math.nan)
+                    row |= {"floor_by": None, "passes": {}}
+                rows.append(row)
     ks = sorted({k for row in rows for k in row["passes"]})
     rows = [row | {f"pass@{k}": share for k, share in row["passes"].items()} for row in rows]
     columns = [*_OF_RUN, "family", *_SHARES, "right_call", "moves_over_best", *_COUNTS, "majority"]
     columns += [*(f"pass@{k}" for k in ks), "floor", "floor_by", "partial", "people"]
-    columns += ["at_most", "missing"]
+    columns += ["at_most", "missing", "adaptive"]
     return pd.DataFrame(rows, columns=columns)
 
 
@@ -43,7 +47,8 @@ def participants_of(units: pd.DataFrame) -> pd.DataFrame:
     """A row for each player of a study. Every other table pools them."""
     rows = []
     for who, own in units[units["status"] != MISSING].groupby(["label", "player"]):
-        found, floor = estimate_of(own, "correct"), floor_of(own).score
+        fixed = own[~own["adaptive"]]  # a share of wins in an adaptive test is no score
+        found, floor = estimate_of(fixed, "correct"), floor_of(fixed).score
         seconds = own["seconds"].astype(float).median()
         partial = bool(own["partial"].any())
         rows.append([*who, found.mean, found.low, found.high, floor, len(own), seconds, partial])
@@ -68,7 +73,7 @@ def _averages(units: pd.DataFrame) -> Record:
     replied = units[~units["status"].isin(NO_REPLY)]
     valid, floor, gaps = estimate_of(units, "valid"), floor_of(units), count_gaps(units)
     return {
-        **{name: units[name].iloc[0] for name in _OF_RUN},
+        **{name: units[name].iloc[0] for name in (*_OF_RUN, "adaptive")},
         **vars(estimate_of(units, "correct")),
         **{name: estimate_of(units, name).mean for name in ("exact", "minimal", "right_call")},
         "valid": valid.mean,

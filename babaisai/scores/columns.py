@@ -62,4 +62,9 @@ COLUMNS = {
     "participant": _COUNT,
     "seconds": "Float64",
     "missing": _TEXT,
+    "pushes": _COUNT,
+    "bank": _TEXT,
+    "adaptive": "bool",
+    "fatal_move": _COUNT,
+    "move_limit": _COUNT,
 }

@@ -1,6 +1,7 @@
 """Paired tests of one run against another, on the units that both were asked.
 
-A verdict holds however the trials with no score would have ended.
+A verdict holds however the trials with no score would have ended. Adaptive tests ask each run
+other knots, so only their horizons are compared, each from all of its own trials.
 """
 
 import math
@@ -13,7 +14,7 @@ import pandas as pd
 from babaisai.scores.averages import ALL, Record
 from babaisai.scores.curve import ratio
 from babaisai.scores.floors import floor_of
-from babaisai.scores.horizon import blind_horizon, curve_of, ladders, rungs_of
+from babaisai.scores.horizon import LADDER, blind_horizon, climbs, curve_of, rungs_of, unit_of
 from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import Gap, gap_between, holm, sample
 from babaisai.scores.units import PLACE, Measure, count_players, measures_of, sample_of
@@ -22,14 +23,23 @@ Verdict = Enum("Verdict", ["FIRST_BETTER", "SECOND_BETTER", "WITHIN_NOISE", "TOO
 Test = tuple[Record, Callable[[float], Gap]]  # a row, and its gap at a given significance level
 _LEVEL = ["suite", "family", "seed", "level"]
 _TRIAL = [*_LEVEL, "generation"]
-_OF_BOARD = ["fingerprint", "board", "reference", "choices", "depth"]  # a missing trial has none
+# A missing trial has none of these.
+_OF_BOARD = [
+    "fingerprint",
+    "board",
+    "reference",
+    "reference_moves",
+    "move_limit",
+    "choices",
+    "depth",
+]
 _BOUNDS = ["score", "score_at_most"]
 
 
 def compare_runs(pairs: Iterable[tuple[pd.DataFrame, pd.DataFrame]], measure: str) -> list[Record]:
     """For each pair of runs, a row for the whole, and then for each suite and family.
 
-    On the ladder a last row, the only one with `rungs`, compares the horizons in doublings.
+    A last row for each scale, the only ones with `rungs`, compares the horizons in doublings.
     """
     tests = [test for first, second in pairs for test in _tests(first, second, measure)]
     plain = [gap_at(ALPHA).p for _, gap_at in tests]
@@ -54,10 +64,13 @@ def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[
         side.assign(score=side[measure], score_at_most=side[f"{measure}_at_most"])
         for side in (first, second)
     ]
+    adaptive = {bank for side in sides for bank in side["bank"][side["adaptive"]]}
+    whole = [{scale: own for (_, scale), own in climbs(side).items()} for side in sides if adaptive]
+    sides = [side[~side["adaptive"]] for side in sides]
     pooled = [side for side in sides if count_players(side) > 1]
     # A player does not match any one generation of a model, so the levels' means are paired.
     one, other = map(_by_level, sides) if pooled else sides
-    theirs = ["label", "scored", "cluster", "headline", "outcome", *_OF_BOARD]
+    theirs = ["label", "partial", "scored", "cluster", "headline", "outcome", *_OF_BOARD]
     both = one.merge(other[[*_TRIAL, *_BOUNDS, *theirs]], on=_TRIAL, suffixes=("", "_second"))
     both = both[_same_boards(both["fingerprint"], both["fingerprint_second"])]
     both = both.fillna({name: both[f"{name}_second"] for name in _OF_BOARD})
@@ -83,15 +96,38 @@ def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[
         players = [sample_of(_on_levels_of(units, side), "score") for side in pooled]
         yield row, partial(gap_between, least, most, sides=players)
 
-    for units in ladders(shared).values() if measure in ("correct", "valid") else ():
+    if measure not in ("correct", "valid"):
+        return
+    for (_, scale), units in climbs(shared).items():
+        if scale in adaptive:
+            continue
         own = [units, units.assign(**{name: units[f"{name}_second"] for name in _BOUNDS})]
         if pooled:
             own = [_on_levels_of(units, side) for side in sides]
-        curves = curve_of(own[0]), curve_of(own[1])
-        row = _row(units, "ladder", "horizon") | {"rungs": rungs_of(units)}
-        row.update(first_mean=curves[0].horizon, first_at_most=curves[0].at_most)
-        row.update(second_mean=curves[1].horizon, second_at_most=curves[1].at_most)
-        yield row | {"floor": blind_horizon(units)}, partial(ratio, *curves)
+        yield _of_horizons(units, own[0], own[1])
+    for scale in sorted(adaptive.intersection(*whole)):
+        one, other = (side[scale] for side in whole)
+        yield _of_horizons(_unpaired(one, other), one, other)
+
+
+def _of_horizons(units: pd.DataFrame, first: pd.DataFrame, second: pd.DataFrame) -> Test:
+    scale, curves = units["scale"].iloc[0], (curve_of(first), curve_of(second))
+    row = _row(units, scale if scale == LADDER else units["suite"].iloc[0], "horizon")
+    row.update(scale=scale, unit=unit_of(scale), floor=blind_horizon(units))
+    row.update(rungs=rungs_of(first), second_rungs=rungs_of(second))
+    row.update(first_mean=curves[0].horizon, first_at_most=curves[0].at_most)
+    row.update(second_mean=curves[1].horizon, second_at_most=curves[1].at_most)
+    return row, partial(ratio, *curves)
+
+
+def _unpaired(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """The trials of both runs, in the columns that shared trials have."""
+    return pd.concat([first, second], ignore_index=True).assign(
+        label_second=second["label"].iloc[0],
+        partial_second=False,
+        scored_second=True,
+        outcome_second=None,
+    )
 
 
 def _same_boards(one: pd.Series, other: pd.Series) -> pd.Series:
@@ -119,6 +155,7 @@ def _row(units: pd.DataFrame, suite: object, family: object) -> Record:
         "families": units["test"].nunique(),
         "trials": len(units),
         "unscored": int((~(units["scored"] & units["scored_second"])).sum()),
+        "partial": bool((units["partial"] | units["partial_second"]).any()),
         "levels": units["fingerprint"].nunique(),
         "seeds": units["seed"].nunique(),
         "undecided": int(units[["outcome", "outcome_second"]].eq("undecided").any(axis=1).sum()),
@@ -134,4 +171,5 @@ def _by_level(side: pd.DataFrame) -> pd.DataFrame:
 
 def _on_levels_of(units: pd.DataFrame, side: pd.DataFrame) -> pd.DataFrame:
     """With the depth that `units` give them, which a missing trial does not know."""
-    return side.drop(columns="depth").merge(units[[*_LEVEL, "depth"]]).dropna(subset="score")
+    known = units.filter([*_LEVEL, "depth", "distinct"])
+    return side.drop(columns="depth").merge(known).dropna(subset="score")

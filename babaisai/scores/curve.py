@@ -97,8 +97,11 @@ def ratio(first: Curve, second: Curve, alpha: float = ALPHA) -> Gap:
     low = -math.inf if first_low == 0 or math.isinf(second_high) else (inside[0] - size) * _STEP
     high = (inside[-1] + 2 - size) * _STEP
     high = math.inf if second_low == 0 or math.isinf(first_high) else high
-    p = float(special.chdtrc(1, -2 * support[size - 1]))
-    return Gap((first.best - second.best) * _STEP, low, high, p)
+    return Gap((first.best - second.best) * _STEP, low, high, p_if_equal(first, second))
+
+
+def p_if_equal(first: Curve, second: Curve) -> float:
+    return float(special.chdtrc(1, -2 * (first.support + second.support).max()))
 
 
 def _log_chances(margins: Floats) -> tuple[Floats, Floats]:

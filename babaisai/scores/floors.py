@@ -2,8 +2,9 @@
 
 import json
 import math
+import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import Enum
 from functools import lru_cache
@@ -18,9 +19,11 @@ from babaisai.plans import check, guess_plan
 from babaisai.scores.statistics import sample
 from babaisai.tasks.records import board_of, plan_in
 
-Blind = Enum("Blind", ["CONSTANT", "RULES_ONLY", "GUESSING"])  # the blind players
+Blind = Enum("Blind", ["CONSTANT", "RULES_ONLY", "GUESSING", "RANDOM_MOVES"])  # the blind players
 _MOST_CONSTANTS = 10
 _BUDGET = 20_000  # states; a plan that this leaves undecided counts as wrong
+_TRIES = 400  # of random moves on each board, where compiled code can make them
+_SLOW_MOVES = 2_000  # in all the tries on any other board
 # For each measure of plans, whether any valid plan will do, or only the reference.
 _ANY_VALID = {"exact": False, "minimal": False, "valid": True, "won": True}
 
@@ -52,6 +55,13 @@ def floor_of(units: pd.DataFrame, measure: str | None = None) -> Floor:
     return max(floors, key=lambda floor: floor.score)
 
 
+def best_blind_scores(boards: pd.DataFrame) -> pd.Series:
+    """On each board, the share that is won by the blind player who wins most in all."""
+    return pd.Series(
+        max((own for _, own in _blind_scores(boards, "won")), key=sum), boards.index, float
+    )
+
+
 def chance_of_guess(boards: pd.DataFrame) -> pd.Series:
     """That a coin gets all the choices of a board right. It is 0 off the ladder."""
     choices = boards["choices"].map(lambda text: len(json.loads(text)), na_action="ignore")
@@ -60,6 +70,9 @@ def chance_of_guess(boards: pd.DataFrame) -> pd.Series:
 
 def _blind_scores(boards: pd.DataFrame, measure: str | None) -> Iterator[tuple[Blind, list[float]]]:
     """Each blind player, with its score on each board."""
+    if "move_limit" in boards and boards["move_limit"].notna().all():
+        yield from _blind_moves(boards)
+        return
     texts, references = (boards[name].fillna("").tolist() for name in ("board", "reference"))
     measures = [measure] * len(boards) if measure else boards["headline"].tolist()
     of_plans, on_ladder = set(measures) <= _ANY_VALID.keys(), boards["choices"].notna()
@@ -68,11 +81,40 @@ def _blind_scores(boards: pd.DataFrame, measure: str | None) -> Iterator[tuple[B
         if on_ladder.all():  # a coin set each choice, so another player can lead only by luck
             return
     posed = list(zip(texts, references, measures, strict=True))
-    counts = Counter(sorted(filter(None, references), key=len))
-    for answer in [answer for answer, _ in counts.most_common(_MOST_CONSTANTS)] or ["none"]:
+    for answer in _commonest(references) or ["none"]:
         yield Blind.CONSTANT, [_earns(answer, *level) for level in posed]
     if all(texts) and of_plans:
         yield Blind.RULES_ONLY, [_earns(_guess(level[0]), *level) for level in posed]
+
+
+def _blind_moves(boards: pd.DataFrame) -> Iterator[tuple[Blind, list[float]]]:
+    """The same for players who answer in moves. One of the constant replies gives up."""
+    posed = list(zip(boards["board"].tolist(), boards["move_limit"].tolist(), strict=True))
+    yield Blind.RANDOM_MOVES, [_random_wins(text, limit) for text, limit in posed]
+    yield Blind.CONSTANT, boards["reference"].isin(["none"]).astype(float).tolist()
+    for moves in _commonest(boards["reference_moves"].dropna()):
+        yield Blind.CONSTANT, [_wins(text, moves[:limit]) for text, limit in posed]
+
+
+def _commonest(answers: Iterable[str]) -> list[str]:
+    counts = Counter(sorted(filter(None, answers), key=len))
+    return [answer for answer, _ in counts.most_common(_MOST_CONSTANTS)]
+
+
+@lru_cache(maxsize=65_536)
+def _wins(text: str, moves: str) -> bool:
+    return board_of(text).play(moves).won
+
+
+@lru_cache(maxsize=65_536)
+def _random_wins(text: str, moves: int) -> float:
+    from babaisai.levels.knots.search import fits, random_wins  # which is slow to load
+
+    board, rng = board_of(text), random.Random(text)
+    if fits(board):
+        return random_wins(board, moves, _TRIES)
+    tries = range(math.ceil(_SLOW_MOVES / moves))
+    return fmean(board.play("".join(rng.choices("udlr", k=moves))).won for _ in tries)
 
 
 def _earns(answer: str, board: str, reference: str, measure: str) -> float:

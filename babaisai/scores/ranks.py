@@ -1,8 +1,10 @@
 """The ranking: one score for each run, on all the levels that it was asked.
 
 No run's score depends on another run. Runs are ranked together only if they were asked the same.
+Adaptive tests ask each run other knots, so those of one bank are ranked by their horizons.
 """
 
+import math
 from itertools import combinations
 
 import numpy as np
@@ -10,17 +12,21 @@ import pandas as pd
 
 from babaisai.scores.averages import Record, count_gaps
 from babaisai.scores.comparison import compare_runs
+from babaisai.scores.curve import p_if_equal
 from babaisai.scores.floors import floor_of
+from babaisai.scores.horizon import LADDER
 from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import gap_between, holm, sample
 from babaisai.scores.units import SPENT, Bounds, count_players, estimate_of, measures_of
 
 _PLACE = ["mode", "mode_version", "headline", "suite", "family", "seed", "level"]
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
+_MORE = {"at_most": "horizon_at_most", "floor": "horizon_floor", "unit": "horizon_unit"}
 _COLUMNS = (
     *("label", "score", "low", "high", "floor", "group", "rank", "tied_with", *_HORIZON.values()),
     *(*SPENT, "output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
     *("trials", "levels", "levels_left_out", "failed", "partial", "people", "at_most", "missing"),
+    *("adaptive", "scale", *_MORE.values()),
 )
 # `compare` multiplies the overall p-value by at most this: the whole, suites, families and horizon.
 _MOST_CORRECTION = 4
@@ -30,28 +36,36 @@ Boards = dict[int, str]  # by place, the fingerprint of each board that is known
 
 
 def ranking_of(units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run, by group and then best first. Runs with no rank come last."""
+    """A row for each run, by group and then best first. Runs with no rank come last.
+
+    A run that has both an adaptive test and other suites has a row for each.
+    """
     units = units.assign(place=units.groupby(_PLACE, sort=False, dropna=False).ngroup())
-    runs = {str(label): own for label, own in units.groupby("label", sort=False)}
+    fits = {(row["label"], row["scale"]): row for row in horizons.to_dict("records")}
+    runs = _by_label(units[~units["adaptive"]])
     scored = {label: own for label, own in runs.items() if own["scored"].any()}
-    rows = [
-        row | {"group": group}
-        for group, labels in enumerate(_groups(scored), start=1)
-        for row in _ranked({label: runs[label] for label in labels})
-    ]
+    groups = [_ranked({label: runs[label] for label in own}, fits) for own in _groups(scored)]
+    tests = units[units["adaptive"]].groupby(["mode", "mode_version", "bank"], dropna=False)
+    groups += [_ranked_by_horizon(_by_label(test), fits) for _, test in tests]
+    rows = [row | {"group": group} for group, own in enumerate(groups, start=1) for row in own]
     rows += [_whole_run(own) for label, own in runs.items() if label not in scored]
+    for row in rows:
+        if fit := fits.get((row["label"], row.get("scale"))):
+            row.update({ours: fit[theirs] for theirs, ours in (_HORIZON | _MORE).items()})
     table = pd.DataFrame(rows, columns=_COLUMNS)
-    for theirs, ours in _HORIZON.items():
-        table[ours] = table["label"].map(horizons.set_index("label")[theirs]).astype(float)
     counts = ["rank", "group", "levels_left_out", "input_tokens", "output_tokens"]
     table[counts] = table[counts].astype(float).round().astype("Int64")
     return table
 
 
+def _by_label(units: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(label): own for label, own in units.groupby("label", sort=False)}
+
+
 def _whole_run(units: pd.DataFrame) -> Record:
     scored = units[units["scored"]]
     return {
-        **{name: units[name].iloc[0] for name in ("label", "model", "mode")},
+        **{name: units[name].iloc[0] for name in ("label", "model", "mode", "adaptive")},
         **{name: units[name].sum(skipna=False) for name in SPENT},
         **{f"{name}_per_trial": scored[name].mean(skipna=False) for name in SPENT},
         **count_gaps(units),
@@ -81,26 +95,54 @@ def _groups(runs: dict[str, pd.DataFrame]) -> list[list[str]]:
     return [labels for labels, _, _ in groups]
 
 
-def _ranked(runs: dict[str, pd.DataFrame]) -> list[Record]:
+def _ranked(runs: dict[str, pd.DataFrame], fits: Record) -> list[Record]:
     """The rows of one group, best first."""
     found = {label: estimate_of(own, "correct") for label, own in runs.items()}
     order = sorted(runs, key=lambda label: (-round(found[label].mean, 9), label))
     ranked = [label for label in order if _has_sure_place(found[label], list(found.values()))]
     apart = _told_apart({label: runs[label] for label in ranked}) if len(ranked) > 1 else set()
     fullest = next(iter(runs.values()))
+    # One column has room for the horizons of one scale only.
+    scales = fullest["bank"].astype("str").fillna(LADDER).unique()
     covered: Record = {
+        "scale": next((s for s in scales if any((label, s) in fits for label in runs)), None),
         "floor": floor_of(fullest).score,
         "suites": list(fullest["suite"].unique()),
         "measure": measures_of(fullest),
     }
-    rows = []
-    for label in sorted(order, key=lambda label: label not in ranked):
-        row = _whole_run(runs[label]) | covered | vars(found[label]) | {"score": found[label].mean}
-        if label in ranked:
-            tied = [other for other in ranked if other != label and {label, other} not in apart]
-            row.update(rank=ranked.index(label) + 1, tied_with=tied)
-        rows.append(row)
-    return rows
+    rows = {
+        label: _whole_run(runs[label]) | covered | vars(found[label]) | {"score": found[label].mean}
+        for label in order
+    }
+    return _placed(rows, ranked, apart)
+
+
+def _ranked_by_horizon(runs: dict[str, pd.DataFrame], fits: Record) -> list[Record]:
+    """A test that was stopped may not have found its rungs yet, so it has no rank."""
+    first = next(iter(runs.values()))
+    scale = first["bank"].iloc[0]
+    covered = {"scale": scale, "suites": list(first["suite"].unique())}
+    curves = {label: fits[label, scale]["curve"] for label in runs if (label, scale) in fits}
+    order = sorted(runs, key=lambda label: (-curves[label].best if label in curves else 1, label))
+    rows = {label: _whole_run(runs[label]) | covered for label in order}
+    found = {
+        label: Bounds(curves[label].best, math.nan, math.nan, math.nan, curves[label].highest)
+        for label in order
+        if label in curves and not rows[label]["partial"]
+    }
+    ranked = [label for label, own in found.items() if _has_sure_place(own, list(found.values()))]
+    pairs = list(combinations(ranked, 2))
+    plain = [p_if_equal(curves[one], curves[other]) for one, other in pairs]
+    corrected, _ = holm(plain, [1] * len(plain))
+    apart = {frozenset(pair) for pair, p in zip(pairs, corrected, strict=True) if p < ALPHA}
+    return _placed(rows, ranked, apart)
+
+
+def _placed(rows: dict[str, Record], ranked: list[str], apart: set[frozenset[str]]) -> list[Record]:
+    for rank, label in enumerate(ranked, start=1):
+        tied = [other for other in ranked if other != label and {label, other} not in apart]
+        rows[label].update(rank=rank, tied_with=tied)
+    return sorted(rows.values(), key=lambda row: "rank" not in row)
 
 
 def _has_sure_place(own: Bounds, others: list[Bounds]) -> bool:

@@ -20,7 +20,7 @@ from babaisai.runs.contents import Trial
 from babaisai.runs.costs.tariff import total
 from babaisai.runs.run import Folders, Run, load_runs
 from babaisai.scores.columns import COLUMNS, TOKENS
-from babaisai.scores.missing import missing_column, pair_name
+from babaisai.scores.missing import family_columns, missing_column, pair_name
 from babaisai.scores.units import SPENT, correct_by_pair
 from babaisai.tasks.modes.mode import Mode, Score
 from babaisai.tasks.modes.registry import mode_of_run
@@ -93,14 +93,12 @@ def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
         "generation": trial.generation,
         "status": status,
         "headline": headline,
-        "reference": mode.reference(level),
-        "reference_moves": level.moves,
+        **floor_columns(mode, level),
+        **family_columns(run, question.suite, question.family),
         "best_moves": len(level.moves) if level.moves else None,
-        "depth": len(steps) or None,
-        **{name: getattr(level, name) for name in ("board", "fingerprint", "unique")},
+        "depth": level.rung or len(steps) or None,
+        **{name: getattr(level, name) for name in ("fingerprint", "unique", "pushes")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
-        "fixed_examples": run.suites[question.suite].fixed_examples,
-        "choices": choices_column(level),
         **(_texts(trial, replies, mode.interactive) if texts else {}),
         **(_misstep(level.board, score.refuted, level.reference) if texts else {}),
         "turns": len(trial.stored) if trial.episode else None,
@@ -161,6 +159,18 @@ def run_columns(run: Run) -> dict[str, Any]:
         "server": digest(endpoint) if endpoint else None,
         "partial": len(run.trials) < run.expected,
         "participant": run.settings.get("parameters", {}).get("participant"),
+    }
+
+
+def floor_columns(mode: Mode, level: LevelRecord) -> dict[str, Any]:
+    """The columns from which a floor is found. Blind players make moves where there is a limit."""
+    has_limit = mode.takes_moves and (level.rung or not mode.interactive)
+    return {
+        "board": level.board,
+        "reference": mode.reference(level),
+        "reference_moves": level.moves,
+        "choices": choices_column(level),
+        "move_limit": level.move_limit if has_limit else None,
     }
 
 

@@ -24,7 +24,7 @@ SPENT = ("input_tokens", "output_tokens", "cost")
 _COPIED = (
     *("label", "model", "mode", "view", "shots", "study", "suite", "family", "seed", "level"),
     *("generation", "headline", "status", "outcome", "seconds"),
-    *("board", "fingerprint", "reference", "choices", "depth"),
+    *("board", "fingerprint", "reference", "reference_moves", "move_limit", "choices", "depth"),
 )
 
 
@@ -78,6 +78,9 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
         cluster=trials["seed"].mask(independent, -1 - unit),
         player=trials.get("participant", math.nan),  # missing for a model
         partial=trials.get("partial", False),
+        adaptive=trials.get("adaptive", False),
+        bank=trials.get("bank", math.nan),
+        own_output_tokens=trials["output_tokens"].astype(float),
         scored=trials["correct"].notna() & ~no_reply,
         **bounds("correct", trials["correct"].where(counts), gap & counts),
         board_is_right=trials["correct"].fillna(False).mask(paired, twin_is_right),

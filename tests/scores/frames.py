@@ -38,6 +38,7 @@ def trial(outcome="exact", proven=None, **fields):
         "board": BOARD,
         "unique": True,
         "private": False,
+        "adaptive": False,
         "mode": "plan",
         "view": "image",
         "shots": 10,

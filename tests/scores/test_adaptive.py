@@ -96,11 +96,16 @@ def test_the_default_test_holds_the_truth_within_a_rung_for_half_the_tokens():
             | {"most rounds": runs["rounds"].max()}
         )
     table = pd.DataFrame(rows).eval("spent = tokens / fixed")
-    print(f"\n{table.round(3).to_string()}")
-    totals = table.groupby("top")[["tokens", "fixed"]].sum()
-    assert (totals["tokens"] <= totals["fixed"] / 2).all()
+    for keys in (["shape", "lapses"], ["top", "horizon"]):
+        figures = table.groupby(keys)[["covers", "reach", "near", "spent", "rounds"]]
+        print(f"\n{figures.agg(['min', 'max']).round(3).to_string()}")
+    totals = table.groupby("top")[["tokens", "fixed"]].sum().eval("tokens / fixed")
+    print(f"\nspent in all: {totals.round(3).to_dict()}; most rounds: {table['most rounds'].max()}")
+    # Near the top of a bank, the dearest knots are those that any test needs, and they run out.
+    below_the_top = table.query("4 * horizon <= top")
+    assert totals.max() <= 0.5 and below_the_top["spent"].max() <= 0.5
     assert (table["covers"].min() if FULL else table["covers"].mean()) >= 0.9
-    assert table.query("shape != 'gentle' or lapses < 0.2")["reach"].max() <= ONE_RUNG
+    assert below_the_top["reach"].max() <= ONE_RUNG
 
 
 @pytest.mark.parametrize("bank", [TO_96, TO_256])

@@ -9,7 +9,7 @@ import pytest
 from babaisai import report
 from babaisai.report.frames import as_units
 from babaisai.report.tables.details import horizon_tables
-from babaisai.scores.horizon import horizons_of, ladders
+from babaisai.scores.horizon import climbs, horizons_of
 from babaisai.scores.kinds import weak_kinds
 from tests.scores.test_horizon import RUNGS, STEPS, drawn, trials_of
 from tests.support import FULL, rows
@@ -48,7 +48,7 @@ def test_the_table_and_the_chart_say_so():
 
 
 def test_a_model_that_is_only_short_of_depth_is_seldom_blamed_on_a_kind():
-    rng, (units,) = np.random.default_rng(0), ladders(as_units(lacking())).values()
+    rng, (units,) = np.random.default_rng(0), climbs(as_units(lacking())).values()
     horizons = np.tile([3, 4, 6, 8, 12], 200 if FULL else 8)
     blamed = np.mean([bool(weak_kinds(units.assign(score=drawn(h, rng)))) for h in horizons])
     print(f"\na kind is blamed in {blamed:.1%} of {len(horizons)} runs")

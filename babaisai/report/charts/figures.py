@@ -12,9 +12,9 @@ from matplotlib.patches import Patch
 
 from babaisai.errors import UserError, unknown
 from babaisai.report import wording
-from babaisai.report.charts import style
+from babaisai.report.charts import rungs, style
+from babaisai.report.charts.depths import depth_rows, draw_depths
 from babaisai.report.charts.expenses import EXPENSES, spending_chart
-from babaisai.report.charts.steps import depth_rows, draw_depths, draw_horizons
 from babaisai.report.charts.style import FLOOR_LINE, WIDTH, Chart, fitted
 from babaisai.report.frames import outcomes, scores
 from babaisai.report.labels import by_model, labelled, marked_labels
@@ -23,7 +23,7 @@ from babaisai.report.summary import Summary
 from babaisai.report.tables.details import sections
 from babaisai.report.wording import OUTCOME_COLOURS, OUTCOMES, one_line, suite_group
 from babaisai.scores.averages import ALL
-from babaisai.scores.horizon import ladders
+from babaisai.scores.horizon import LADDER
 from babaisai.scores.missing import with_missing
 from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import board_of
@@ -33,23 +33,34 @@ _PUBLISHED_HATCHES = ("/////", "\\\\\\\\\\", "xxxx", "....")
 _MOST_PANELS = 60  # beyond this, as for a folder of level files, only the whole suite is drawn
 _NAME_LETTERS = 80  # on one line, beside a bar
 _TILES_ACROSS, _BARS_ACROSS = 64, 36  # the most in one row of panels that can still be read
+_OF_SCALE: dict[str, rungs.Draw] = {
+    "horizon": rungs.draw_wins,
+    "tokens-by-rung": rungs.draw_tokens,
+    "horizon-by-tokens": rungs.draw_horizons_by_tokens,
+}
 
 
 def all_charts(summary: Summary) -> dict[str, Chart]:
     """Each figure of a report, by a name that is safe for a file."""
     trials, rows, charts = summary.trials, summary.scores, {}
     for name, expense in EXPENSES.items():
-        if figure := spending_chart(trials, summary.ranking, expense):
+        if figure := spending_chart(trials, summary.ranking, summary.horizons, expense):
             charts[name] = figure
     for suite, mode, part in sections(rows):
         charts[chart_name(suite, mode)] = _suite_chart(part, trials)
     if not (depths := depth_rows(rows)).empty:
         charts["validity-by-depth"] = draw_depths(depths, trials)
-    if runs := ladders(summary.units):
-        charts["horizon"] = draw_horizons(runs, summary.horizons, trials)
+    for scale, units in rungs.scales_in(summary.units).items():
+        for name, draw in _OF_SCALE.items():
+            if (scale != LADDER or name == "horizon") and (figure := draw(units, trials)):
+                charts[name + scale_suffix(scale)] = figure
     if not trials.empty:
         charts["outcomes"] = _outcome_chart(rows, trials)
     return charts
+
+
+def scale_suffix(scale: str) -> str:
+    return "" if scale == LADDER else f"-{scale}"
 
 
 def chart_name(suite: str, mode: str) -> str:
@@ -97,7 +108,10 @@ def _outcome_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     order, paired = by_model(trials).index, set(rows["suite"][rows["pairs"] > 0])
     totals = rows[rows["family"] == ALL]
     floors = totals.groupby([totals["suite"].map(suite_group), "label"])["floor"].mean()
-    shares = 100 * counts.div(counts.sum(axis=1), axis=0)
+    adaptive = set(rows["suite"][rows["adaptive"]].map(suite_group))
+    if "won" in counts:  # their share of wins is no score
+        counts.loc[counts.index.isin(adaptive, "suite"), "won"] = 0
+    shares = 100 * counts.div(counts.sum(axis=1).clip(1), axis=0)
     suites = [
         (suite, part.iloc[order.get_indexer(part.index.get_level_values("label")).argsort()])
         for suite, part in shares.groupby("suite", sort=False)
@@ -118,6 +132,7 @@ def _outcome_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
             axes.set_yticks(places, [names[label] for _, label in part.index], fontsize=8)
             axes.set(xlim=(0, 100), ylim=(len(part) - 0.5, -0.5))
             title = f"{suite}, each board of a pair by itself" if suite in paired else str(suite)
+            title += ", only the trials that were not won" * (suite in adaptive)
             axes.set_title(fitted(title), loc="left", fontsize=9, fontweight="bold")
             axes.tick_params(length=0)
             axes.spines[:].set_visible(False)
@@ -140,7 +155,7 @@ def _suite_chart(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
     rotated = tests["suite"].nunique() == len(panels) > 1
     names = [leaf if rotated else family for leaf, family in panels]
     titles = wording.short_names(names)
-    if tests["suite"].nunique() == 1 and len(panels) > 1:
+    if tests["suite"].nunique() == 1 and len(panels) > 1 and not rows["adaptive"].any():
         panels.append((panels[0][0], ALL))
         titles.append("whole suite")
         if len(panels) > _MOST_PANELS:

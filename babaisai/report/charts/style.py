@@ -13,9 +13,11 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
+from matplotlib.axis import Axis
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from babaisai.report.labels import by_model
 from babaisai.report.wording import one_line
@@ -94,6 +96,14 @@ def colours(trials: pd.DataFrame) -> dict[str, str]:
         for label, shade in zip(runs.index, shades, strict=True):
             palette[label] = to_hex(hls_to_rgb(hue, shade, 0.7))
     return palette
+
+
+def number_ticks(axis: Axis, sign: str = "") -> None:
+    """Plain numbers on a logarithmic axis that has its limits."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 1e3 else (1,)))
+    axis.set_major_formatter(lambda value, _: sign + f"{value:,.9f}".rstrip("0").rstrip("."))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def floor_key() -> Line2D:

@@ -9,18 +9,18 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from babaisai.files import data_url
-from babaisai.game import Board
 from babaisai.play.game import MAX_TURNS, Game
 from babaisai.tasks.records import board_of
 from babaisai.views import frame
+from babaisai.views.atlas import rgb_tile
+from babaisai.views.pictures import _stacks as stacks
 
 TILE = 32
 # A page's budget for animations, counted in moves drawn, so that any page is quick to build.
-WORK = 100_000
+WORK = 200_000
 _SHEET_COLUMNS = 32
 
 
@@ -37,8 +37,10 @@ class Animations:
     def board(self, text: str, renaming: str | None) -> int:
         """The number of a board in `boards`. `renaming` is JSON, as in `load_results`."""
         if (text, renaming) not in self._starts:
-            rows = _cells(board_of(text), renaming).swapaxes(1, 2)
-            tiles = [self._tile(cell) for row in rows for cell in row]
+            board = board_of(text)
+            pixels = frame(board, TILE, json.loads(renaming or "{}"))
+            rows = pixels.reshape(board.height + 2, TILE, board.width + 2, -1).swapaxes(1, 2)
+            tiles = [self._tile(cell.tobytes()) for row in rows for cell in row]
             self._starts[text, renaming] = len(self.boards)
             self.boards.append({"width": rows.shape[1], "tiles": tiles})
         return self._starts[text, renaming]
@@ -49,13 +51,14 @@ class Animations:
         if key not in self._played:
             if len(commands) > MAX_TURNS or not self.spend(len(commands)):
                 return None
-            game = Game(board_of(text))
-            before, changes = _cells(game.board, renaming), []
+            game, names = Game(board_of(text)), json.loads(renaming or "{}")
+            before, changes, width = stacks(game.board, names), [], game.board.width + 2
             for command in commands:
                 game.execute(command)
-                after, step = _cells(game.board, renaming), []
-                for y, x in _changed(before, after):
-                    step += [y * after.shape[2] + x, self._tile(after[y, :, x])]
+                after, step = stacks(game.board, names), []
+                for x, y in sorted({cell for cell, _ in before.items() ^ after.items()}):
+                    tile = self._tile(rgb_tile(after.get((x, y), ()), TILE).tobytes())
+                    step += [(y + 1) * width + x + 1, tile]  # inside the border
                 changes.append(step)
                 before = after
             self._played[key] = len(self.animations)
@@ -84,16 +87,5 @@ class Animations:
             "animations": self.animations,
         }
 
-    def _tile(self, pixels: np.ndarray) -> int:
-        return self._tiles.setdefault(pixels.tobytes(), len(self._tiles))
-
-
-def _cells(board: Board, renaming: str | None) -> np.ndarray:
-    """The picture, in which `[row, :, column]` is a cell."""
-    pixels = frame(board, TILE, json.loads(renaming) if renaming else None)
-    return pixels.reshape(board.height + 2, TILE, board.width + 2, TILE * 3)
-
-
-def _changed(before: np.ndarray, after: np.ndarray) -> list[list[int]]:
-    differs = before.view(np.uint64) != after.view(np.uint64)  # eight bytes at a time, for speed
-    return np.argwhere(differs.any(axis=1).any(axis=2)).tolist()
+    def _tile(self, pixels: bytes) -> int:
+        return self._tiles.setdefault(pixels, len(self._tiles))

@@ -22,7 +22,7 @@ from babaisai.tasks.records import digest
 _PLACE = ("suite", "family", "seed", "level", "generation")
 _COPIED = (
     *("label", *_PLACE, "pair", "outcome", "correct", "mode", "view", "plan", "reference"),
-    *("reason", "misstep", "renaming", "moves_made", "participant"),
+    *("reason", "misstep", "renaming", "moves_made", "participant", "fatal_move", "pushes"),
 )
 _MOVES = {
     "animation": "moves",
@@ -117,7 +117,7 @@ def _shown(
     row: dict[Any, Any], trial: Trial, run_key: str, texts: Texts, episodes: Episodes
 ) -> dict[str, Any]:
     mode, replies, animations = find_mode(row["mode"]), trial.replies, episodes.animations
-    start = row["board"], row["renaming"]
+    start, at_once = (row["board"], row["renaming"]), mode.takes_moves and not mode.interactive
     shown: dict[str, Any] = {
         **{name: row[name] for name in _COPIED},
         "run": run_key,
@@ -125,6 +125,8 @@ def _shown(
         "board": animations.board(*start),
         "replies": tuple((texts.number(r.text), texts.number(r.reasoning)) for r in replies),
         "turns": None,
+        # A reply that is all moves is shown beside the reference.
+        "moves": (row["moves"] or "", row["reference_moves"] or "") if at_once else None,
         "differs": False,
         "lacks_moves": False,
     }

@@ -7,8 +7,8 @@ import jinja2
 from babaisai import __version__
 from babaisai.errors import printable
 from babaisai.files import data_url
-from babaisai.report.charts.figures import all_charts, chart_name
-from babaisai.report.charts.steps import depth_rows
+from babaisai.report.charts.depths import depth_rows
+from babaisai.report.charts.figures import all_charts, chart_name, scale_suffix
 from babaisai.report.charts.style import Chart
 from babaisai.report.page.browser import browser_data
 from babaisai.report.paper import paper
@@ -54,7 +54,10 @@ def page(summary: Summary) -> str:
         figures={name: _figure(chart) for name, chart in all_charts(summary).items()},
         sections=sections,
         overviews=tables.overview_tables(rows),
-        horizons=tables.horizon_tables(summary.horizons),
+        horizons={
+            scale_suffix(str(scale)): tables.horizon_table(own)
+            for scale, own in summary.horizons.groupby("scale")
+        },
         details=details,
         runs=run_tables(summary),
         settings=[(run["own_label"], _settings(run)) for run in summary.runs],

@@ -13,6 +13,7 @@ from babaisai.report.summary import Summary
 from babaisai.report.tables.runs import run_tables
 from babaisai.report.wording import OUTCOMES, count, decimal, marked_label, measure_name
 from babaisai.scores.averages import ALL, Record
+from babaisai.scores.horizon import LADDER
 from babaisai.tasks.modes.registry import find_mode
 
 LEGEND = (
@@ -54,7 +55,7 @@ def _suite_table(rows: pd.DataFrame) -> Table:
     families = [family for family in rows["family"].unique() if family != ALL]
     first, notes = totals[0], []
     columns, column_notes = _columns(rows)
-    if len({_size(row) for row in totals}) == 1 and not rows["failed"].any():
+    if len({_size(row) for row in totals}) == 1 and not (rows["failed"].any() or first["adaptive"]):
         sizes = zip(_size(first), ("trial", "distinct level", "seed"), strict=True)
         notes.append(f"Each model: {', '.join(count(*size) for size in sizes)}.")
     else:
@@ -63,6 +64,8 @@ def _suite_table(rows: pd.DataFrame) -> Table:
         notes.append(f"{wording.GAPS} The other columns count them as lost.")
     if first["floor"] > 0:
         notes.append(f"The floor is the score of {first['floor_by']}.")
+    if first["adaptive"]:
+        notes.append(wording.ADAPTIVE)
 
     body = []
     for row in records:
@@ -113,7 +116,7 @@ def _columns(rows: pd.DataFrame) -> tuple[dict[str, Callable[[Record], str]], li
 
 def overview_tables(rows: pd.DataFrame) -> list[Table]:
     """Suites side by side, and the rotations of a suite side by side."""
-    totals = rows[rows["family"] == ALL]
+    totals = rows[(rows["family"] == ALL) & ~rows["adaptive"]]
     groups = totals["suite"].map(lambda suite: suite.rpartition("/")[0])
     tables = []
     for (group, headline), part in totals.groupby([groups, "headline"], sort=False):
@@ -130,35 +133,45 @@ def overview_tables(rows: pd.DataFrame) -> list[Table]:
 
 
 def horizon_tables(horizons: pd.DataFrame) -> list[Table]:
-    """One table, if any run is on the ladder."""
-    body = []
+    """A table for each scale."""
+    return [horizon_table(own) for _, own in horizons.groupby("scale")]
+
+
+def horizon_table(horizons: pd.DataFrame) -> Table:
+    body, first = [], horizons.iloc[0]
     for row in worded_horizons(horizons).to_dict("records"):
         shown = row["shown"] + "*" * bool(row["weak_kinds"])
         cells = [shown, row["shown_interval"], row["shown_floor"], f"{row['levels']:,}"]
         body.append(Row(marked_label(row), cells))
     notes = wording.weak_kinds_remarks(horizons.to_dict("records"))
-    notes.append("Higher rungs also bring new kinds of choice, so a horizon measures those too.")
+    title = f"Horizon on {wording.scale_name(first['scale'])}: {wording.HORIZONS[first['unit']]}"
+    if first["scale"] == LADDER:
+        title = "Horizon: the steps at which half of the plans are valid"
+        notes += ["Higher rungs also bring new kinds of choice, so a horizon measures those too."]
     if horizons["failed"].any() or horizons["missing"].any():
         notes.append(wording.GAPS)
-    title = "Horizon: the steps at which half of the plans are valid"
-    return [Table(title, ["horizon", "95% CI", "floor", "levels"], body, notes)] if body else []
+    return Table(title, ["horizon", "95% CI", "floor", "levels"], body, notes)
 
 
 def outcome_table(trials: pd.DataFrame, order: Iterable[str] | None = None) -> Table:
     body, counts = [], outcomes(trials).groupby("label", sort=False).sum()
-    names = marked_labels(trials)
-    for label, kinds in (counts if order is None else counts.loc[list(order)]).iterrows():
+    names, adaptive = marked_labels(trials), set(trials["label"][trials["adaptive"]])
+    for label, kinds in (
+        counts if order is None else counts.loc[list(dict.fromkeys(order))]
+    ).iterrows():
         total = kinds.sum()
         body.append(Row(names[str(label)], [f"{total:,}", ""]))
         for kind, number in kinds[kinds > 0].items():
             name = f"{kind}: {OUTCOMES[str(kind)]}" if kind in OUTCOMES else str(kind)
-            body.append(Row(name, [f"{number:,}", decimal(100 * number / total)], nested=True))
-    return Table("Outcomes, by the checker's account", ["trials", "share"], body)
+            share = "–" if label in adaptive else decimal(100 * number / total)
+            body.append(Row(name, [f"{number:,}", share], nested=True))
+    notes = [wording.ADAPTIVE] if adaptive else []
+    return Table("Outcomes, by the checker's account", ["trials", "share"], body, notes)
 
 
 def generation_tables(rows: pd.DataFrame) -> list[Table]:
     """One table, unless all the runs are studies: several people are not one player's attempts."""
-    totals = rows[(rows["family"] == ALL) & (rows["people"] < 2)]
+    totals = rows[(rows["family"] == ALL) & (rows["people"] < 2) & ~rows["adaptive"]]
     columns = [*rows.filter(like="pass@").columns, "majority", "floor"]
     body = []
     for label, part in totals.groupby("label", sort=False):

@@ -16,6 +16,7 @@ from babaisai.report.wording import bounds, count, gap_interval, outwards, signe
 from babaisai.runs.run import load_runs, run_folders
 from babaisai.scores.averages import ALL, Record
 from babaisai.scores.comparison import Verdict
+from babaisai.scores.horizon import LADDER
 
 _BETTER = {Verdict.FIRST_BETTER: "A better", Verdict.SECOND_BETTER: "B better"}
 
@@ -29,16 +30,26 @@ def compare_folders(first: Path, second: Path, score: str) -> list[Table | str]:
     for _, pair in groupby(result, lambda row: (row["first"], row["second"])):
         rows = list(pair)
         shares = [row for row in rows if "rungs" not in row]
-        blocks += [_table(shares), _conclusion(shares, bool(partial))]
+        blocks += (
+            [_table(shares), _conclusion(shares, bool(partial))] if shares else [_sides(rows[0])]
+        )
         blocks += [_of_horizons(row, summary.horizons) for row in rows if "rungs" in row]
-    blocks.append(
+    method = (
         "Scores are in per cent, on the trials that both were asked. The gap is A minus B, and the "
         "floor is the best blind score. Intervals are clustered by seed, or by level where the "
-        "examples are fixed or absent. They and the verdicts are at 95%, corrected for "
-        f"{count(len(result), 'comparison')} (Holm), so a large gap on few levels can be within "
-        "noise."
+        "examples are fixed or absent. They"
+    )
+    if all("rungs" in row for row in result):
+        method = "Each horizon is fitted to all the knots that its run was asked. The intervals"
+    blocks.append(
+        f"{method} and the verdicts are at 95%, corrected for {count(len(result), 'comparison')} "
+        "(Holm), so a large gap on few levels can be within noise."
     )
     return blocks
+
+
+def _sides(row: Record) -> str:
+    return f"A: {row['first']} against B: {row['second']}"
 
 
 def _trials_in(folder: Path, summary: Summary) -> pd.DataFrame:
@@ -83,7 +94,7 @@ def _table(rows: list[Record]) -> Table:
     if unscored := whole["unscored"]:
         notes.append(f"In {unscored:,} of them a run has no score. {wording.GAPS}")
     measures = wording.measure_names(whole["measures"])
-    title = f"A: {whole['first']} against B: {whole['second']}, on {measures}"
+    title = f"{_sides(whole)}, on {measures}"
     return Table(title, ["A", "B", "floor", "gap", "interval", "verdict"], body, notes)
 
 
@@ -93,7 +104,10 @@ def _gap_bounds(row: Record) -> tuple[float, float]:
 
 def _of_horizons(row: Record, horizons: pd.DataFrame) -> str:
     first, second, floor = wording.compared_horizons(row)
-    text = f"The horizon is {first} for A and {second} for B, over a floor of {floor}."
+    text = "The horizon" if row["scale"] == LADDER else f"The horizon in {row['unit']}"
+    text += f" is {first} for A and {second} for B, over a floor of {floor}."
+    if row["partial"]:
+        text += " That is of a partial run, and may yet change."
     if math.isfinite(row["low"]) and math.isfinite(row["high"]):
         low, high, digits = outwards(2 ** row["low"], 2 ** row["high"], null=1, digits=2)
         ends = f"{low:.{digits}f} to {high:.{digits}f}"
@@ -102,6 +116,7 @@ def _of_horizons(row: Record, horizons: pd.DataFrame) -> str:
         else:
             text += f" A's is {2 ** row['gap']:.2f} times B's (95% interval: {ends})."
     own = horizons[horizons["label"].isin([row["first"], row["second"]])]
+    own = own[own["scale"] == row["scale"]]
     remarks = wording.weak_kinds_remarks(own.to_dict("records"), mark="")
     if row["verdict"] is not Verdict.WITHIN_NOISE:
         claim = "has the longer horizon" if remarks else "plans further"

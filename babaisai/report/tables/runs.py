@@ -49,7 +49,7 @@ def run_tables(summary: Summary) -> list[Table]:
 def _participants(summary: Summary) -> Table:
     body = []
     for person in summary.participants.to_dict("records"):
-        cells = [decimal(person["score"]), interval(person), f"{person['floor']:.1f}"]
+        cells = [decimal(person["score"]), interval(person), decimal(person["floor"])]
         cells += [f"{person['trials']:,}", decimal(person["seconds"])]
         label = summary.own_label(person["label"], person["participant"])
         body.append(Row(marked_label(person | {"label": label, "failed": 0}), cells))

@@ -11,8 +11,14 @@ from babaisai.report import wording
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
-from babaisai.report.wording import count, horizon_text, is_unmetered, marked_label
+from babaisai.report.wording import count, is_unmetered, marked_label
 from babaisai.scores.averages import ALL, Record
+from babaisai.scores.horizon import unit_of
+
+Columns = dict[str, Callable[[Record], str]]  # for each heading, how a run's cell is written
+Layout = tuple[
+    Columns, dict[str, str], str
+]  # with the cells of the floor, and a note on the method
 
 
 def ranking_tables(summary: Summary) -> list[Table]:
@@ -24,27 +30,21 @@ def ranking_tables(summary: Summary) -> list[Table]:
 def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     runs = group.to_dict("records")
     first, ranks = runs[0], {run["label"]: run["rank"] for run in runs}
-    columns: dict[str, Callable[[Record], str]] = {
-        "score": lambda run: wording.bounds(run["score"], run["at_most"]),
-        "95% CI": wording.interval,
-    }
-    floor = {"score": f"{first['floor']:.1f}"}
-    levels = count(first["levels"] + first["levels_left_out"], "level")
-    weights = ", with suites weighted by their families" if len(first["suites"]) > 1 else ""
-    method = f"Scores are in per cent, on {levels}{weights}."
-    method += " The floor is the best blind score."
+    own = summary.horizons[summary.horizons["scale"] == first["scale"]]
+    horizons = {row["label"]: row for row in own.to_dict("records") if row["label"] in ranks}
+    columns, floor, method = _by_horizon(horizons) if first["adaptive"] else _by_score(first)
     notes = list(_remarks(group, summary.scores))
     if (ranked := group["rank"].count()) > 1:
         columns["tied with"] = lambda run: _ties(run, ranks)
         pairs = count(math.comb(ranked, 2), "pair")
-        method += f" Tied runs cannot be told apart by paired tests (5%, corrected for {pairs})."
-    if horizons := summary.horizons[summary.horizons["label"].isin(ranks)].to_dict("records"):
-        shown = {row["label"]: _horizon(row) for row in horizons}
+        tests = "their horizons" if first["adaptive"] else "paired tests"
+        method += f" Tied runs cannot be told apart by {tests} (5%, corrected for {pairs})."
+    if horizons and not first["adaptive"]:
+        shown = {label: _horizon(row) for label, row in horizons.items()}
         columns["horizon (CI)"] = lambda run: shown.get(run["label"], "–")
-        highest = max(horizons, key=lambda row: row["floor"])
-        floor["horizon (CI)"] = horizon_text(highest["floor"], highest["rungs"], short=True)
-        method += " The horizon is the number of steps at which half of the plans are valid."
-        if any(row["weak_kinds"] for row in horizons):
+        floor["horizon (CI)"] = wording.highest_floor(horizons.values(), short=True)
+        method += f" The horizon is {wording.HORIZONS[unit_of(first['scale'])]}."
+        if any(row["weak_kinds"] for row in horizons.values()):
             method += " * marks a run that fails some kinds of choice more often than depth "
             method += "explains. The table of horizons has its horizon without them."
     if not all(map(is_unmetered, group["model"])):
@@ -65,11 +65,39 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     return Table(title, list(columns), body, [method, *notes], key)
 
 
+def _by_score(run: Record) -> Layout:
+    columns: Columns = {
+        "score": lambda run: wording.bounds(run["score"], run["at_most"]),
+        "95% CI": wording.interval,
+    }
+    levels = count(run["levels"] + run["levels_left_out"], "level")
+    weights = ", with suites weighted by their families" if len(run["suites"]) > 1 else ""
+    method = f"Scores are in per cent, on {levels}{weights}. The floor is the best blind score."
+    return columns, {"score": f"{run['floor']:.1f}"}, method
+
+
+def _by_horizon(horizons: dict[str, Record]) -> Layout:
+    def cell(words: Callable[[Record], str]) -> Callable[[Record], str]:
+        return lambda run: words(horizons[run["label"]]) if run["label"] in horizons else "–"
+
+    columns: Columns = {
+        "horizon": cell(wording.horizon_of),
+        "95% CI": cell(wording.horizon_interval),
+        "knots": cell(lambda row: f"{row['levels']:,}"),
+    }
+    method = f"The horizon is {wording.HORIZONS['pushes']}. The test is adaptive, so each run was "
+    method += "asked other knots. The floor is the horizon of the best blind player."
+    floor = wording.highest_floor(horizons.values()) if horizons else "–"
+    return columns, {"horizon": floor}, method
+
+
 def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
     totals = scores[scores["label"].isin(group["label"]) & (scores["family"] == ALL)]
-    if (group["at_most"] > group["score"]).any():
+    if ((group["at_most"] > group["score"]) | (group["horizon_at_most"] > group["horizon"])).any():
         yield wording.GAPS
-    if group["rank"].isna().any():
+    if (group["adaptive"] & group["partial"]).any():
+        yield "A test that was stopped may not have reached its horizon yet, so it has no rank."
+    if (group["rank"].isna() & ~(group["adaptive"] & group["partial"])).any():
         yield "A run has no rank if those trials could change its place."
     for run in group[group["people"] > 1].to_dict("records"):
         yield f"{run['label']} is {run['people']} people; its interval is over people and levels."
@@ -109,8 +137,8 @@ def _spans(ranks: Iterable[int]) -> str:
 
 
 def _horizon(row: Record) -> str:
-    steps = wording.horizon_of(row, short=True) + "*" * bool(row["weak_kinds"])
-    return f"{steps} ({wording.horizon_interval(row, short=True)})"
+    length = wording.horizon_of(row, short=True) + "*" * bool(row["weak_kinds"])
+    return f"{length} ({wording.horizon_interval(row, short=True)})"
 
 
 def _tokens(run: Record) -> str:

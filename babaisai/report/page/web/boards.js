@@ -1,5 +1,8 @@
 // Boards, drawn from the sheet of cells, and the controls that play moves on them.
 const MOVE_MS = 220;
+const FASTEST_MS = 40;
+const FILM_MS = 60_000; // a longer film is played faster
+const FEW_MOVES = 20; // beyond these, a finger cannot move the slider by one
 const sheet = Object.assign(new Image(), { src: data.sheet });
 
 function draw(canvas, board, changes) {
@@ -17,20 +20,22 @@ function draw(canvas, board, changes) {
     (cell % width) * size, Math.floor(cell / width) * size, size, size));
 }
 
-// Frames around the cells in which a board differs from another of its size.
-function differences(board, other) {
+function frameAround(board, cell, className) {
   const { width, tiles } = data.boards[board];
   const height = tiles.length / width;
-  return tiles.flatMap((tile, cell) => {
-    if (tile === data.boards[other].tiles[cell]) return [];
-    const place = `left: ${100 * (cell % width) / width}%; top: ${100 * Math.floor(cell / width) / height}%`;
-    const style = `${place}; width: ${100 / width}%; height: ${100 / height}%`;
-    return element("span", { className: "difference", style });
-  });
+  const place = `left: ${100 * (cell % width) / width}%; top: ${100 * Math.floor(cell / width) / height}%`;
+  return element("span", { className, style: `${place}; width: ${100 / width}%; height: ${100 / height}%` });
+}
+
+// Frames around the cells in which a board differs from another of its size.
+function differences(board, other) {
+  return data.boards[board].tiles.flatMap((tile, cell) =>
+    (tile === data.boards[other].tiles[cell] ? [] : frameAround(board, cell, "difference")));
 }
 
 // A film is an animation with a name. It may be only the part `from` one command `to` another,
-// and may open `atEnd`. The first of the films is shown, and `label` says what that opens on.
+// and may open `atEnd` or at its `fatal` move. The first of the films is shown, and `label`
+// says what that opens on.
 function boardView(board, label, films, overlay = []) {
   const canvas = element("canvas", { role: "img" });
   const caption = element("p", { className: "caption", ariaHidden: true });
@@ -39,21 +44,30 @@ function boardView(board, label, films, overlay = []) {
     ...films.map((film) => new Option(film.name)));
   const slider = element("input", { type: "range", min: 0, ariaLabel: "Move" });
   const progress = element("span", { className: "progress" });
-  const player = element("div", { className: "player" }, play, whose, slider, progress);
+  const jump = (name, ariaLabel, target) =>
+    element("button", { ariaLabel, onclick: () => { pause(); show(target(slider.valueAsNumber)); } }, name);
+  const steps = [jump("‹", "Previous move", (move) => move - 1), jump("›", "Next move", (move) => move + 1)];
+  const fatal = films[0]?.fatal;
+  const player = element("div", { className: "player" },
+    play, whose, slider, ...steps, progress, fatal && jump("Fatal move", null, () => fatal));
+  const fatalCells = fatal ? data.animations[films[0].animation].changes[fatal - 1].filter((_, i) => i % 2 === 0) : [];
+  const fatalFrames = fatalCells.map((cell) => frameAround(board, cell, "difference fatal"));
   let timer = null;
 
   function show(move) {
     const film = films[whose.selectedIndex] ?? {};
     const { changes, commands } = data.animations[film.animation] ?? { changes: [], commands: "" };
     const { from = 0, to = changes.length } = film;
-    move = Math.min(move, to - from);
+    move = Math.max(0, Math.min(move, to - from));
     draw(canvas, board, changes.slice(0, from + move));
     const command = move ? commands.split(" ")[from + move - 1] : "";
     const text = `move ${move} of ${to - from}${command.length > 1 ? `: ${command}` : ""}`;
     Object.assign(slider, { max: to - from, value: move, ariaValueText: text });
     progress.textContent = text;
     player.hidden = from === to;
-    const isOpening = whose.selectedIndex <= 0 && move === (film.atEnd ? to - from : 0);
+    for (const step of steps) step.hidden = to - from <= FEW_MOVES;
+    for (const frame of fatalFrames) frame.hidden = move !== fatal;
+    const isOpening = whose.selectedIndex <= 0 && move === (fatal ?? (film.atEnd ? to - from : 0));
     const after = `The board ${move ? `after ${counted(move, "move")}` : "before any move"}`;
     caption.textContent = canvas.ariaLabel = isOpening ? label : after;
   }
@@ -71,15 +85,15 @@ function boardView(board, label, films, overlay = []) {
     timer = setInterval(() => {
       show(slider.valueAsNumber + 1);
       if (ended() || !canvas.isConnected) pause();
-    }, MOVE_MS);
+    }, Math.max(FASTEST_MS, Math.min(MOVE_MS, FILM_MS / slider.max)));
   }
 
   play.onclick = () => (timer ? pause() : start());
   whose.onchange = () => { pause(); show(0); };
   slider.oninput = () => { pause(); show(slider.valueAsNumber); };
-  show(films[0]?.atEnd ? Infinity : 0);
+  show(fatal ?? (films[0]?.atEnd ? Infinity : 0));
   return element("div", { className: "board" },
     caption,
-    element("div", { className: "picture" }, canvas, ...overlay),
+    element("div", { className: "picture" }, canvas, ...overlay, ...fatalFrames),
     player);
 }

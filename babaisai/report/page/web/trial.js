@@ -15,10 +15,11 @@ function factsOf(trial) {
     ["Trial", `${trial.suite}, ${placeOf(trial)}`],
     ["Shown", trial.view === "text" && "as text, not as a picture"],
     ["Words", legend.map(([real, shown]) => `${shown} means ${real}`).join(", ")],
-    ["Reference", code(trial.reference)],
+    ["Fewest pushes", trial.pushes?.toLocaleString("en")],
+    ["Reference", !trial.pushes && code(trial.reference)],
     [data.planning.includes(trial.mode) ? "Plan" : "Answer", code(trial.plan)],
     ["Outcome", outcomeOf(trial)],
-    ["Played", trial.moves_made !== null &&
+    ["Played", trial.turns && trial.moves_made !== null &&
       `${counted(trial.turns.length, "turn")}, ${counted(trial.moves_made, "move")}`],
     ["Went wrong", trial.misstep],
     ["Reason", trial.reason],
@@ -33,6 +34,24 @@ function mainBoard(trial, overlay) {
   ].filter((film) => film.animation !== null);
   const ending = trial.turns ? "The board at the end" : "The board where the plan went wrong";
   return boardView(trial.board, films[0]?.atEnd ? ending : "The first board", films, overlay);
+}
+
+// The model's moves beside the reference, each on a board of its own.
+function movesView(trial, overlay) {
+  function half(title, moves, animation, fatal) {
+    const films = animation === null ? [] : [{ animation, fatal }];
+    const label = films[0]?.fatal ? `After move ${fatal}, which leaves no win` : "The first board";
+    const letters = fatal ? [moves.slice(0, fatal - 1), element("mark", {}, moves[fatal - 1]), moves.slice(fatal)] : [moves];
+    return element("section", {},
+      element("h4", {}, `${title}: ${counted(moves.length, "move")}`),
+      boardView(trial.board, label, films, overlay.map((frame) => frame.cloneNode())),
+      moves && element("pre", { className: "moves", tabIndex: 0 }, ...letters));
+  }
+
+  const [own, reference] = trial.moves;
+  return element("div", { className: "twins", style: `--cells: ${data.boards[trial.board].width}` },
+    half("The model", own, trial.animation, trial.fatal_move),
+    reference && half("The reference", reference, trial.reference_animation));
 }
 
 function turnView(trial, index, search, overlay) {
@@ -70,7 +89,8 @@ function gapsOf(trial) {
 
 function trialBody(trial, search, overlay = []) {
   if (!trial.turns) {
-    return [mainBoard(trial, overlay), gapsOf(trial), factsOf(trial), replyView(trial.replies.at(-1), search.words)];
+    const boards = (trial.moves ? movesView : mainBoard)(trial, overlay);
+    return [boards, gapsOf(trial), factsOf(trial), replyView(trial.replies.at(-1), search.words)];
   }
   const turns = trial.turns.map((_, index) => turnView(trial, index, search, index ? [] : overlay));
   return [factsOf(trial), gapsOf(trial), ...turns, mainBoard(trial)];
