@@ -76,6 +76,8 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         "versions": run.versions,
         "private": run.private,
         "expected": run.expected,
+        "partial": run.partial,
+        "rounds_left": not all(suite.finished for suite in run.suites.values()),
         "trials": len(trials),
         **count_endings(trials),
         **{name: int(trials[name].sum()) for name in ("turns", "truncated_turns")},

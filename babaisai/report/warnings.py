@@ -40,7 +40,16 @@ def faults_of(run: Run, trials: pd.DataFrame) -> dict[str, Fault]:
 
 
 def unfinished(runs: Sequence[Record]) -> list[str]:
-    runs = [run for run in runs if run["trials"] < run["expected"]]
+    # An adaptive test does not know how many trials it lacks.
+    stopped = [
+        (run["own_label"], Fault(0, 0, f"the adaptive test was stopped early. {_FINISH} it."))
+        for run in runs
+        if run["rounds_left"]
+    ]
+    return _worded(stopped) + _lacking([r for r in runs if r["partial"] and not r["rounds_left"]])
+
+
+def _lacking(runs: Sequence[Record]) -> list[str]:
     if len(runs) <= MOST_APART:
         return [
             f"{run['own_label']} is only part of a run: {run['trials']:,} of "

@@ -22,8 +22,8 @@ from babaisai.tasks.records import board_of, plan_in
 Blind = Enum("Blind", ["CONSTANT", "RULES_ONLY", "GUESSING", "RANDOM_MOVES"])  # the blind players
 _MOST_CONSTANTS = 10
 _BUDGET = 20_000  # states; a plan that this leaves undecided counts as wrong
-_TRIES = 400  # of random moves on each board, where compiled code can make them
-_SLOW_MOVES = 2_000  # in all the tries on any other board
+# Random moves in all the tries on one board: in compiled code, and with words beyond the core.
+_FAST_MOVES, _SLOW_MOVES = 40_000, 500
 # For each measure of plans, whether any valid plan will do, or only the reference.
 _ANY_VALID = {"exact": False, "minimal": False, "valid": True, "won": True}
 
@@ -108,11 +108,11 @@ def _wins(text: str, moves: str) -> bool:
 
 @lru_cache(maxsize=65_536)
 def _random_wins(text: str, moves: int) -> float:
-    from babaisai.levels.knots.search import fits, random_wins  # which is slow to load
+    from babaisai.levels.knots.search import random_wins  # which is slow to load
 
     board, rng = board_of(text), random.Random(text)
-    if fits(board):
-        return random_wins(board, moves, _TRIES)
+    if is_core(board):
+        return random_wins(board, moves, math.ceil(_FAST_MOVES / moves))
     tries = range(math.ceil(_SLOW_MOVES / moves))
     return fmean(board.play("".join(rng.choices("udlr", k=moves))).won for _ in tries)
 

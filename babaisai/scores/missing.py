@@ -53,7 +53,7 @@ def family_columns(run: Run, name: str, family: str) -> dict[str, Any]:
         bank = _bank(run, suite.tests[family].version)
     return {
         "fixed_examples": suite.fixed_examples,
-        "adaptive": getattr(suite, "adaptive", False),
+        "adaptive": suite.adaptive,
         "bank": bank,
     }
 

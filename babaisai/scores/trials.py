@@ -157,7 +157,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         "model_label": run.label,
         "settings": json.dumps(public_settings(run)),
         "server": digest(endpoint) if endpoint else None,
-        "partial": len(run.trials) < run.expected,
+        "partial": run.partial,
         "participant": run.settings.get("parameters", {}).get("participant"),
     }
 

@@ -146,6 +146,9 @@ def test_a_ladders_report_has_horizons_and_compare_tests_them(tmp_path):
         assert all(text in files[name] for text in ("Horizon", "above 4", "below 2", "floor"))
     assert "4+ (" in files["terminal"] and "<2 (" in files["terminal"]  # as the ranking has them
     assert [row["horizon"] for row in json.loads(files["r.json"])["horizons"]] == [None, 0]
+    (legend,) = babaisai.report.horizon_chart(babaisai.load_results(tmp_path)).legends
+    keys = [text.get_text() for text in legend.texts][-3:]
+    assert all(re.fullmatch(r"(baseline/\w+|floor): (\d\.\d|above 4|below 2)", key) for key in keys)
     said = words(run("compare", tmp_path / "baseline-goto", tmp_path / "baseline-solver"))
     assert "The horizon is below 2 for A and above 4 for B, over a floor of 2.0." in said
     assert "solver (0-shot) plans further, beyond noise" in said

@@ -55,3 +55,11 @@ def test_charts_group_runs_by_model_in_rising_effort_and_repeat_no_colour():
     (legend,) = report.cost_chart(trials).legends
     assert [text.get_text() for text in legend.texts][:13] == [*labels, "other"]
     assert len(set(colours(trials).values())) == 13
+
+
+def test_text_that_was_not_aligned_is_marked_only_beside_text_that_was():
+    old = trial(view="text")
+    new = trial(view="text", model="test/b", settings=json.dumps({"align": True}))
+    labels = labelled(frame([old, new, trial(model="test/c")]))["label"]
+    assert list(labels) == ["test/a (text view, unaligned)", "test/b (text view)", "test/c"]
+    assert labelled(frame([old]))["label"].item() == "test/a (text view)"

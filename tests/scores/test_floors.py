@@ -57,3 +57,19 @@ def test_a_constant_answer_earns_every_level_on_which_it_is_valid():
 def test_the_floor_covers_the_levels_that_the_score_does():
     failed = trial("error", level=1, reference="goto[moon]", board=None)
     assert floors(frame([trial(), failed]))["floor"].tolist() == [50, 50]
+
+
+def test_in_moves_the_floor_is_that_of_random_moves_or_of_one_reply(out, tmp_path):
+    def floor(*corridors):
+        """Each has YOU beside a flag, so the limit is four moves."""
+        (levels := tmp_path / str(len(corridors))).mkdir()
+        for number, (row, moves) in enumerate(corridors):
+            rules = "BABA IS YOU\nFLAG IS WIN\n# # #"
+            (levels / f"{number}.txt").write_text(f"solution: {moves}\n{rules}\n{row}")
+        flags = {"levels_from": levels, "mode": "moves", "generations": 1, "quiet": True}
+        return floors(evaluate(lambda _: "Moves: w", out=out / levels.name, **flags)).iloc[0]
+
+    right, left = ("baba flag .", "r"), (". flag baba", "l")
+    assert floor(right).tolist() == [100, "one constant answer"]
+    score, player = floor(right, left)
+    assert player == "random moves" and abs(score - 100 * (1 - 0.75**4)) < 2

@@ -16,7 +16,7 @@ from babaisai.play.game import MAX_TURNS, Game
 from babaisai.tasks.records import board_of
 from babaisai.views import frame
 from babaisai.views.atlas import rgb_tile
-from babaisai.views.pictures import _stacks as stacks
+from babaisai.views.pictures import stacks
 
 TILE = 32
 # A page's budget for animations, counted in moves drawn, so that any page is quick to build.

@@ -70,7 +70,7 @@ def page(summary: Summary) -> str:
 def _headline(summary: Summary) -> str:
     """The line that is still shown when the warnings are folded."""
     warnings = count(len(summary.warnings), "warning")
-    if partial := sum(run["trials"] < run["expected"] for run in summary.runs):
+    if partial := sum(run["partial"] for run in summary.runs):
         return f"{count(partial, 'run')} {'is' if partial == 1 else 'are'} partial ({warnings})"
     return warnings
 

@@ -22,6 +22,8 @@ def run_tables(summary: Summary) -> list[Table]:
         name = label if labels.count(label) == 1 else f"{label} in {run['run']}"
         trials, expected = run["trials"], run["expected"]
         done = f" [{trials:,} of {expected:,}]" if trials < expected else ""
+        if run["rounds_left"]:
+            done = " [partial]"
         counts.append(Row(name + done, [f"{run[kind]:,}" for kind in kinds]))
         if not is_unmetered(run["model"]):
             tokens = [run[f"{kind}_tokens"] for kind in TOKENS]
