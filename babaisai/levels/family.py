@@ -10,32 +10,43 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml
 from babaisai.levels.family_file import RenamedFile
 from babaisai.levels.frontier.cave_levels import CaveFile, Caves
+from babaisai.levels.knots.bank import MAX_BYTES, Bank, banks_in
 from babaisai.levels.ladder.rungs import Ladder, LadderFile
 from babaisai.levels.layout import Layout, LayoutFile
-from babaisai.levels.level import STEP_LIMIT
+from babaisai.levels.level import MOVES_ALLOWED, STEP_LIMIT
 from babaisai.levels.names import FAMILY_FILE, check_version, shipped_files, shipped_name, versioned
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
     name: str
-    version: int
+    version: int | str  # for a file of knots, a hash of them
     description: str
-    source: Layout | Caves | Ladder | RenamedFile
+    source: Layout | Caves | Ladder | Bank | RenamedFile
     size: tuple[int, int]
     max_steps: int  # every level can be won in this many moves
     pair: str | None = None  # "twins" or "impossible", where two levels are drawn together
 
 
 def load_family(name: PathLike) -> Family:
-    """By name, or from `FILE.toml` (its first family) or `FILE.toml:NAME`."""
+    """By name, or from `FILE` (its first family) or `FILE:NAME`. A file is TOML, or holds knots."""
     if not (own := FAMILY_FILE.fullmatch(str(name))):
         return _shipped(shipped_name(str(name)) or str(name))
-    known = _families_in(Path(own["path"]), read_text(own["path"]))
+    known = families_in(own["path"])
     wanted = own["name"] or next(iter(known))
     if wanted not in known:
         raise unknown("family", wanted, known)
     return known[wanted]
+
+
+def families_in(path: PathLike) -> dict[str, Family]:
+    """The families of a TOML file, or the rungs of a file of knots."""
+    path = Path(path)
+    if path.suffix.lower() == ".toml":
+        return _families_in(path, read_text(path))
+    # A file of knots is too long to read for each level, so its time and size tell if it changed.
+    status = path.stat() if path.is_file() else None
+    return _rungs_in(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
 @cache
@@ -43,8 +54,7 @@ def _shipped(name: str) -> Family:
     if name not in shipped_files():
         check_version(name)
         raise unknown("family", name, shipped_files())
-    path = shipped_files()[name]
-    return _families_in(path, read_text(path))[name]
+    return families_in(shipped_files()[name])[name]
 
 
 @lru_cache(maxsize=64)
@@ -54,6 +64,19 @@ def _families_in(path: Path, text: str) -> dict[str, Family]:
     if kind not in readers:
         raise UserError(f"{path}, line {line_of(text, 'kind')}: {unknown('kind', kind, readers)}")
     return {family.name: family for family in readers[kind](path, text)}
+
+
+@lru_cache(maxsize=32)
+def _rungs_in(path: Path, status: object) -> dict[str, Family]:
+    families = {}
+    for bank in banks_in(path, read_text(path, MAX_BYTES)):
+        name, boards = f"knot-{bank.rung}", [knot.board for knot in bank.knots]
+        about = f"A mined board whose shortest win has about {bank.rung} pushes."
+        side = max(max(board.width, board.height) for board in boards)
+        longest = max(len(knot.moves) for knot in bank.knots)
+        version = bank.checksum if bank.path else 1
+        families[name] = Family(name, version, about, bank, (side, side), MOVES_ALLOWED * longest)
+    return families
 
 
 def _layouts(path: Path, text: str) -> Iterator[Family]:

@@ -9,6 +9,7 @@ from babaisai.files import PathLike
 from babaisai.game.words import CORE_PROPERTIES
 from babaisai.levels.family import load_family
 from babaisai.levels.family_file import RenamedFile
+from babaisai.levels.knots.bank import Bank
 from babaisai.levels.layout import Layout
 from babaisai.levels.level import SPLITS, Level
 from babaisai.levels.randomness import SeededRandom, stretched
@@ -48,6 +49,10 @@ def draw(
         return tuple(replace(x, family=name, version=version, renaming=renaming) for x in levels)
 
     key = split, seed, index, stretched(salt)
+    if isinstance(source, Bank):
+        disguise = SeededRandom(name, *key[1:]) if salt else None
+        return (Level(name, version, seed, **source.draw(seed + index, split, disguise)._asdict()),)
+
     attempt = partial(source.attempt, SeededRandom(name, version, *key), split)
     if cast and isinstance(source, Layout):
         attempt = partial(attempt, source.cast(SeededRandom(cast, *key)))

@@ -13,6 +13,7 @@ from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import Plan
 
 STEP_LIMIT = 100  # the moves in an episode of the paper
+MOVES_ALLOWED = 4  # for each move of the reference, where moves are limited in proportion
 
 Split = Literal["example", "test", "train"]
 SPLITS: tuple[Split, ...] = ("example", "test", "train")
@@ -42,12 +43,14 @@ class Proven(NamedTuple):
     unique: bool
     minimal: bool = True
     choices: tuple[Choice, ...] = ()
+    rung: int | None = None
+    pushes: int | None = None
 
 
 @dataclass(frozen=True)
 class Level:
     family: str
-    version: int
+    version: int | str  # for a file of knots, a hash of them
     seed: int
     board: Board
     plan: Plan  # in reference form; `none` if the board is proven unwinnable
@@ -56,6 +59,8 @@ class Level:
     unique: bool  # proven: no other plan has as few
     renaming: dict[str, str] = field(default_factory=dict, hash=False)  # real word: shown word
     choices: tuple[Choice, ...] = ()  # of a ladder level
+    rung: int | None = None  # of a knot
+    pushes: int | None = None  # the fewest that win a knot
 
     @property
     def fingerprint(self) -> str:
@@ -85,13 +90,13 @@ def into_split(
     """Shuffle the nouns until all boards fall in the split: the boards, and each new name."""
     for _ in range(tries):
         names = dict(zip(nouns, rng.shuffled(nouns), strict=True))
-        renamed = [_renamed(board, names) for board in boards]
-        if all(split_of(board) == split for board in renamed):
-            return renamed, names
+        candidates = [renamed(board, names) for board in boards]
+        if all(split_of(board) == split for board in candidates):
+            return candidates, names
     return None
 
 
-def _renamed(board: Board, names: Mapping[str, str]) -> Board:
+def renamed(board: Board, names: Mapping[str, str]) -> Board:
     pieces = [piece._replace(name=names.get(piece.name, piece.name)) for piece in board.pieces]
     return replace(board, pieces=tuple(pieces))
 

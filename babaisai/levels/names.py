@@ -8,7 +8,9 @@ from typing import Any
 from babaisai.errors import UserError
 from babaisai.files import read_shipped_toml, shipped
 
-FAMILY_FILE = re.compile(r"(?P<path>.*\.toml)(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL)
+FAMILY_FILE = re.compile(
+    r"(?P<path>.*\.(?:toml|jsonl))(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL
+)
 
 _SEEDED = re.compile(r"(?P<family>.+)[:/ ](?P<seed>\d{1,18})")
 
@@ -24,12 +26,13 @@ def paper_families() -> list[str]:
 
 @cache
 def shipped_files() -> dict[str, Path]:
+    rungs = shipped("envs", "families", "knots").glob("knot-*.jsonl")
     return {
         name: path
         for group in ("paper", "shuffled", "frontier", "ladder")
         for path in sorted(shipped("envs", "families", group).glob("*.toml"))
         for name in _names_in(read_shipped_toml(path))
-    }
+    } | {path.stem: path for path in sorted(rungs, key=lambda path: (len(path.stem), path))}
 
 
 def versioned(name: str, version: int) -> str:

@@ -20,12 +20,12 @@ from babaisai import __version__
 from babaisai.errors import UserError, unknown
 from babaisai.integrations.trl.data_files import write_rows
 from babaisai.integrations.trl.rows import Row, chat_row, level_columns, task_without_examples
-from babaisai.integrations.trl.workers import on_cluster, on_cores
 from babaisai.levels import draw, load_family
 from babaisai.levels.names import paper_families
 from babaisai.tasks.modes.registry import MODES, find_mode
 from babaisai.tasks.task import Task
 from babaisai.views import png
+from babaisai.workers import on_cluster, on_cores
 
 CHUNK = 50  # draws
 

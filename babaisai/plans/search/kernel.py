@@ -44,9 +44,9 @@ def _can_cache() -> bool:
     return True
 
 
-_CACHE = _can_cache()
+CACHE = _can_cache()
 # For functions that allocate nothing, which are far quicker without reference counting.
-inner = njit(cache=_CACHE, nogil=True, _nrt=False)  # type: ignore[call-overload]
+inner = njit(cache=CACHE, nogil=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @inner
@@ -393,7 +393,7 @@ def workspace(cells: int, budget: int, change: int) -> tuple[Ints, Ints, Ints]:
     return nodes, pool, np.zeros(1 << budget.bit_length(), np.int64)
 
 
-@njit(cache=_CACHE, nogil=True)
+@njit(cache=CACHE, nogil=True)
 def search(
     start: Ints,
     stride: int,
@@ -583,6 +583,26 @@ def _trace_back(
                 move = move % 4 + 1
             cell, i = cell - _offset(move, stride), i - 1
             moves[i] = move
+
+
+@inner
+def random_wins(
+    start: Ints, stride: int, vertical: bool, table: Ints, rows: Ints, moves: int, tries: int
+) -> int:
+    """In how many tries so many random moves win. `rows` is scratch, and all zero."""
+    grid, scratch, laws, wins, dice = rows[0, : len(start)], rows[1], rows[2], 0, 1
+    for _ in range(tries):
+        for cell in range(len(start)):
+            grid[cell] = start[cell]
+        read_rules(grid, stride, vertical, table, laws)
+        for _ in range(moves):
+            dice = dice * 6364136223846793005 + 1442695040888963407
+            if step(grid, stride, vertical, table, laws, scratch, (dice >> 62 & 3) + 1):
+                wins += 1
+                break
+            if not laws[YOU]:
+                break
+    return wins
 
 
 def spell(setting: tuple[Ints, int, bool, Ints, Ints], nodes: Ints, pool: Ints, node: int) -> str:
