@@ -45,5 +45,5 @@ def _cells(board: Board) -> dict[Cell, str]:
     return {
         (x, y): "+".join(sorted(cell.split("+")))
         for y, row in enumerate(as_text(board, "grid").split("\n"))
-        for x, cell in enumerate(row.split(" "))
+        for x, cell in enumerate(row.split())
     }
