@@ -10,7 +10,12 @@ from babaisai.evaluation.experiment import Experiment
 from babaisai.evaluation.experiment_file import Origin
 from babaisai.evaluation.progress import Display, RunProgress
 from babaisai.evaluation.settings import ModelSettings
-from babaisai.evaluation.transports.baselines import BASELINES, SIGHTS, Baselines
+from babaisai.evaluation.transports.baselines import (
+    BASELINES,
+    ONLY_IN_MOVES,
+    Baselines,
+    usual_baselines,
+)
 from babaisai.evaluation.transports.batch.batches import Batches
 from babaisai.evaluation.transports.live import Live
 from babaisai.evaluation.transports.transport import Job, Transport
@@ -24,6 +29,8 @@ from babaisai.runs.costs.ledger import Ledger
 from babaisai.runs.folder import RunFolder, locked
 from babaisai.runs.folder_names import Identity, folders_for
 from babaisai.runs.frozen.frozen_set import check_apart
+from babaisai.tasks.draws import levels_to_test
+from babaisai.tasks.modes.registry import IN_MOVES
 from babaisai.tasks.task import Task
 
 
@@ -55,6 +62,9 @@ def open_jobs(
     with display.waiting("Drawing the first levels"):
         for suite in experiment.task.suites:
             experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made
+            if suite.knots and not experiment.has_public_knots:  # each is proven as it is drawn
+                task = experiment.task
+                levels_to_test(suite, 0, task.settings.trials or task.size(suite).levels)
     jobs = []
     for entrant, path in zip(entrants, paths, strict=True):
         if not experiment.settings.dry_run:
@@ -84,11 +94,10 @@ def open_jobs(
 
 
 def _models(experiment: Experiment) -> list[tuple[ModelSettings, Origin]]:
-    """With none named, the baselines. Those that wander join them only on a ladder."""
+    """With none named, the baselines."""
     first, origin = (models := experiment.models)[0]
     if first.model is None:
-        on_ladder = any(suite.has_ladder for suite in experiment.task.suites)
-        names = [name for name in BASELINES if on_ladder or name not in SIGHTS]
+        names = usual_baselines(experiment.task)
         models = [(first.model_copy(update={"model": name}), origin) for name in names]
     hosted = any(isinstance(m.model, str) and m.model.startswith(PROVIDERS) for m, _ in models)
     if not hosted and any(
@@ -117,9 +126,12 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
     if isinstance(model, str) and model.startswith("baseline/"):
         if model not in BASELINES:
             raise unknown("baseline", model, BASELINES)
+        if model in ONLY_IN_MOVES and not task.mode.takes_moves:
+            raise UserError(f"{model} only makes moves. Give {IN_MOVES}.", "mode")
         return [entrant(model, Baselines(), {})]
     if isinstance(model, str) and model.partition("/")[0] in PROVIDERS:
         model = load_model(model, settings, settings.base_url, command.sends, settings.key_variable)
+        model.needs_room = bool(task.suites[0].knots)
     elif isinstance(model, str) and model != "human":
         known = [f"{provider}/{model.partition('/')[2] or model}" for provider in PROVIDERS]
         raise unknown("model", model, [*known, *BASELINES, "human"])

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from babaisai.evaluation.pending import Pending
+from babaisai.evaluation.rounds import trials_to_come
 from babaisai.evaluation.transports.transport import Job
 from babaisai.models import Usage, estimate_tokens
 from babaisai.models.catalogue import api_of
@@ -18,6 +19,7 @@ from babaisai.runs.format import TurnPlace
 _SHORT, _LONG = 300, 32_000
 _LONG_AT = {"none": 2_000, "minimal": 4_000, "low": 16_000, "high": 64_000}
 _LONG_AT |= dict.fromkeys(("xhigh", "max"), 128_000)
+_LONG_FOR_A_PUSH = 1_000  # of a knot. An adaptive test may spend most trials on its top rung.
 _ANSWER = 2_000  # tokens of a long study reply, without its reasoning, which is not sent back
 
 
@@ -42,9 +44,10 @@ class Estimate(NamedTuple):
 
 def estimate_of(job: Job, account: Account) -> Estimate:
     settings, contents = job.task.settings, job.folder.contents
-    unopened = Pending(job.task, job.folder, job.progress).unopened
+    unopened = Pending(job.folder, job.progress).unopened
+    later = trials_to_come(job.folder)  # an adaptive test has one lesson, for all its rounds
     lessons = [
-        (suite.name, trials, settings.study and contents.study(suite.name, seed) is None)
+        (suite.name, trials + later, settings.study and contents.study(suite.name, seed) is None)
         for suite, seed, trials in unopened
     ]
     trials, studies = sum(each[1] for each in lessons), sum(each[2] for each in lessons)
@@ -80,12 +83,30 @@ def _lengths(job: Job, longest: int) -> tuple[tuple[int, int], int]:
             begun[part.id] += part.usage.output
     if seen := [*(usage.output for usage in trials if usage), *begun.values()]:
         spread = 1 + 2 / math.sqrt(len(seen))  # two standard errors, if they vary as much as that
-        low, high = fmean(seen) / spread, fmean(seen) * spread
+        least, most = _growth(job)
+        low, high = least * fmean(seen) / spread, most * fmean(seen) * spread
     else:
         low, high = _SHORT, _LONG_AT.get(job.settings.reasoning_effort or "", _LONG)
+        high = max(high, _LONG_FOR_A_PUSH * max(_rungs(job), default=0))
         if (budget := job.settings.thinking_budget) is not None:
             high = budget + _ANSWER
     return (min(round(low), longest), min(round(high), longest)), len(seen)
+
+
+def _rungs(job: Job) -> list[int]:
+    return [rung.pushes for suite in job.task.suites for rung in suite.knots]
+
+
+def _growth(job: Job) -> tuple[float, float]:
+    """How far below and above the stored replies others may lie, as knots differ in length.
+
+    An adaptive test begins with the shortest. Tokens may grow as the square of the pushes.
+    """
+    trials = job.folder.contents.trials(job.task.mode.interactive)
+    asked = (it.question for it in trials if it.question.suite in job.task.boards and not it.failed)
+    if not ((rungs := _rungs(job)) and (seen := [(it.test.rung or 0) ** 2 for it in asked])):
+        return 1, 1
+    return min(rungs) ** 2 / fmean(seen), max(rungs) ** 2 / fmean(seen)
 
 
 def _prompts(
@@ -99,7 +120,8 @@ def _prompts(
         sample = task.sample(suite)
         lesson = estimate_tokens(model, [sample.message])
         shared = lesson + answer if task.settings.study else lesson
-        board = fmean(estimate_tokens(model, [question.message]) for question in sample.questions)
+        boards = [estimate_tokens(model, [question.message]) for question in sample.questions]
+        board = max(boards) if suite.knots else fmean(boards)  # as rungs are not asked evenly
         own = sum(board + min(turn, history) * (board + output) for turn in range(turns))
         missing = [trials for name, trials, _ in lessons if name == suite.name]
         studied = lesson * sum(unstudied for name, _, unstudied in lessons if name == suite.name)

@@ -11,11 +11,18 @@ from babaisai.evaluation.settings import MODEL_SETTINGS, CommandSettings, ModelS
 from babaisai.files import standing_salt
 from babaisai.runs.frozen.frozen_set import defaults_of, frozen_suites, warn_of_controls
 from babaisai.runs.frozen.source import Source, find_source
+from babaisai.scores.adaptive import DEFAULT_TRIALS
 from babaisai.tasks.draws import suite_of_files
-from babaisai.tasks.modes.registry import DEFAULT_MODE, DEFAULT_MODE_FOR_FILES, find_mode
+from babaisai.tasks.modes.registry import (
+    DEFAULT_MODE,
+    DEFAULT_MODE_FOR_FILES,
+    DEFAULT_MODE_FOR_KNOTS,
+    IN_MOVES,
+    find_mode,
+)
 from babaisai.tasks.prompts import Prompt
-from babaisai.tasks.settings import TaskSettings
-from babaisai.tasks.suites import load_suites
+from babaisai.tasks.settings import DEFAULT_VIEW_FOR_KNOTS, TaskSettings
+from babaisai.tasks.suites import Suite, check_size, load_suites
 from babaisai.tasks.task import Task
 
 
@@ -55,7 +62,19 @@ class Experiment:
                 advice = "Add --model human, or for a model's server give --base-url."
                 raise UserError(f"--{name} is for people. {advice}", name)
         source = None if given.levels_from else find_source(given.suite)
-        return cls(_task(_completed(given, source), source), models, settings, source)
+        experiment = cls(_task(given, source), models, settings, source)
+        if experiment.task.settings.salt and experiment.has_public_knots:
+            warnings.warn(
+                "A salt only disguises the public knots, so this run is not private. "
+                "For a private set, use `babaisai mine --salt`.",
+                stacklevel=4,
+            )
+        return experiment
+
+    @property
+    def has_public_knots(self) -> bool:
+        samples = (self.task.sample(suite) for suite in self.task.suites if suite.knots)
+        return any(it.record.test.is_public_knot for each in samples for it in each.questions)
 
     @property
     def folder(self) -> Path:
@@ -63,8 +82,11 @@ class Experiment:
         if self.settings.out:
             return self.settings.out
         asked = self.task.settings
-        usual = _completed(TaskSettings(mode=asked.mode), None)
-        labels = [] if asked.mode == DEFAULT_MODE else [asked.mode]
+        of_knots = bool(self.task.suites[0].knots)
+        usual = _completed(TaskSettings(mode=asked.mode), None, of_knots)
+        labels = ["knots"] if of_knots else []
+        if asked.mode != _completed(TaskSettings(), None, of_knots).mode:
+            labels.append(asked.mode)
         for name in ("view", "shots", "tile_size", "max_turns", "history"):
             if getattr(asked, name) not in (getattr(usual, name), None):
                 labels.append(f"{name.replace('_', '-')}-{getattr(asked, name)}")
@@ -73,17 +95,19 @@ class Experiment:
         if asked.prompt:
             labels.append(f"prompt-{asked.prompt.stem}")
         if asked.salt or (self.source and self.source.record.salt_check):
-            labels.append("private")
+            labels.append("salted" if self.has_public_knots else "private")
         return Path("runs", "_".join(labels))
 
 
-def _completed(given: TaskSettings, source: Source | None) -> TaskSettings:
+def _completed(given: TaskSettings, source: Source | None, of_knots: bool) -> TaskSettings:
     """With the defaults that depend on the mode, and on where the levels come from."""
     if source:
         given = given.model_copy(update=defaults_of(source, given))
     elif given.levels_from:
         given = given.model_copy(update=_defaults_for_files(given))
-    mode = find_mode(given.mode or DEFAULT_MODE)
+    if of_knots and "view" not in given.model_fields_set:
+        given = given.model_copy(update={"view": DEFAULT_VIEW_FOR_KNOTS})
+    mode = find_mode(given.mode or (DEFAULT_MODE_FOR_KNOTS if of_knots else DEFAULT_MODE))
     shots = mode.shots if given.shots is None else given.shots
     settled: dict[str, Any] = {
         "mode": mode.name,
@@ -94,6 +118,8 @@ def _completed(given: TaskSettings, source: Source | None) -> TaskSettings:
     # Settings with no effect are cleared, so that they cannot set two runs apart.
     if not mode.interactive:
         settled |= {"max_turns": None, "history": None}
+    if of_knots or mode.has_full_rules:  # whose text was never unaligned
+        settled |= {"align": True}
     if given.view == "text":
         settled |= {"tile_size": None}
     return given.model_copy(update=settled)
@@ -109,15 +135,40 @@ def _defaults_for_files(given: TaskSettings) -> dict[str, Any]:
     return {"mode": mode, "seeds": 1, "levels": 1, "shots": 0, "salt": ""}
 
 
-def _task(settings: TaskSettings, source: Source | None) -> Task:
+def _task(given: TaskSettings, source: Source | None) -> Task:
+    suites: tuple[Suite, ...] = ()
+    if not (source or given.levels_from):
+        suites = load_suites("paper" if given.suite is None else given.suite)
+    of_knots = source.has_knots if source else any(suite.knots for suite in suites)
+    settings = _completed(given, source, of_knots)
     mode = find_mode(settings.mode)
     if source:
         suites = frozen_suites(settings, source)
     elif settings.levels_from:
         suites = (suite_of_files(settings.levels_from, mode.prepare),)
-    else:
-        suites = load_suites("paper" if settings.suite is None else settings.suite)
+    if suites[0].adaptive:
+        settings = settings.model_copy(update={"trials": settings.trials or DEFAULT_TRIALS})
+    elif settings.trials:
+        raise UserError("--trials is for an adaptive test, such as knots. Give --levels.", "trials")
     task = Task(settings, suites, mode, Prompt(mode.template, settings.prompt))
+    if of_knots:
+        _check_knots(task)
     if source:
         warn_of_controls(task, source)
     return task
+
+
+def _check_knots(task: Task) -> None:
+    for suite in task.suites:
+        if not suite.knots or (suite.adaptive and len(task.suites) > 1):
+            other = task.suites[suite is task.suites[0]].name
+            raise UserError(
+                f"{suite.name} cannot go with {other}. Run a command for each.", "suite"
+            )
+        check_size(suite, dict(task.settings))
+    if not task.mode.takes_moves:
+        raise UserError(
+            f"Knots test the moves themselves, which the mode {task.mode.name} does not ask for. "
+            f"Give {IN_MOVES}.",
+            "mode",
+        )

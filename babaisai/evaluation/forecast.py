@@ -15,7 +15,7 @@ from babaisai.models.prices import dollars
 from babaisai.runs.costs.account import Account
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.scores.floors import floor_of
-from babaisai.scores.trials import choices_column
+from babaisai.scores.trials import floor_columns
 from babaisai.tasks.suites import Suite
 from babaisai.tasks.task import Task
 
@@ -74,9 +74,9 @@ def announce(jobs: list[Job], ledger: Ledger, display: Display) -> None:
 
 def _in_full(job: Job, estimate: Estimate, ledger: Ledger) -> str:
     account = ledger.accounts[job.folder]
-    stored = job.task.trials - estimate.trials
+    stored = job.progress.total - estimate.trials
     more = f" ({stored:,} more are stored already)" if stored else ""
-    limit = "at most " if job.task.settings.max_turns else ""
+    limit = "at most " if _is_bound(job) else ""
     lines = {
         "Requests": f"{limit}{estimate.requests:,}, for {estimate.trials:,} trials{more} "
         f"and {estimate.studies:,} study turn{'s' * (estimate.studies != 1)}"
@@ -107,8 +107,13 @@ def _table(lines: dict[str, str]) -> str:
     return "\n".join(f"  {name:<10}{text}" for name, text in lines.items())
 
 
+def _is_bound(job: Job) -> bool:
+    """An episode or an adaptive test may end before it has sent all that it could."""
+    return bool(job.task.settings.max_turns or job.task.adaptive)
+
+
 def _requests(job: Job, estimate: Estimate) -> str:
-    limit = "up to " if job.task.settings.max_turns else ""
+    limit = "up to " if _is_bound(job) else ""
     return f"{limit}{estimate.requests:,} request{'s' * (estimate.requests != 1)}"
 
 
@@ -155,6 +160,8 @@ def _in_all(jobs: list[Job], estimates: list[Estimate]) -> str:
 
 
 def _high_floor(task: Task) -> str | None:
+    if task.suites[0].knots:  # which are mined so that no blind player wins many
+        return None
     boards = []
     for number, suite in enumerate(task.suites):
         size = task.size(suite)
@@ -171,10 +178,8 @@ def _high_floor(task: Task) -> str | None:
                         "unit": f"{number}/{question.family}/{seed}/{unit}",
                         "seed": seed,
                         "level": question.level,
-                        "board": level.board,
-                        "reference": task.mode.reference(level),
                         "headline": task.mode.headline or suite.headline,
-                        "choices": choices_column(level),
+                        **floor_columns(task.mode, level),
                     }
                 )
     units = pd.DataFrame(boards)

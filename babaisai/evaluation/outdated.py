@@ -15,7 +15,7 @@ def was_asked_wrongly(job: Job) -> bool:
 def check_asked_alike(job: Job, display: Display) -> None:
     """Stop a run whose requests were wrong, and tell of one that is now asked better."""
     provider, contents = job.provider, job.folder.contents
-    if not (provider and _is_old(job) and Pending(job.task, job.folder, job.progress).missing):
+    if not (provider and _is_old(job) and Pending(job.folder, job.progress).missing):
         return
     replies = [stored.start for stored in contents.replies]
     has_reasoned = any(it.reasoning or (it.usage and it.usage.reasoning) for it in replies)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from babaisai.evaluation.progress import RunProgress
+from babaisai.evaluation.rounds import choose_round, is_under_way, trials_to_come
 from babaisai.evaluation.watch import Watch
 from babaisai.models import Message, Reply
 from babaisai.runs.contents import StoredReply
@@ -15,7 +16,6 @@ from babaisai.runs.format import Place, TurnPlace
 from babaisai.tasks.lessons import Facts, Lesson
 from babaisai.tasks.modes.mode import Episode
 from babaisai.tasks.suites import Suite
-from babaisai.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ Waiter = Lesson | _OpenTrial  # a lesson waits for its study turn, and a trial f
 class Pending:
     """Opens the task's lessons in turn. Each has its study turn first, and then its trials.
 
-    It learns of replies by reading the run folder, so it also resumes a run that was stopped.
+    It learns of replies by reading the run folder, so it also resumes a run that was stopped. An
+    adaptive test has one lesson, which opens again for each round.
 
     With a `concurrency`, one trial of a lesson goes ahead to fill the provider's prompt cache.
     Lessons open a few rounds of requests early, so that no worker waits for those two steps, and
@@ -55,17 +56,30 @@ class Pending:
     """
 
     def __init__(
-        self, task: Task, folder: RunFolder, progress: RunProgress, concurrency: int | None = None
+        self, folder: RunFolder, progress: RunProgress, concurrency: int | None = None
     ) -> None:
-        self._task, self._folder, self._progress = task, folder, progress
+        self._task, self._folder, self._progress = folder.task, folder, progress
         # The next lesson opens when fewer trials are open than this: about four rounds of requests.
         self._most_open = 4 * concurrency - 3 if concurrency else math.inf
-        stored = folder.contents.trials(task.mode.interactive)
+        self._order = folder.path.name if folder.participant else ""  # each has their own
+        self.failures: list[str] = []
+        self._watch = Watch(folder, folder.task.mode, progress)
+        self._open = 0
+        self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until its prompt has been read
+        self._urgent: deque[Waiter] = deque()  # others wait for these, or they are under way
+        self._ready: deque[Waiter] = deque()
+        self._asked: dict[str, Waiter] = {}  # by request
+        self._seen = len(folder.contents.replies)
+        self._take_stock()
+        self.follow_replies()
+
+    def _take_stock(self) -> None:
+        task = self._task
+        stored = self._folder.contents.trials(task.mode.interactive)
         done = [t for t in stored if task.covers(t.question, t.generation) and not t.failed]
         self._done = {(trial.question.id, trial.generation) for trial in done}
         counts = Counter((trial.question.suite, trial.question.seed) for trial in done)
         lessons = task.suites_and_seeds()
-        self._order = folder.path.name if folder.participant else ""  # each has their own
         if self._order:
             random.Random(self._order).shuffle(lessons)
         # The lessons not yet opened, each with its count of missing trials. None is drawn to tell.
@@ -75,14 +89,7 @@ class Pending:
             if (missing := task.trials_per_seed(suite) - counts[suite.name, seed])
         )
         self.missing = sum(missing for _, _, missing in self.unopened)
-        self.failures: list[str] = []
-        self._watch = Watch(folder, task.mode, progress)
-        self._open = 0
-        self._held: dict[str, list[_OpenTrial]] = {}  # by lesson, until its prompt has been read
-        self._urgent: deque[Waiter] = deque()  # others wait for these, or they are under way
-        self._ready: deque[Waiter] = deque()
-        self._asked: dict[str, Waiter] = {}  # by request
-        self._seen = len(folder.contents.replies)
+        self._progress.total = task.trials + trials_to_come(self._folder)
 
     def requests(self) -> Iterator[Request]:
         """Each request that can be asked now, and that has not been handed out before.
@@ -134,6 +141,9 @@ class Pending:
                 self._end(reply.start)
             elif self._goes_on(waiter):
                 self._urgent.append(waiter)
+        if not self.missing and is_under_way(self._folder):  # a failed request is still missing
+            choose_round(self._folder)
+            self._take_stock()
 
     def _open_lesson(self, suite: Suite, seed: int) -> None:
         lesson = self._task.lesson(suite, seed)

@@ -18,6 +18,7 @@ from babaisai.tasks.suites import Suite, load_suites
 def trial_level(suite: PathLike, family: str, seed: int, index: int, salt: str) -> LevelRecord:
     """The level that `eval` tests in that place. `index` is the trial's `level`."""
     chosen, name = _suite_testing(load_suites(suite), family)
+    _check_index(chosen, name, index)
     tests = levels_to_test(chosen, seed, index + 1, salt)
     return next(test.level for test in tests if (test.level.family, test.number) == (name, index))
 
@@ -29,6 +30,7 @@ def prompt_messages(
     experiment = Experiment.from_flags(suite=suite, **flags)
     suites = experiment.task.suites
     chosen, name = _suite_testing(suites, family or suites[0].tests[0])
+    _check_index(chosen, name, index)
     lesson = experiment.task.lesson(chosen, seed, index + 1)
     question = next(q for q in lesson.questions if q.record.place[1:] == (name, seed, index))
     reply = "(The model's reply to the study turn.)" if experiment.task.settings.study else None
@@ -43,6 +45,12 @@ def _suite_testing(suites: tuple[Suite, ...], family: str) -> tuple[Suite, str]:
                 return suite, name
     tested = ", ".join(load_family(test).name for suite in suites for test in suite.tests)
     raise UserError(f"That suite does not test {family}. Choose from: {tested}.")
+
+
+def _check_index(suite: Suite, family: str, index: int) -> None:
+    for rung in suite.knots:
+        if rung.family == family and index >= rung.knots:
+            raise UserError(f"{family} has {rung.knots} knots. Give an index below that.")
 
 
 def transcript(messages: Sequence[Message], folder: Path | None = None) -> str:

@@ -171,7 +171,9 @@ class RunProgress:
 
     def _refresh(self) -> None:
         done = self.done + self._failed
-        self.display.bars.update(self._bar, completed=done, notes=", ".join(self._notes()))
+        self.display.bars.update(
+            self._bar, total=self.total, completed=done, notes=", ".join(self._notes())
+        )
         if time.monotonic() > self._logged + _LOG_EVERY:
             self._log()
 

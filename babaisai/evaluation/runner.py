@@ -64,10 +64,10 @@ def _ask_directly(jobs: list[Job], ledger: Ledger, display: Display) -> None:
 
 def _ask(transport: Transport, jobs: list[Job], ledger: Ledger, display: Display) -> None:
     """Work out what each run lacks, and have the transport get it."""
-    jobs = [job for job in jobs if not job.error]
     for job in jobs:
-        job.pending = Pending(job.task, job.folder, job.progress, transport.concurrency(job))
+        job.pending = Pending(job.folder, job.progress, transport.concurrency(job))
         job.progress.begin(job.task.trials - job.pending.missing)
+    jobs = [job for job in jobs if not job.error]
     jobs = [job for job in jobs if job.pending.missing or transport.has_more_to_do(job)]
     if not jobs:
         return
@@ -77,6 +77,8 @@ def _ask(transport: Transport, jobs: list[Job], ledger: Ledger, display: Display
             job.pending.follow_replies()
     for job in jobs:
         job.progress.tell_of_failures(job.pending.failures, transport.how_to_retry)
+        if job.pending.failures and job.task.adaptive:
+            display.say(f"{job.name}: the test's next round waits until they have replies.")
 
 
 def _ask_by_files(
@@ -118,7 +120,9 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
     signature(evaluate).bind(**settings)
     experiment = Experiment.from_flags(model, suite=suite, **settings)
     runs, unfinished = run_experiment(experiment)
-    asked = [experiment.task.covers(t.question, t.generation) for run in runs for t in run.trials]
+    task, trials = experiment.task, (trial for run in runs for trial in run.trials)
+    chosen = task.adaptive and task.adaptive.name  # all that it holds of this suite was asked for
+    asked = [t.question.suite == chosen or task.covers(t.question, t.generation) for t in trials]
     table = table_of(runs).loc[asked].reset_index(drop=True)
     if not unfinished:  # what a larger command left undone was not asked for here
         table.loc[:, "missing"], table.loc[:, "partial"] = None, False

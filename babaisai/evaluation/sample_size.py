@@ -35,6 +35,14 @@ def describe_power(
 
 def describe_size(task: Task, suites: Sequence[Suite]) -> str:
     """For suites of one design."""
+    if task.adaptive:
+        return (
+            "The test asks in rounds, and goes on to longer knots only while some are won. "
+            "More --trials narrow the interval of its horizon."
+        )
+    if suites[0].knots:  # whose rungs may differ in size
+        knots = sum(task.size(it, rung.family).levels for it in suites for rung in it.knots)
+        return describe_power(1, knots, independent=True, can_grow=False)
     seeds, levels, _ = task.size(suites[0])
     families = [len(suite.tests) for suite in suites]
     independent = task.has_independent_levels(suites[0])

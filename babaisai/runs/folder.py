@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -78,6 +78,7 @@ class RunFolder:
             model = model | {"endpoint": self._stored.settings.get("endpoint")}
         if (path / "run.json").exists():  # even with no reply, as its requests may be exported
             task = identity.as_begun(task, read_run_record(path))
+        task = replace(task, chosen=identity.chosen_in(self._stored, task))
         self.task = task  # as this run is asked it
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
@@ -136,6 +137,13 @@ class RunFolder:
             self._journals.clear()
             with contextlib.suppress(UserError):  # a full disk must not hide why the run ended
                 self._save()
+
+    def add_round(self, knots: Mapping[str, int]) -> None:
+        """So many more of each family, for an adaptive test. None ends the test."""
+        self.task.chosen.update(knots)
+        self.record = identity.with_round(self.record, self.task, is_over=not knots)
+        if self._journals:  # which a dry run never opens
+            self._save()
 
     def add_lesson(self, lesson: Lesson) -> None:
         for record in self._new_in(lesson):

@@ -118,6 +118,12 @@ class SuiteRecord(Record):
     options: dict[str, bool]
     examples: dict[str, int | str]  # family and version
     tests: dict[str, FamilyRecord]
+    trials: int | None = None  # the size of an adaptive test, whose rounds are the tests' sizes
+    finished: bool = True  # False while an adaptive test may choose more
+
+    @property
+    def adaptive(self) -> bool:
+        return self.trials is not None
 
 
 class SaltCheck(Record):

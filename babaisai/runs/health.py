@@ -152,7 +152,7 @@ def _prompt_tokens(stored: StoredReply) -> int | None:
 
 
 def _least_tokens(parts: Parts) -> float:
-    return sum(
-        len(part) / CHARACTERS_PER_TOKEN if isinstance(part, str) else _LEAST_PICTURE_TOKENS
-        for part in parts
-    )
+    """The spaces that line up a board's columns take next to none."""
+    texts = [" ".join(part.split()) for part in parts if isinstance(part, str)]
+    pictures = len(parts) - len(texts)
+    return sum(map(len, texts)) / CHARACTERS_PER_TOKEN + pictures * _LEAST_PICTURE_TOKENS

@@ -5,6 +5,7 @@ import json
 import platform
 import secrets
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -78,15 +79,25 @@ def run_record(
 
 def as_begun(task: Task, stored: RunRecord) -> Task:
     """A run whose text was not aligned goes on so, unless the user has asked otherwise."""
-    is_unaligned = stored.settings["view"] != "image" and not stored.settings.get("align")
-    is_alike = all(
-        stored.settings[name] == getattr(task.settings, name) for name in ("mode", "view")
-    )
-    if is_unaligned and is_alike and "align" not in task.settings.model_fields_set:
-        return replace(
-            task, settings=task.settings.model_copy(update={"align": False}), _lessons={}
-        )
-    return task
+    was, now = stored.settings, task.settings
+    is_alike = (was["mode"], was["view"]) == (now.mode, now.view)
+    if not is_alike or now.view == "image" or "align" in was.keys() | now.model_fields_set:
+        return task
+    return replace(task, settings=now.model_copy(update={"align": False}))
+
+
+def chosen_in(stored: RunRecord | None, task: Task) -> Counter[str]:
+    """The knots of each family that the rounds of a stored adaptive test have chosen."""
+    suite = stored.suites.get(task.adaptive.name) if stored and task.adaptive else None
+    return Counter({name: test.trials for name, test in suite.tests.items()} if suite else {})
+
+
+def with_round(record: RunRecord, task: Task, is_over: bool) -> RunRecord:
+    """With what the task's adaptive test has now chosen."""
+    (suite,) = task.suites
+    grown = _suite_record(task, suite, record.suites[suite.name])
+    suites = record.suites | {suite.name: grown.model_copy(update={"finished": is_over})}
+    return record.model_copy(update={"suites": suites})
 
 
 def check_same(stored: LessonRecord | QuestionRecord, given: LessonRecord | QuestionRecord) -> None:
@@ -177,14 +188,14 @@ def _check_salt(stored: RunRecord, task: Task) -> None:
 def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> SuiteRecord:
     """The suite as run.json holds it, grown by this command's size and any new test families."""
     levels = [question.record.test for question in task.sample(suite).questions]
-    size = task.size(suite)
     examples = suite.example_versions
     options = {name: getattr(suite, name) for name in OPTIONS}
     design = {"paired": suite.paired, "fixed_examples": suite.fixed_examples}
     tests = dict(stored.tests) if stored else {}
     if stored:
-        was = vars(stored) | stored.options
-        for name, given in {"examples": examples, **design, **options}.items():
+        was = vars(stored) | stored.options | {"adaptive": stored.adaptive}
+        now = {"adaptive": suite.adaptive, "examples": examples, **design, **options}
+        for name, given in now.items():
             if was.get(name) != given:
                 raise MismatchError(
                     f"the suite {suite.name} has {name} = {_spelled(was.get(name))} there "
@@ -194,9 +205,16 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
         old = tests.get(family)
         if old and old.version != version:
             raise MismatchError(f"{family} has version {old.version} there and {version} now")
-        sizes = tuple(dict.fromkeys([*(old.sizes if old else ()), size]))
+        asked = [*(old.sizes if old else ()), task.size(suite, family)]
+        sizes = tuple(dict.fromkeys(size for size in asked if all(size)))
         boards = task.boards[suite.name][family]
         tests[family] = FamilyRecord(version=version, boards=boards, sizes=sizes)
+    trials = task.settings.trials
+    # A finished adaptive test stays so, unless it is given a larger size.
+    if stored and stored.finished and (trials or 0) <= (stored.trials or 0):
+        trials, finished = stored.trials, True
+    else:
+        finished = not suite.adaptive
     return SuiteRecord(
         description=suite.description,
         headline=suite.headline,
@@ -204,6 +222,8 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
         options=options,
         examples=examples,
         tests=tests,
+        trials=trials,
+        finished=finished,
     )
 
 

@@ -47,6 +47,12 @@ class Run:
     health: Health | None = field(default=None, repr=False, compare=False)
     label: str | None = None  # the user's name for its model, if one was given
 
+    @property
+    def partial(self) -> bool:
+        """Whether it lacks trials that it was asked for, or rounds of an adaptive test."""
+        is_open = not all(suite.finished for suite in self.suites.values())
+        return is_open or len(self.trials) < self.expected
+
 
 def load_runs(folders: Folders) -> list[Run]:
     """Every run in or below some folders."""
@@ -74,12 +80,13 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
     tariff, lost = Tariff(record.price, record.listed), contents.lost
     bill = _bill(contents, tariff)
     failed = sum(trial.failed for trial in trials)
+    has_public_knots = any(each.test.is_public_knot for each in contents.questions.values())
     run = Run(
         folder=folder,
         name=name,
         model=record.settings["model"],
         settings=record.settings,
-        private=record.salt_check is not None,
+        private=bool(record.salt_check) and not has_public_knots,
         versions=record.versions,
         suites=record.suites,
         expected=sum(test.trials for s in record.suites.values() for test in s.tests.values()),

@@ -44,6 +44,12 @@ def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[
         return [NumberedLevel(level, 0, None) for level in suite.fixed]
     if stored := suite.stored:
         return [t for t in stored.tests[seed] if t.number < draws * stored.boards[t.level.family]]
+    if suite.knots:
+        return [
+            NumberedLevel(_knot(family, seed, index, salt), index, None)
+            for family, rung in zip(suite.tests, suite.knots, strict=True)
+            for index in range(min(draws, rung.knots))
+        ]
     groups = [suite.tests] if suite.same_objects else [(family,) for family in suite.tests]
     cast = "shared" if suite.same_objects else ""
     found: dict[str, list[NumberedLevel]] = {family: [] for family in suite.tests}
@@ -133,6 +139,10 @@ def _fresh(
         seen |= boards
         repeats = 0
         yield records
+
+
+def _knot(family: str, seed: int, index: int, salt: str) -> LevelRecord:
+    return level_record(draw(family, seed, index, salt=salt)[0])
 
 
 def level_record(level: Level) -> LevelRecord:

@@ -44,6 +44,11 @@ class LevelRecord(Record):
         return plan_in(self.plan)
 
     @property
+    def is_public_knot(self) -> bool:
+        """One of the bank's, which no salt makes private. A mined file's version is a hash."""
+        return self.rung is not None and self.version == 1
+
+    @property
     def move_limit(self) -> int:
         """Where one reply's moves are cut off, so that flailing cannot pay."""
         if self.moves:

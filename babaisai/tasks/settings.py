@@ -9,6 +9,7 @@ from babaisai.errors import unknown
 from babaisai.settings import SettingsModel, setting
 
 VIEWS = ("image", "text", "both")
+DEFAULT_VIEW_FOR_KNOTS = "text"  # as a picture tests sight as well
 # Those that shape the messages, and so set one run apart from another.
 PROTOCOL = ("mode", "view", "shots", "study", "tile_size", "max_turns", "history")
 
@@ -20,21 +21,36 @@ class TaskSettings(SettingsModel):
     seeds: int | None = setting(
         None,
         "N",
-        "Seeds, each with its own examples. Default: 5, or 1 for ladder.",
+        "Seeds, each with its own examples. Default: 5, or 1 for ladder and knots.",
         ge=1,
         le=10_000,
     )
     levels: int | None = setting(
-        None, "N", "Levels for each family and seed. Default: 1, or 30 for ladder.", ge=1, le=10_000
+        None,
+        "N",
+        "Levels for each family and seed. Default: 1, 30 for ladder, all for a rung of knots.",
+        ge=1,
+        le=10_000,
     )
     generations: int | None = setting(
-        None, "N", "Replies to each level. Default: 5, or 1 for ladder and human.", ge=1, le=1_000
+        None,
+        "N",
+        "Replies to each level. Default: 5, or 1 for ladder, knots and human.",
+        ge=1,
+        le=1_000,
+    )
+    trials: int | None = setting(
+        None,
+        "N",
+        "The most trials of an adaptive test, such as knots. Default: 100.",
+        ge=1,
+        le=10_000,
     )
     mode: str = setting(None, "MODE", "The way to answer.")
     view: str = setting("image", "VIEW", "Show boards as image, text or both. Knots use text.")
     align: bool = setting(True, None, "Line up the columns of boards that are shown as text.")
     shots: int = setting(
-        None, "N", "Examples in the prompt. Default: 10, or 0 for episodes.", ge=0, le=100
+        None, "N", "Examples in the prompt. Default: 10, or 0 for moves and episodes.", ge=0, le=100
     )
     study: bool = setting(True, None, "Let the model study the examples first, as the paper does.")
     prompt: Path | None = setting(None, "FILE", "A file of Jinja blocks that replace ours.")

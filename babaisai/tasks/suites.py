@@ -1,19 +1,23 @@
 """Suites: which families give the examples, which give the tests, and what counts as right."""
 
+import fnmatch
 import os
+import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, shipped
 from babaisai.levels import families, load_family
+from babaisai.levels.family import families_in
+from babaisai.levels.knots.bank import Bank
 from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout
 from babaisai.levels.names import FAMILY_FILE, check_version, shipped_name
@@ -21,6 +25,8 @@ from babaisai.tasks.records import LevelRecord
 
 MAX_NESTING = 100  # files that include one another
 OPTIONS = ("same_objects", "allow_none", "explain_all")  # as a run folder lists them
+_NEEDS_BOTH = "a suite needs both examples and tests, or else rotate, or include"
+_EVERY_RUNG = "knot-*"
 
 
 class Size(NamedTuple):
@@ -36,6 +42,12 @@ class NumberedLevel(NamedTuple):
     level: LevelRecord
     number: int  # within its family and seed
     pair: int | None  # shared by two levels that count only together
+
+
+class Rung(NamedTuple):
+    family: str  # its name
+    pushes: int
+    knots: int  # how many it has
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +78,13 @@ class Suite:
     fixed_examples: bool = False  # the same for every seed and salt
     size: Size = USUAL_SIZE  # where the flags give none
     stored: StoredLevels | None = None  # of a frozen test set, which stand in for drawn ones
+    knots: tuple[Rung, ...] = ()  # for each of the tests, if those are knots
+    adaptive: bool = False  # whether each run chooses among the knots, by its own results
 
     @property
     def is_drawn(self) -> bool:
         """Whether any number of seeds and levels can be had."""
-        return not (self.fixed or self.stored)
+        return not (self.fixed or self.stored or self.knots)
 
     @property
     def example_versions(self) -> dict[str, int | str]:
@@ -100,6 +114,7 @@ class _SuiteFile(BaseModel):
     allow_none: bool = False
     explain_all: bool = False
     fixed_examples: bool = False
+    adaptive: bool = False
     seeds: int = Field(USUAL_SIZE.seeds, ge=1, le=10_000)
     levels: int = Field(USUAL_SIZE.levels, ge=1, le=10_000)
     generations: int = Field(USUAL_SIZE.generations, ge=1, le=1_000)
@@ -112,8 +127,8 @@ class _SuiteFile(BaseModel):
         elif self.rotate:
             if self.examples or self.tests or len(self.rotate) < 2:
                 raise ValueError("rotate takes two or more families, and no examples or tests")
-        elif not (self.examples and self.tests):
-            raise ValueError("a suite needs both examples and tests, or else rotate, or include")
+        elif not self.tests:
+            raise ValueError(_NEEDS_BOTH)
         return self
 
 
@@ -156,6 +171,9 @@ class _Loader:
     def load(self, name: str, folder: Path) -> tuple[Suite, ...]:
         if own := FAMILY_FILE.fullmatch(name):
             path = folder / own["path"]
+            if _is_mined(path):
+                tests = _expanded(str(folder / name))
+                return (_of_knots(Suite(path.name, f"The knots of {path.name}.", (), tests)),)
             if own["name"] or {"board", "kind"} & parse_toml(read_text(path), path).keys():
                 return (_of_one_family(str(folder / name)),)
             return self._file(path)
@@ -172,6 +190,9 @@ class _Loader:
         if "/" in name and not rotation and not name.startswith("env/"):
             raise UserError(f"There is no suite or run folder {name[:200]!r}. Check the path.")
         check_version(name)
+        if re.fullmatch(r"knots?-\d{1,9}", name):
+            rungs = ", ".join(_expanded(_EVERY_RUNG))
+            raise UserError(f"There is no {name}. Choose from {rungs}, or use `babaisai mine`.")
         raise unknown("suite", name, [*_shipped(), *families()])
 
     def _file(self, path: Path) -> tuple[Suite, ...]:
@@ -223,6 +244,8 @@ def _of_one_family(name: str) -> Suite:
         if name in suite.tests:
             return replace(suite, name=name, tests=(name,))
     family = load_family(name)
+    if isinstance(family.source, Bank):
+        return _of_knots(Suite(family.name, family.description, (), (name,)))
     suite = Suite(family.name, family.description, (name,), (name,))
     if isinstance(family.source, Layout):
         return suite
@@ -233,12 +256,87 @@ def _of_one_family(name: str) -> Suite:
     return replace(suite, headline="valid", paired=paired, allow_none=True, explain_all=True)
 
 
+def _of_knots(suite: Suite) -> Suite:
+    """By default it has every knot once, and short knots as its examples."""
+    rungs = tuple(
+        Rung(family.name, family.source.rung, len(family.source))
+        for family in map(load_family, suite.tests)
+        if isinstance(family.source, Bank)
+    )
+    if len(rungs) < len(suite.tests):
+        raise UserError(f"The suite {suite.name} tests knots and other families. Split it in two.")
+    return replace(
+        suite,
+        examples=suite.examples or suite.tests[:1],
+        headline="valid",
+        explain_all=True,
+        fixed_examples=True,
+        size=Size(1, max(rung.knots for rung in rungs), 1),
+        knots=rungs,
+    )
+
+
+def check_size(suite: Suite, given: Mapping[str, Any]) -> None:
+    """Refuse what flags, or a suite's file, ask of knots in vain."""
+    seeds, levels, generations = (given.get(name) or 0 for name in Size._fields)
+    if seeds > 1:
+        raise UserError(
+            f"{suite.name} has the same knots in every seed. Leave out --seeds.", "seeds"
+        )
+    if suite.adaptive and (levels or generations > 1):
+        name = "levels" if levels else "generations"
+        raise UserError(
+            f"{suite.name} is an adaptive test, which chooses its own knots and asks each once. "
+            f"Give its size as --trials, in place of --{name}.",
+            name,
+        )
+    fewest = min(suite.knots, key=lambda rung: rung.knots)
+    if levels > fewest.knots:
+        raise UserError(
+            f"{fewest.family} has only {fewest.knots} of the {levels:,} knots that --levels asks "
+            "for. Leave it out to have them all, and give --generations to ask each again.",
+            "levels",
+        )
+
+
+def _is_bank(family: str) -> bool:
+    return isinstance(load_family(family).source, Bank)
+
+
+def _is_mined(path: PathLike) -> bool:
+    return str(path).lower().endswith(".jsonl")
+
+
+def _expanded(family: str) -> tuple[str, ...]:
+    """The rungs of the bank or of a mined file, or else just the family."""
+    if family == _EVERY_RUNG:
+        return tuple(fnmatch.filter(families(), family))
+    if _is_mined(family):
+        return tuple(f"{family}:{name}" for name in families_in(Path(family)))
+    return (family,)
+
+
 def _suites_in(file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
     options = file.model_dump(exclude={"include", "rotate", "examples", "tests", *Size._fields})
     options["size"] = Size(file.seeds, file.levels, file.generations)
     examples, tests, rotation = (
         _families(path, key, getattr(file, key)) for key in ("examples", "tests", "rotate")
     )
+    if any(map(_is_bank, tests)):
+        suite = _of_knots(Suite(path.stem, examples=examples, tests=tests, **options))
+        given = file.model_dump(include={*Size._fields}, exclude_unset=True)
+        try:
+            check_size(suite, given)
+        except UserError as error:
+            cause = str(error).replace("--", "")
+            raise UserError(
+                f"{path}, line {line_of(read_text(path), error.setting)}: {cause}"
+            ) from None
+        return (replace(suite, size=suite.size._replace(**given)),)
+    if file.adaptive or any(map(_is_bank, (*rotation, *examples))):
+        raise UserError(f"{path}: adaptive, and knots as examples, are only for tests of knots.")
+    if not (rotation or examples):
+        raise UserError(f"{path}: {_NEEDS_BOTH}.")
     if not rotation:
         return (Suite(path.stem, examples=examples, tests=tests, **options),)
     return tuple(
@@ -259,12 +357,12 @@ def _families(path: Path, key: str, names: list[str]) -> tuple[str, ...]:
         own = FAMILY_FILE.fullmatch(name)
         family = str(path.parent / name) if own else name.removeprefix("env/")
         try:
-            known_as = shipped_name(family) or load_family(family).name
+            named = {shipped_name(it) or load_family(it).name: it for it in _expanded(family)}
         except UserError as error:
             raise _at_line(path, key, name, error) from None
-        if known_as in found:
-            raise _at_line(path, key, name, f"{key} has {known_as!r} twice. Remove one.")
-        found[known_as] = family
+        if twice := named.keys() & found:
+            raise _at_line(path, key, name, f"{key} has {min(twice)!r} twice. Remove one.")
+        found |= named
     return tuple(found.values())
 
 

@@ -23,7 +23,7 @@ from babaisai.tasks.records import (
     question_id,
 )
 from babaisai.tasks.settings import TaskSettings
-from babaisai.tasks.suites import NumberedLevel, Size, Suite
+from babaisai.tasks.suites import NumberedLevel, Rung, Size, Suite
 
 
 @dataclass(eq=False)
@@ -32,11 +32,28 @@ class Task:
     suites: tuple[Suite, ...]
     mode: Mode
     prompt: Prompt
-    _lessons: dict[tuple[str, int, int], Lesson] = field(default_factory=dict, repr=False)
+    # The knots of each family that an adaptive test has chosen so far. Each run has its own.
+    chosen: Counter[str] = field(default_factory=Counter)
+    _lessons: dict[tuple[Any, ...], Lesson] = field(default_factory=dict, repr=False)
 
-    def size(self, suite: Suite) -> Size:
+    def size(self, suite: Suite, family: str | None = None) -> Size:
+        """A family of knots may have fewer levels than its suite."""
         given = (getattr(self.settings, name) for name in Size._fields)
-        return Size(*(value or usual for value, usual in zip(given, suite.size, strict=True)))
+        size = Size(*(value or usual for value, usual in zip(given, suite.size, strict=True)))
+        if family is None or not suite.knots:
+            return size
+        most = sum(rung.knots for rung in self._rungs(suite) if rung.family == family)
+        return size._replace(levels=min(size.levels, most))
+
+    def _rungs(self, suite: Suite) -> tuple[Rung, ...]:
+        if suite.adaptive:
+            return tuple(rung._replace(knots=self.chosen[rung.family]) for rung in suite.knots)
+        return suite.knots
+
+    @property
+    def adaptive(self) -> Suite | None:
+        """The adaptive test, which is then the only suite."""
+        return self.suites[0] if self.suites[0].adaptive else None
 
     def has_independent_levels(self, suite: Suite) -> bool:
         """Whether no examples vary with the seed, which would tie a seed's levels together."""
@@ -48,11 +65,14 @@ class Task:
         return sorted(every, key=lambda place: place[1])
 
     def lesson(self, suite: Suite, seed: int, levels: int | None = None) -> Lesson:
-        levels = levels or self.size(suite).levels
-        if (suite.name, seed, levels) not in self._lessons:
+        """By default, with the levels that are asked."""
+        if levels is None:
+            suite, levels = replace(suite, knots=self._rungs(suite)), self.size(suite).levels
+        key = suite.name, seed, levels, suite.knots, self.settings.align
+        if key not in self._lessons:
             tests = levels_to_test(suite, seed, levels, self.settings.salt)
-            self._lessons[suite.name, seed, levels] = self._build(suite, seed, tests)
-        return self._lessons[suite.name, seed, levels]
+            self._lessons[key] = self._build(suite, seed, tests)
+        return self._lessons[key]
 
     def sample(self, suite: Suite) -> Lesson:
         """The first level of each family in seed 0, which shows what the rest are like."""
@@ -78,8 +98,8 @@ class Task:
         }
 
     def trials_per_seed(self, suite: Suite) -> int:
-        _, levels, generations = self.size(suite)
-        return self.boards[suite.name].total() * levels * generations
+        sizes = ((n, self.size(suite, family)) for family, n in self.boards[suite.name].items())
+        return sum(boards * size.levels * size.generations for boards, size in sizes)
 
     @property
     def trials(self) -> int:
@@ -87,8 +107,9 @@ class Task:
 
     def covers(self, question: QuestionRecord, generation: int) -> bool:
         """Whether a stored trial is one of this task's."""
-        if not (size := self._sizes.get(question.suite)):
+        if not (suite := self._by_name.get(question.suite)):
             return False
+        size = self.size(suite, question.family)
         return (
             question.level < self.boards[question.suite][question.family] * size.levels
             and question.seed < size.seeds
@@ -96,8 +117,8 @@ class Task:
         )
 
     @cached_property
-    def _sizes(self) -> dict[str, Size]:
-        return {suite.name: self.size(suite) for suite in self.suites}
+    def _by_name(self) -> dict[str, Suite]:
+        return {suite.name: suite for suite in self.suites}
 
     def _build(self, suite: Suite, seed: int, tests: list[NumberedLevel]) -> Lesson:
         settings = self.settings
@@ -150,7 +171,7 @@ class Task:
             "max_turns": self.settings.max_turns,
             "allow_none": suite.allow_none,
             "explain_all": suite.explain_all,
-            "knots": first.rung is not None,
+            "knots": bool(suite.knots),
         }
         prompt = self.prompt.with_full_rules if variables["knots"] else self.prompt
         has_full_rules = self.mode.has_full_rules or variables["knots"]

@@ -38,7 +38,7 @@ def _check_size(board: Board, size: int) -> int:
     return pixels
 
 
-def _stacks(board: Board, renaming: Renaming) -> dict[tuple[int, int], tuple[Look, ...]]:
+def stacks(board: Board, renaming: Renaming) -> dict[tuple[int, int], tuple[Look, ...]]:
     marked = facing_shown(board)
     stacks: dict[tuple[int, int], tuple[Look, ...]] = {}
     for piece in board.pieces:
@@ -79,7 +79,7 @@ def _paint(board: Board, size: int, renaming: Renaming, rgb: bool) -> Pixels:
     pixels = _kept_background(*layout).copy() if small else _background(*layout)
     grid = _as_grid(pixels, size)
     draw = rgb_tile if rgb else tile
-    for (x, y), looks in _stacks(board, renaming).items():
+    for (x, y), looks in stacks(board, renaming).items():
         grid[y + 1, :, x + 1] = draw(looks, size)
     return pixels
 

@@ -52,7 +52,7 @@ def test_a_model_that_is_added_catches_up_first_and_one_that_fails_holds_up_none
     study(MODEL, top, max_cost=5)
     first = len(server.requests)
     server.reply = lambda request: Fault("model") if request.model == "bad" else "Plan: none"
-    study('[[models]]\nmodel = ["openai/a", "openai/b", "openai/bad"]', top, max_cost=8)
+    study('[[models]]\nmodel = ["openai/a", "openai/b", "openai/bad"]', top, max_cost=9)
     assert first > 3 and {request.model for request in server.requests[first:]} == {"b", "bad"}
 
 

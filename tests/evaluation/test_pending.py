@@ -22,7 +22,7 @@ def pending_for(out, concurrency=None, **flags):
     )
     display = Display(quiet=True)
     with display.following([line := RunProgress(display, "test", 1)]), folder.writing():
-        pending = Pending(experiment.task, folder, line, concurrency)
+        pending = Pending(folder, line, concurrency)
         pending.answer = lambda request, text: folder.add_reply(request.place, Reply(text))
         yield pending
 

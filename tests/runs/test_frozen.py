@@ -77,7 +77,7 @@ def test_a_released_run_is_asked_again_word_for_word(name, out):
     source = RELEASE / "runs" / name
     controls = {"view", "study", "tile_size", "max_turns", "history", "prompt"}
     given = {flag: RUNS[name][flag] for flag in controls & RUNS[name].keys()}
-    trials = frozen(source, out, "baseline/copy", **given)
+    trials = frozen(source, out, "baseline/copy", align=False, **given)
     assert trials[LEVEL].equals(load_results(source)[LEVEL])
     for file in ("lessons.jsonl", "questions.jsonl"):
         assert [line["id"] for line in stored(out, file)] == [

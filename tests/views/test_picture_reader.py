@@ -13,6 +13,7 @@ from babaisai.game.words import COLOURS, CORE_PROPERTIES
 from babaisai.levels import families, generate
 from babaisai.views import TEXT_FORMS, as_text, frame, png, read_picture, read_text_view, render
 from babaisai.views.sprites import DRAWN_NOUNS
+from babaisai.views.text import numbered_grid, unaligned_grid
 from tests.support import FULL
 
 SOME_FAMILIES = ["you_win", "make_win", "two_room-make_wall_win", "depth-3", "renamed"]
@@ -120,7 +121,14 @@ def test_another_picture_is_refused(picture):
 def test_the_three_text_forms():
     board = parse_board(f"solution: rr\nrules: horizontal\n{LEVEL}")
     assert as_text(board).splitlines() == [
-        " ".join(row.split()) for row in LEVEL.strip().split("\n")
+        "KEY  IS   WIN .        wall wall wall",
+        ".    baba .   key:blue .    .    .",
+        ".    .    .   .        .    .    .",
+        "BABA IS   YOU #        .    .    rock+FLAG",
+    ]
+    assert numbered_grid(board).splitlines()[:2] == [
+        "  1    2    3   4        5    6    7",
+        "1 KEY  IS   WIN .        wall wall wall",
     ]
     assert as_text(board, "table").splitlines() == [
         "y/x|1        |2      |3       |4       |5   |6   |7",
@@ -138,6 +146,14 @@ def test_the_three_text_forms():
     ]
     with pytest.raises(UserError, match="Did you mean 'table'"):
         as_text(board, "tabel")
+
+
+@pytest.mark.parametrize("write", [numbered_grid, unaligned_grid])
+def test_the_other_grids_are_read_back(write):
+    rng, renaming = random.Random(0), {"you": "win", "win": "you"}
+    for board in (random_board(rng, tallest=2) for _ in range(50)):
+        plain = read_text_view(as_text(board))
+        assert read_text_view(write(board, renaming), renaming) == plain
 
 
 @pytest.mark.parametrize("form", TEXT_FORMS)

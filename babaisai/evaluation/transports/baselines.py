@@ -12,6 +12,8 @@ from babaisai.evaluation.pending import Request
 from babaisai.evaluation.progress import Display
 from babaisai.evaluation.transports.transport import Job, Transport
 from babaisai.game import Board, colour_of, is_core
+from babaisai.levels.level import fingerprint_of
+from babaisai.levels.randomness import SeededRandom
 from babaisai.models import Picture, Reply
 from babaisai.plans import Plan, check, guess_plan, solve
 from babaisai.plans.plan import active_rules, goto_for
@@ -20,8 +22,11 @@ from babaisai.plans.search.wanderer import wander
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.tasks.lessons import Facts
 from babaisai.tasks.modes.mode import Mode, Planner
+from babaisai.tasks.task import Task
 from babaisai.views import read_picture, read_text_view
 
+BUDGETS = {f"baseline/search-{budget}": budget for budget in (100, 1_000, 10_000)}
+ONLY_IN_MOVES = ("baseline/random", *BUDGETS)
 BASELINES = {
     "baseline/solver": "Reads the board back from its pixels, or its text, and searches.",
     "baseline/goto": "Reads the board and walks to the object of a win rule.",
@@ -29,11 +34,22 @@ BASELINES = {
     "baseline/rules-only": "Plans over the words on the board, wherever they lie.",
     "baseline/wander": "Takes a random rule change that leaves a YOU, and wins when it can.",
     "baseline/lookahead": "Wanders, but first looks two changes ahead for a win or a dead end.",
+    "baseline/random": "Makes random moves, as many as are allowed.",
+    **{name: f"Searches up to {budget:,} positions." for name, budget in BUDGETS.items()},
 }
 
 SIGHTS = {"baseline/wander": 0, "baseline/lookahead": 2}  # the changes that each looks ahead
 
 _NO_PLAN = Plan(())
+
+
+def usual_baselines(task: Task) -> list[str]:
+    """Those that run when no model is named."""
+    if task.suites[0].knots:
+        return [*ONLY_IN_MOVES, "baseline/solver"]
+    left_out = set() if any(suite.has_ladder for suite in task.suites) else {*SIGHTS}
+    left_out |= set() if task.mode.has_full_rules else {*ONLY_IN_MOVES}
+    return [name for name in BASELINES if name not in left_out]
 
 
 @dataclass(frozen=True)
@@ -61,19 +77,40 @@ def _reply(name: str, mode: Mode, request: Request) -> str:
         return request.facts.last_example or mode.giving_up
     shown = request.facts.grid or request.messages[-1].pictures[-1]
     try:
-        return _answer(_PLANNERS[name], mode, shown, request.facts)
+        return _answer(name, mode, shown, request.facts)
     except UserError as error:  # a picture too crowded to read, which a model may face too
         return f"{error}\n{mode.giving_up}"
 
 
 @lru_cache(maxsize=4096)  # the generations of a level share the work
-def _answer(planner: Planner, mode: Mode, shown: str | Picture, facts: Facts) -> str:
+def _answer(name: str, mode: Mode, shown: str | Picture, facts: Facts) -> str:
     renaming, horizontal = dict(facts.renaming), facts.horizontal
     if isinstance(shown, str):
         board = read_text_view(shown, renaming, horizontal=horizontal)
     else:
         board = read_picture(shown.png, renaming, horizontal=horizontal, nouns=facts.names)
-    return mode.baseline_answer(board, facts, planner)
+    return mode.baseline_answer(board, facts, _planner(name, facts))
+
+
+def _planner(name: str, facts: Facts) -> Planner:
+    if name == "baseline/random":
+        return lambda board, _: (_NO_PLAN, _random_moves(board, facts.move_limit))
+    if name in BUDGETS or (name == "baseline/solver" and facts.is_knot):
+        return lambda board, _: (_NO_PLAN, _searched_moves(board, facts.is_knot, BUDGETS.get(name)))
+    return _PLANNERS[name]
+
+
+def _random_moves(board: Board, limit: int) -> str:
+    rng = SeededRandom(fingerprint_of(board, "", {}))
+    return "".join(rng.pick("udlr") for _ in range(limit))
+
+
+def _searched_moves(board: Board, is_knot: bool, budget: int | None) -> str | None:
+    if not is_knot:
+        return Searcher(board).find(Goal(), budget or BUDGET).moves
+    from babaisai.levels.knots.search import shortest_win  # which is slow to load
+
+    return (shortest_win(board, budget) if budget else shortest_win(board)).moves
 
 
 def _search(board: Board, may_give_up: bool) -> tuple[Plan, str | None]:

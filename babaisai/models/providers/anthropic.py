@@ -55,7 +55,9 @@ class Anthropic(Provider):
         """This API demands a limit, so a model that is not known gets one too."""
         settings, version = self.settings, _version(self.model)
         longest = next((n for first, n in _LONGEST_REPLY.items() if version >= first), 0)
-        if not longest and settings.reasoning_effort in ("high", "xhigh", "max"):
+        if not longest and (
+            self.needs_room or settings.reasoning_effort in ("high", "xhigh", "max")
+        ):
             longest = 64_000
         budget = settings.thinking_budget or 0
         return longest if longest > budget else 16_000 + budget

@@ -44,6 +44,7 @@ class Provider(ABC):
         self.name, self.settings, self.host = name, settings, host
         self.prefix, _, self.model = name.partition("/")
         self.client: Any = None
+        self.needs_room = False  # whether its questions take long thought, whatever its settings
         self._refused: set[str] = set()
         host.secrets += tuple(keys.field_secrets(settings.extra_body))
         self.check_settings()

@@ -30,6 +30,12 @@ class Account:
         self._tiers: set[str | None] = {BATCH} if in_batches else {asked, "default"}
         self.most = lru_cache(maxsize=256)(self._most)
 
+    @property
+    def can_begin(self) -> bool:
+        """False while an adaptive test waits for the end of its round, which holds up no other."""
+        task = self.folder.task
+        return not task.adaptive or self.begun < task.chosen.total()
+
     def count_stored(self, suites: Container[str], lesson: Sequence[Message]) -> None:
         """Count what earlier commands spent on these suites. A `lesson` shows a prompt's size."""
         contents = self.folder.contents

@@ -61,7 +61,7 @@ class Ledger:
         if self.needed:
             raise BudgetSpentError
         active = [each for each in self.limited if each.is_active or each is account]
-        if is_new and any(each.begun < account.begun for each in active):
+        if is_new and any(each.begun < account.begun and each.can_begin for each in active):
             return None
         if reserved := [cost for each in active for cost in each.in_flight.values()]:
             return worst if self._fits_beside(reserved, account, worst) else None

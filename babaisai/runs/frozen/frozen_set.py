@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ from babaisai.runs.frozen.source import Source
 from babaisai.runs.identity import is_salt
 from babaisai.tasks.draws import usable_levels
 from babaisai.tasks.modes.registry import find_mode, mode_of_run
-from babaisai.tasks.records import LevelRecord
-from babaisai.tasks.settings import TaskSettings
-from babaisai.tasks.suites import OPTIONS, NumberedLevel, Size, StoredLevels, Suite
+from babaisai.tasks.records import LevelRecord, QuestionRecord
+from babaisai.tasks.settings import DEFAULT_VIEW_FOR_KNOTS, TaskSettings
+from babaisai.tasks.suites import OPTIONS, NumberedLevel, Rung, Size, StoredLevels, Suite
 from babaisai.tasks.task import Task
 
 _CONTROLS = ("view", "tile_size", "max_turns", "history")
@@ -39,9 +40,12 @@ def defaults_of(source: Source, settings: TaskSettings) -> dict[str, Any]:
 
 def frozen_suites(settings: TaskSettings, source: Source) -> tuple[Suite, ...]:
     """The run's suites, each at the size that is given, or else at its own."""
-    sizes = {name: _size(settings, source, name) for name in source.record.suites}
-    suites = tuple(_suite(settings, source, name, size) for name, size in sizes.items() if size)
-    _check_whole(settings, source, sizes)
+    if source.has_knots:
+        suites = _suites_of_knots(source)
+    else:
+        sizes = {name: _size(settings, source, name) for name in source.record.suites}
+        suites = tuple(_suite(settings, source, name, it) for name, it in sizes.items() if it)
+        _check_whole(settings, source, sizes)
     if settings.shots > source.shots:
         raise UserError(
             f"{source.folder} holds {source.shots} examples for each seed, and a frozen test set "
@@ -53,6 +57,8 @@ def frozen_suites(settings: TaskSettings, source: Source) -> tuple[Suite, ...]:
 def warn_of_controls(task: Task, source: Source) -> None:
     """Where a default differs from the run's setting, a gap may not be the model's doing."""
     settings, theirs, usual = task.settings, source.record.settings, TaskSettings()
+    if source.has_knots:
+        usual = TaskSettings(view=DEFAULT_VIEW_FOR_KNOTS)
     if settings.mode != theirs["mode"] or task.mode.version != mode_of_run(theirs).version:
         return
     flags = [
@@ -129,13 +135,43 @@ def _check_whole(settings: TaskSettings, source: Source, sizes: dict[str, Size |
         )
 
 
-def _suite(settings: TaskSettings, source: Source, name: str, size: Size) -> Suite:
+def _suites_of_knots(source: Source) -> tuple[Suite, ...]:
+    """Those that the run was asked. The knots that an adaptive test chose become a fixed test."""
+    if source.damaged:
+        raise source.damage(f"{source.damaged[0]} cannot be read")
+    suites = []
+    for name, record in source.record.suites.items():
+        held = [each for family in record.tests if (each := _first_levels(source, name, family))]
+        if not (held and (name, 0) in source.lessons):
+            continue
+        if not all(first.test.rung for first, *_ in held):
+            raise UserError(
+                f"{source.folder} holds knots and {name}, which no command takes together."
+            )
+        rungs = tuple(Rung(each[0].family, each[0].test.rung or 0, len(each)) for each in held)
+        generations = min(record.tests[it.family].generations(0, it.knots - 1) for it in rungs)
+        size = Size(1, max(rung.knots for rung in rungs), generations or 1)
+        tests = [NumberedLevel(_unsent(each.test), each.level, None) for each in chain(*held)]
+        suite = _stored_suite(source, name, size, [tests])
+        suites.append(replace(suite, tests=tuple(rung.family for rung in rungs), knots=rungs))
+    if not suites:
+        raise UserError(f"{source.folder} holds no whole seed. Finish that run, or copy all of it.")
+    if not all(it.finished and source.is_whole(name) for name, it in source.record.suites.items()):
+        _warn(f"{source.folder} is unfinished. Once it is whole, the same command adds the rest.")
+    return tuple(suites)
+
+
+def _first_levels(source: Source, suite: str, family: str) -> list[QuestionRecord]:
+    places = ((suite, family, 0, number) for number in count())
+    return [source.questions[place] for place in takewhile(source.questions.__contains__, places)]
+
+
+def _stored_suite(source: Source, name: str, size: Size, tests: list[list[NumberedLevel]]) -> Suite:
     record, check = source.record.suites[name], source.record.salt_check
     examples = [tuple(map(_unsent, source.lessons[name, s].examples)) for s in range(size.seeds)]
-    tests = [_tests(source, name, seed, size.levels) for seed in range(size.seeds)]
     boards = {family: test.boards for family, test in record.tests.items()}
     options: dict[str, Any] = {option: record.options.get(option, False) for option in OPTIONS}
-    suite = Suite(
+    return Suite(
         name,
         record.description,
         tuple(record.examples),
@@ -147,7 +183,12 @@ def _suite(settings: TaskSettings, source: Source, name: str, size: Size) -> Sui
         size=size,
         stored=StoredLevels(examples, tests, record.examples, boards, dict(check or {})),
     )
-    if record.examples:
+
+
+def _suite(settings: TaskSettings, source: Source, name: str, size: Size) -> Suite:
+    tests = [_tests(source, name, seed, size.levels) for seed in range(size.seeds)]
+    suite = _stored_suite(source, name, size, tests)
+    if suite.examples:
         return suite
     # Only level files have no example families. Each mode takes those of them that it can pose.
     levels = tuple(test.level for test in tests[0])

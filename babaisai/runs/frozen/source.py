@@ -7,12 +7,14 @@ from typing import Any, Self
 
 from babaisai.errors import UserError
 from babaisai.files import expand_home
+from babaisai.game.board import MOVES
 from babaisai.levels.level import fingerprint_of
 from babaisai.runs.contents import Contents
 from babaisai.runs.format import FILES, RunRecord, read_run_record
 from babaisai.runs.run import run_folders
 from babaisai.tasks.records import (
     LessonRecord,
+    LevelRecord,
     QuestionRecord,
     board_of,
     lesson_id,
@@ -44,6 +46,10 @@ class Source:
     @property
     def shots(self) -> int:
         return min((len(lesson.examples) for lesson in self.lessons.values()), default=0)
+
+    @property
+    def has_knots(self) -> bool:
+        return any(question.test.rung for question in self.questions.values())
 
     def whole_seeds(self, suite: str, levels: int) -> int:
         """How many seeds in a row have their examples, and that many levels of each family."""
@@ -95,11 +101,20 @@ class Source:
         level = question.test
         if question.id != question_id(question.lesson, question.level, question.parts, level):
             return False
+        if level.rung and not _is_knot(level):
+            return False
         if level.fingerprint == level.version:  # a level file's, which covers only its board
             return True
         return level.fingerprint == fingerprint_of(
             board_of(level.board), str(level.plan), level.renaming
         )
+
+
+def _is_knot(level: LevelRecord) -> bool:
+    """No hash covers a knot's rung, or the moves that set its limit."""
+    moves = level.moves or ""
+    is_won = MOVES.issuperset(moves) and board_of(level.board).play(moves).won
+    return is_won and level.family == f"knot-{level.rung}"
 
 
 def find_source(suite: Any) -> Source | None:
