@@ -63,6 +63,12 @@ class Experiment:
                 raise UserError(f"--{name} is for people. {advice}", name)
         source = None if given.levels_from else find_source(given.suite)
         experiment = cls(_task(given, source), models, settings, source)
+        if settings.participants and (suite := experiment.task.adaptive):
+            raise UserError(
+                f"A study gives everyone the same levels, and {suite.name} is an adaptive test. "
+                "Give one rung, such as --suite knot-8.",
+                "participants",
+            )
         if experiment.task.settings.salt and experiment.has_public_knots:
             warnings.warn(
                 "A salt only disguises the public knots, so this run is not private. "

@@ -88,7 +88,8 @@ class RunFolder:
         self.portable_id = digest(self.record.settings | {"endpoint": None})  # on any server
         self._hands_back = task.mode.interactive
         for suite in task.suites:
-            self._new_in(task.sample(suite))
+            has_asked_knots = suite.knots and self._stored and task.trials_per_seed(suite)
+            self._new_in(task.lesson(suite, 0) if has_asked_knots else task.sample(suite))
 
     @property
     def participant(self) -> int | None:

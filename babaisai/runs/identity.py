@@ -203,7 +203,7 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
                 )
     for family, version in {level.family: level.version for level in levels}.items():
         old = tests.get(family)
-        if old and old.version != version:
+        if old and old.version != version and not suite.knots:  # a mined file may have grown
             raise MismatchError(f"{family} has version {old.version} there and {version} now")
         asked = [*(old.sizes if old else ()), task.size(suite, family)]
         sizes = tuple(dict.fromkeys(size for size in asked if all(size)))

@@ -6,13 +6,15 @@ Asking for more only adds to the end, so a larger run or another control has the
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count, cycle, islice
 from pathlib import Path
 
 from babaisai.errors import UserError
 from babaisai.files import PathLike, shipped
 from babaisai.game import load_board, load_levels
-from babaisai.levels import Level, draw
+from babaisai.levels import Level, draw, load_family
+from babaisai.levels.family import Family
 from babaisai.plans import solve
 from babaisai.tasks.records import LevelRecord, digest
 from babaisai.tasks.suites import NumberedLevel, Suite
@@ -46,7 +48,7 @@ def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[
         return [t for t in stored.tests[seed] if t.number < draws * stored.boards[t.level.family]]
     if suite.knots:
         return [
-            NumberedLevel(_knot(family, seed, index, salt), index, None)
+            NumberedLevel(_knot(family, load_family(family), seed, index, salt), index, None)
             for family, rung in zip(suite.tests, suite.knots, strict=True)
             for index in range(min(draws, rung.knots))
         ]
@@ -141,8 +143,9 @@ def _fresh(
         yield records
 
 
-def _knot(family: str, seed: int, index: int, salt: str) -> LevelRecord:
-    return level_record(draw(family, seed, index, salt=salt)[0])
+@lru_cache(maxsize=1024)  # for each round of each run, until the `family` is read anew
+def _knot(name: str, family: Family, seed: int, index: int, salt: str) -> LevelRecord:
+    return level_record(draw(name, seed, index, salt=salt)[0])
 
 
 def level_record(level: Level) -> LevelRecord:

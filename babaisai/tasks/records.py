@@ -8,14 +8,13 @@ from functools import lru_cache
 from pydantic import BaseModel, ConfigDict
 
 from babaisai.game import Board, parse_board
-from babaisai.levels.level import Choice
+from babaisai.levels.level import MOVES_ALLOWED, Choice
 from babaisai.plans import Plan, parse_plan
 
 # A message as text and pictures. A number stands for the picture of that board, counted from 0.
 Parts = tuple[str | int, ...]
 
-_SLACK = 4  # times the reference's moves, or the cells of a board that has no reference
-_MOST_UNGUIDED = 2_000
+_MOST_UNGUIDED = 2_000  # moves, on a board that has no reference
 
 
 class Record(BaseModel):
@@ -52,9 +51,9 @@ class LevelRecord(Record):
     def move_limit(self) -> int:
         """Where one reply's moves are cut off, so that flailing cannot pay."""
         if self.moves:
-            return _SLACK * len(self.moves)
+            return MOVES_ALLOWED * len(self.moves)
         board = board_of(self.board)
-        return min(_SLACK * board.width * board.height, _MOST_UNGUIDED)
+        return min(MOVES_ALLOWED * board.width * board.height, _MOST_UNGUIDED)
 
 
 class LessonRecord(Record):

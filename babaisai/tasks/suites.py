@@ -267,7 +267,7 @@ def _of_knots(suite: Suite) -> Suite:
         raise UserError(f"The suite {suite.name} tests knots and other families. Split it in two.")
     return replace(
         suite,
-        examples=suite.examples or suite.tests[:1],
+        examples=suite.examples or _expanded(_EVERY_RUNG)[:1],
         headline="valid",
         explain_all=True,
         fixed_examples=True,

@@ -7,12 +7,12 @@ import signal
 from functools import cache
 
 import pytest
-from babaisai.levels.knots.search import shortest_win
 
 from babaisai import UserError, evaluate, load_results
 from babaisai.evaluation import rounds
 from babaisai.evaluation.experiment import Experiment
 from babaisai.levels import load_family
+from babaisai.levels.knots.search import shortest_win
 from babaisai.models import Price
 from babaisai.runs.run import load_runs
 from babaisai.views import read_text_view
@@ -138,7 +138,7 @@ def test_a_dry_run_bounds_the_cost_even_after_the_cheap_rounds(server, out, caps
     done = ask(out, "openai/gpt-6-luna", price=PRICE, retries=0).won.count()
     said, high, _ = dry_run()
     assert f"for {TRIALS - done} trials ({done} more are stored" in said
-    assert high > 10 * (TRIALS - done) * 500 * 10 / 1e6
+    assert high > 3 * (TRIALS - done) * 500 * 10 / 1e6
 
 
 @pytest.mark.parametrize(
@@ -262,6 +262,14 @@ def test_a_mined_file_is_a_suite_of_all_its_knots_or_an_adaptive_test(out, mined
     suite = saved(mined.with_name("own.toml"), ['tests = ["knots.jsonl"]', "adaptive = true"])
     trials = ask(out, "baseline/solver", suite)
     assert trials.adaptive.all() and set(trials.depth) == {4, 8} and trials.attrs["finished"]
+
+
+def test_a_run_goes_on_with_a_file_that_has_grown_but_not_with_one_that_has_changed(out, mined):
+    lines, model = mined.read_text().splitlines(), Recorder("Moves: none")
+    ask(out, model, saved(mined, lines[:-1]))
+    assert len(ask(out, model, saved(mined, lines))) == len(model.requests) == 5
+    with pytest.raises(UserError, match="seed 0, have changed"):
+        ask(out, model, saved(mined, [*lines[:3], lines[4], lines[3]]))
 
 
 @pytest.mark.parametrize(

@@ -82,9 +82,8 @@ def _played(level: LevelRecord, reply: Reply) -> Score:
     if (commands := _commands(reply.text)) is None:
         return Score("unparsed", False, reason="No moves could be read from the reply.", won=False)
     given = "".join(takewhile(MOVES.__contains__, commands))
-    moves, board = given[: level.move_limit], board_of(level.board)
-    if board.play(moves).won:
-        made = sum(not each.won for each in accumulate(moves, Board.play, initial=board))
+    moves = given[: level.move_limit]
+    if made := _winning_move(level.board, moves):
         return Score("won", True, moves=moves[:made], won=True, moves_made=made)
 
     if commands == ["quit"] and level.plan == "none":
@@ -93,7 +92,7 @@ def _played(level: LevelRecord, reply: Reply) -> Score:
         outcome, reason = "gave-up", "The model gave up."
     elif level.plan == "none":
         outcome, reason = "lost", "The board is proven unwinnable, and the reply does not say so."
-    elif len(given) > len(moves):
+    elif len(moves) == level.move_limit:
         outcome, reason = "out-of-moves", f"It had not won by the limit of {len(moves):,} moves."
     else:
         outcome, reason = "stopped-short", f"Its moves end after {len(moves):,}, with no win."
@@ -101,6 +100,15 @@ def _played(level: LevelRecord, reply: Reply) -> Score:
             reason += f" The {refused.pop()} that follows them is not allowed."
     is_right = outcome == "gave-up-rightly"
     return Score(outcome, is_right, reason=reason, moves=moves, won=False, moves_made=len(moves))
+
+
+@lru_cache(maxsize=4096)
+def _winning_move(text: str, moves: str) -> int | None:
+    """Its number. It is usually the last, and many moves are played faster at once."""
+    board = board_of(text)
+    if not (before := board.play(moves[:-1])).won:
+        return len(moves) if before.play(moves[-1:]).won else None
+    return sum(not each.won for each in accumulate(moves, Board.play, initial=board))
 
 
 @lru_cache(maxsize=4096)
