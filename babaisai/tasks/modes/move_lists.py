@@ -17,8 +17,9 @@ _MARKER = re.compile(
 )
 _OTHER_MARKER = re.compile(r"\banswer[\"' ]{0,3}(?::|is\b)|\\boxed")
 _LIST_ITEM = re.compile(r" ?(?:(?:step )?\d{1,4}(?: ?[-–] ?\d{1,4})?[.):]|[-•+]) ")
-_LABEL = re.compile(r"[^:]{1,200}:|\W{0,3}(?:#|//).*| ?\([^()]*\)\W*$")  # of a part of the list
-_AFTERWORD = re.compile(r"\b(?:expla|break ?down|verif|check|why|note|summar|total|altern|or\b)")
+_ASIDE = re.compile(r"\W{0,3}(?:#|//).*| ?\([^()]*\)\W*$")  # a line that is only a remark
+_LABEL = re.compile(rf"[^:]{{1,200}}:|{_ASIDE.pattern}")  # of a part of the list
+_AFTERWORD = re.compile(r"\W*(?:expla|break ?down|verif|check|why|note|summar|total|altern|or\b)")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPELLED = {"once": "1", "twice": "2"} | {word: str(n) for n, word in enumerate(_NUMBERS, 1)}
 _ARROWS = str.maketrans("↑↓←→", "udlr")
@@ -63,15 +64,16 @@ def read_commands(reply: str) -> list[str] | None:
 def _first_lines(text: str) -> list[str] | None:
     """Up to the first line that is plainly something else."""
     commands: list[str] = []
-    is_block = not re.search(r"\w", text.partition("\n")[0])  # which may have labelled parts
+    # Only a list that starts below its marker may have labelled parts.
+    labels = _ASIDE if re.search(r"\w", text.partition("\n")[0]) else _LABEL
     after_blank = is_labelled = False
     for line in text.split("\n"):
         if not re.search(r"[\w↑↓←→]", line):
             after_blank |= not line.strip() and bool(commands)
             continue
         more = _line(line)
-        if not more and is_block and (label := _LABEL.match(line)):
-            if commands and (_AFTERWORD.search(label[0]) or (after_blank and not is_labelled)):
+        if not more and (label := labels.match(line)):
+            if commands and (_AFTERWORD.match(label[0]) or (after_blank and not is_labelled)):
                 break
             is_labelled = True
             if "repeat" in label[0]:

@@ -133,6 +133,7 @@ LONG_ANSWERS = {
     "numbered": lambda m: "Moves:\n" + lines(m, "{n}. `{part}` (push ROCK to (3, 4))"),
     "dashes": lambda m: "Moves:\n" + lines(m, "- {part} — ROCK IS YOU is made"),
     "inline remarks": lambda m: "Moves: " + lines(m, "{part}, (push IS) ").replace("\n", ""),
+    "asides": lambda m: "Moves: " + lines(m, "{part}\n(now the rock or the key)"),
     "labels": lambda m: "Moves:\n" + lines(m, "**Phase {n} (free the key):** {part}"),
     "headings": lambda m: "Moves:\n\n" + lines(m, "Push the rock down:\n{part}\n"),
     "comments": lambda m: "Moves:\n```\n" + lines(m, "# part {n}\n{part}  # push IS") + "\n```",
