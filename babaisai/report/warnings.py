@@ -42,7 +42,7 @@ def faults_of(run: Run, trials: pd.DataFrame) -> dict[str, Fault]:
 def unfinished(runs: Sequence[Record]) -> list[str]:
     # An adaptive test does not know how many trials it lacks.
     stopped = [
-        (run["own_label"], Fault(0, 0, f"the adaptive test was stopped early. {_FINISH} it."))
+        (run["own_label"], Fault(0, 0, f"the adaptive test is unfinished. {_FINISH} it."))
         for run in runs
         if run["rounds_left"]
     ]

@@ -1,5 +1,11 @@
 """The columns of the table of trials, with their types. docs/reference/run-format.md has more."""
 
+import re
+from typing import Any
+
+from babaisai.runs.run import Run
+from babaisai.tasks.records import digest
+
 TOKENS = ("input", "cached", "output", "reasoning")
 _TEXT, _FLAG, _COUNT = "str", "boolean", "Int64"
 COLUMNS = {
@@ -68,3 +74,25 @@ COLUMNS = {
     "fatal_move": _COUNT,
     "move_limit": _COUNT,
 }
+_KNOTS = re.compile(r"knot-\d+")
+
+
+def family_columns(run: Run, name: str, family: str) -> dict[str, Any]:
+    """The columns that all trials of a family share, whether or not they were answered."""
+    suite = run.suites[name]
+    # A level file may have a name like that of a rung.
+    is_knots = _KNOTS.fullmatch(family) and any(trial.question.test.rung for trial in run.trials)
+    return {
+        "fixed_examples": suite.fixed_examples,
+        "adaptive": suite.adaptive,
+        "bank": _bank(run, suite.tests[family].version) if is_knots else None,
+    }
+
+
+def _bank(run: Run, version: int | str) -> str:
+    """The public bank's version is a number. That of a mined rung is a hash of its knots."""
+    if isinstance(version, int):
+        return f"public-{version}"
+    tests = (test for suite in run.suites.values() for test in suite.tests.items())
+    versions = {test.version for family, test in tests if _KNOTS.fullmatch(family)}
+    return f"mined-{digest(sorted(each for each in versions if isinstance(each, str)))[:6]}"

@@ -48,15 +48,14 @@ def horizons_by_tokens_of(units: pd.DataFrame) -> pd.DataFrame:
 def climbs(units: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:
     """By label and scale, the units on two rungs or more. Their `score` is valid, or won."""
     # A missing trial has no board, so its family has to tell its rung.
-    named = units["family"].str.extract(r"\b(?:ladder|knot)-(\d+)$")[0].astype(float)
-    on_ladder = units["choices"].notna() | units["family"].str.fullmatch(r"ladder-\d+")
-    depth = units["depth"].astype(float).where(on_ladder | units["bank"].notna())
-    depth = depth.fillna(depth.groupby(units["test"]).transform("first"))
+    named = units["family"].str.extract(r"^(?:ladder|knot)-(\d+)$")[0].astype(float)
+    named = named.where(units["family"].str.startswith("ladder") | units["bank"].notna())
+    depth = units["depth"].astype(float).where(units["choices"].notna() | named.notna())
     # Two suites may ask the same knot, so there a board is known by its fingerprint.
     place = units.groupby(["family", "seed", "level"]).ngroup().astype(str)
     known = units.groupby(["label", "suite", place])["fingerprint"].transform("first")
     units = units.assign(
-        depth=depth.fillna(named.where(on_ladder | units["bank"].notna())),
+        depth=depth.fillna(depth.groupby(units["test"]).transform("first")).fillna(named),
         scale=units["bank"].astype("str").fillna(LADDER),
         distinct=known.where(units["bank"].notna()).fillna(place),
         score=units["valid"].fillna(units["won"]),
@@ -115,7 +114,7 @@ def _fitted(units: pd.DataFrame) -> Record:
 
 
 def _by_tokens(units: pd.DataFrame) -> Iterator[Record]:
-    """At every second root of two, up to the longest win. A win of unknown length is a gap."""
+    """Limits are a factor of root two apart. A win of unknown length is a gap."""
     tokens = units["own_output_tokens"]
     won = tokens[(units["score"] > 0) & (tokens > 0)]
     if won.empty:

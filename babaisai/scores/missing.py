@@ -5,24 +5,21 @@ along when a user selects a run, a suite or a family.
 """
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import pandas as pd
 
 from babaisai.runs.run import Run
+from babaisai.scores.columns import family_columns
 from babaisai.tasks.modes.registry import find_mode
-from babaisai.tasks.records import digest
 
 MISSING = "missing"  # the status and the outcome of such a trial
 NO_REPLY = ("error", MISSING)  # the statuses of trials that leave a gap in a score
 _PLACE = ("suite", "family", "seed", "level", "generation")
 _FIELDS = (*_PLACE, "pair", "headline", "fixed_examples", "adaptive", "bank")
 _OF_RUN = ("label", "model", "mode", "view", "shots", "study", "participant", "partial")
-_KNOTS = re.compile(r"\bknot-\d+$")
 _MOST_LISTED = 10_000  # of a family, as a run may have been asked for billions by mistake
 
 Place = tuple[str, str, int, int, int]
@@ -44,27 +41,6 @@ def missing_column(run: Run) -> list[str | None]:
         of_test = family_columns(run, name, family).values()
         lists[row].append([*place, pair, headline or suite.headline, *of_test])
     return [json.dumps(lists[row]) if row in lists else None for row in range(len(places))]
-
-
-def family_columns(run: Run, name: str, family: str) -> dict[str, Any]:
-    """The columns that all trials of a family share, whether or not they were answered."""
-    suite, bank = run.suites[name], None
-    if _KNOTS.search(family):
-        bank = _bank(run, suite.tests[family].version)
-    return {
-        "fixed_examples": suite.fixed_examples,
-        "adaptive": suite.adaptive,
-        "bank": bank,
-    }
-
-
-def _bank(run: Run, version: int | str) -> str:
-    """The public bank's version is a number. That of a mined rung is a hash of its knots."""
-    if isinstance(version, int):
-        return f"public-{version}"
-    tests = (test for suite in run.suites.values() for test in suite.tests.items())
-    versions = {test.version for family, test in tests if _KNOTS.search(family)}
-    return f"mined-{digest(sorted(each for each in versions if isinstance(each, str)))[:6]}"
 
 
 def pair_name(suite: str, family: str, seed: int, pair: int | None) -> str | None:

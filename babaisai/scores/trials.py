@@ -19,8 +19,8 @@ from babaisai.plans.search.missteps import first_misstep
 from babaisai.runs.contents import Trial
 from babaisai.runs.costs.tariff import total
 from babaisai.runs.run import Folders, Run, load_runs
-from babaisai.scores.columns import COLUMNS, TOKENS
-from babaisai.scores.missing import family_columns, missing_column, pair_name
+from babaisai.scores.columns import COLUMNS, TOKENS, family_columns
+from babaisai.scores.missing import missing_column, pair_name
 from babaisai.scores.units import SPENT, correct_by_pair
 from babaisai.tasks.modes.mode import Mode, Score
 from babaisai.tasks.modes.registry import mode_of_run
@@ -169,12 +169,12 @@ def floor_columns(mode: Mode, level: LevelRecord) -> dict[str, Any]:
         "board": level.board,
         "reference": mode.reference(level),
         "reference_moves": level.moves,
-        "choices": choices_column(level),
+        "choices": _choices(level),
         "move_limit": level.move_limit if has_limit else None,
     }
 
 
-def choices_column(level: LevelRecord) -> str | None:
+def _choices(level: LevelRecord) -> str | None:
     return json.dumps(list(map(vars, level.choices))) if level.choices else None
 
 

@@ -72,7 +72,7 @@ def test_every_export_has_the_horizon_and_marks_the_stopped_run(folder, tmp_path
     write_report([folder], files, None)
     texts = [files[form].read_text() for form in ("markdown", "latex")]
     for text in [" ".join(capsys.readouterr().out.split()), *texts]:
-        assert "horizon in pushes" in text and "was stopped early" in text and "pass@" not in text
+        assert "horizon in pushes" in text and "test is unfinished" in text and "pass@" not in text
         assert "partial" in text.split("stopped (moves, text view)")[1][:12]
     rows = pd.read_csv(files["csv"]).query("family == 'all'")
     assert rows["ranking_horizon_unit"].tolist() == ["pushes"] * 3 and rows["mean"].isna().all()

@@ -22,7 +22,16 @@ from babaisai.tasks.records import digest
 _PLACE = ("suite", "family", "seed", "level", "generation")
 _COPIED = (
     *("label", *_PLACE, "pair", "outcome", "correct", "mode", "view", "plan", "reference"),
-    *("reason", "misstep", "renaming", "moves_made", "participant", "fatal_move", "pushes"),
+    *(
+        "reason",
+        "misstep",
+        "renaming",
+        "moves_made",
+        "participant",
+        "fatal_move",
+        "pushes",
+        "partial",
+    ),
 )
 _MOVES = {
     "animation": "moves",

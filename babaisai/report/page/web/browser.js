@@ -20,7 +20,7 @@ function showList() {
   $("later").ariaDisabled = start + PAGE >= matches.length;
   $("list").replaceChildren(...shown.map((trial) => element("button",
     { ariaCurrent: trial === view.trial, tabIndex: -1, onclick: () => go({ ...view, trial }) },
-    element("span", {}, trial.label),
+    element("span", {}, runOf(trial)),
     element("small", {}, `${trial.family} · ${placeOf(trial)}`),
     outcomeOf(trial))));
   const current = $("list").children[position() - start];
@@ -40,7 +40,7 @@ function show(next, faults = []) {
   for (const [link, section] of sectionLinks) link.href = addressOf(view, section);
   $("trial").hidden = !view.trial;
   if (!view.trial) return;
-  $("title").textContent = `${view.trial.label} on ${view.trial.family}`;
+  $("title").textContent = `${runOf(view.trial)} on ${view.trial.family}`;
   $("link").href = addressOf(view);
   $("detail").replaceChildren(...trialView(view.trial, searchFor(view.words)).filter(Boolean));
   scrollToMarks($("detail"));

@@ -8,6 +8,7 @@ const trials = data.trials.map((row) => {
 });
 
 const meaningOf = (outcome) => data.outcomes[outcome] ?? outcome;
+const runOf = (trial) => trial.label + (trial.partial ? " [partial]" : "");
 const placeOf = (trial) => `seed ${trial.seed}, level ${trial.level}, generation ${trial.generation}` +
   (trial.participant ? `, participant ${trial.participant}` : "");
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
