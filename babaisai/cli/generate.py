@@ -13,22 +13,22 @@ app = typer.Typer()
 @app.command()
 def generate(
     families: list[str] | None = argument(
-        None, "FAMILY", "Names or family files, which take turns. Default: the paper's 53."
+        None, "FAMILY", "Names, family files or mined files, in turns. Default: the paper's 53."
     ),
-    count: int = option(1000, "N", "Levels in all."),
+    count: int | None = option(None, "N", "Levels in all. Default: 1000, or all the knots."),
     out: Path = option(
         Path("levels.parquet"),
         "PATH",
         "NAME.parquet, NAME.jsonl, or a folder for JSON Lines and pictures.",
     ),
     seed: int = option(0, "N", "Each family's first seed."),
-    split: str = option("train", "NAME", "train, or test for held-out rows."),
+    split: str | None = option(None, "NAME", "train (default), or test for held-out rows."),
     chat: bool = switch("--chat", "Add an evaluation's prompt and the right completion."),
     view: str | None = option(
-        None, "VIEW", "With --chat: image (default), text or both.", "--view"
+        None, "VIEW", "With --chat: image (default), text (for knots) or both.", "--view"
     ),
     mode: str | None = option(
-        None, "MODE", "With --chat: the way to answer, as in eval.", "--mode"
+        None, "MODE", "With --chat: the way to answer, as in eval. Knots use moves.", "--mode"
     ),
     prompt: Path | None = option(None, "FILE", "With --chat: Jinja blocks that replace ours."),
     max_turns: int | None = option(None, "N", "With --chat: replies in an episode. Default: 30."),

@@ -15,10 +15,13 @@ from inspect_ai.scorer import Metric, Score, Scorer, Target, grouped, mean, scor
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from babaisai import __version__
+from babaisai.errors import UserError
 from babaisai.models import Message, Reply
+from babaisai.models.chat import Turn, turns
 
 if TYPE_CHECKING:
-    from babaisai.tasks.lessons import Lesson, Question
+    from babaisai.tasks.lessons import Question
+    from babaisai.tasks.suites import Suite
     from babaisai.tasks.task import Task as OurTask
 
 _STATUS = {"max_tokens": "truncated", "model_length": "truncated", "content_filter": "refused"}
@@ -30,8 +33,8 @@ def paper(
     seeds: int | None = None,
     levels: int | None = None,
     generations: int | None = None,
-    shots: int = 10,
-    view: str = "image",
+    shots: int | None = None,
+    view: str | None = None,
     study: bool = True,
 ) -> Task:
     """The options are those of `babaisai eval`. A sample is a level, and an epoch a generation."""
@@ -39,8 +42,13 @@ def paper(
 
     size = {"seeds": seeds, "levels": levels, "generations": generations}
     experiment = Experiment.from_flags(suite=suite, shots=shots, view=view, study=study, **size)
+    if adaptive := experiment.task.adaptive:
+        raise UserError(
+            f"{suite} is an adaptive test, and Inspect needs all samples in advance. "
+            f"Give one rung, such as -T suite={adaptive.tests[0]}, or use `babaisai eval`."
+        )
     samples = [
-        _sample(question, part.headline, experiment.task.has_independent_levels(part))
+        _sample(question, part, experiment.task)
         for part, seed in experiment.task.suites_and_seeds()
         for question in experiment.task.lesson(part, seed).questions
     ]
@@ -54,14 +62,16 @@ def paper(
     )
 
 
-def _sample(question: "Question", headline: str, independent: bool) -> Sample:
+def _sample(question: "Question", suite: "Suite", ours: "OurTask") -> Sample:
     """With its level, so that a log can be scored again."""
     record = question.record
     metadata = record.model_dump(include={"suite", "family", "seed", "level", "test"})
-    name, target = "/".join(map(str, record.place)), record.test.plan or ""
+    name = "/".join(map(str, record.place))
+    target = (record.test.moves if ours.mode.takes_moves else record.test.plan) or ""
     unit = name if record.pair is None else f"{record.place[:-1]} pair {record.pair}"
-    metadata |= {"headline": headline, "cluster": unit if independent else str(record.seed)}
-    return Sample([_chat(question.message)], target=target, id=name, metadata=metadata)
+    cluster = unit if ours.has_independent_levels(suite) else str(record.seed)
+    metadata |= {"mode": ours.mode.name, "headline": suite.headline, "cluster": cluster}
+    return Sample(_chat([question.message]), target=target, id=name, metadata=metadata)
 
 
 def _metrics(cluster: str) -> dict[str, list[Metric]]:
@@ -78,7 +88,7 @@ def _study_then_answer(ours: "OurTask") -> Solver:
         key = str(model.get_model()), *place
         async with locks[key]:
             if key not in outputs:
-                outputs[key] = await model.get_model().generate(list(map(_chat, messages)))
+                outputs[key] = await model.get_model().generate(_chat(messages))
         return outputs[key]
 
     @solver
@@ -88,13 +98,14 @@ def _study_then_answer(ours: "OurTask") -> Solver:
             prefix = lesson.prefix()
             if ours.settings.study:
                 prefix = lesson.prefix((await ask_once(prefix, lesson.record.id)).completion)
-            state.messages = [*map(_chat, prefix), *state.messages]
-            twins = _twins(lesson, state.metadata["family"], state.metadata["level"])
-            if not twins:
+            kin = [it for it in lesson.questions if it.record.family == state.metadata["family"]]
+            question = kin[state.metadata["level"]]
+            state.messages = _chat([*prefix, question.message])
+            if question.record.pair is None:
                 return await generate(state)
-            for twin in twins:
+            for twin in (it for it in kin if it.record.pair == question.record.pair):
                 output = await ask_once([*prefix, twin.message], twin.record.id, state.epoch)
-                if twin.record.level == state.metadata["level"]:
+                if twin is question:
                     state.output = output
                     state.messages.append(output.message)
                 else:
@@ -104,13 +115,6 @@ def _study_then_answer(ours: "OurTask") -> Solver:
         return solve
 
     return study_then_answer()
-
-
-def _twins(lesson: "Lesson", family: str, level: int) -> list["Question"]:
-    """The pair that a level belongs to, if any."""
-    kin = [question for question in lesson.questions if question.record.family == family]
-    pair = kin[level].record.pair
-    return [] if pair is None else [question for question in kin if question.record.pair == pair]
 
 
 def _answer(output: model.ModelOutput) -> tuple[str, str]:
@@ -125,17 +129,19 @@ def plan_scorer() -> Scorer:
     from babaisai.tasks.records import LevelRecord
 
     async def score(state: TaskState, target: Target) -> Score:
+        mode = find_mode(state.metadata.get("mode", DEFAULT_MODE))
+
         def judge(level: dict[str, Any], text: str, status: str) -> Any:
-            mode, headline = find_mode(DEFAULT_MODE), state.metadata["headline"]
-            return mode.score(LevelRecord(**level), Reply(text, status), headline)
+            return mode.score(LevelRecord(**level), Reply(text, status), state.metadata["headline"])
 
         ours = judge(state.metadata["test"], *_answer(state.output))
-        measures = {"correct": ours.correct, "exact": ours.exact, "valid": ours.valid}
+        of_plan = {} if mode.takes_moves else {"exact": ours.exact, "valid": ours.valid}
+        measures = {"correct": ours.correct} | of_plan
         if twin := state.store.get("twin"):
             measures["correct"] = pair_score([ours.correct, judge(*twin).correct])
         return Score(
             value={name: math.nan if it is None else float(it) for name, it in measures.items()},
-            answer=ours.plan,
+            answer=ours.plan or ours.moves,
             explanation=ours.reason,
             metadata={"outcome": ours.outcome},
         )
@@ -143,7 +149,13 @@ def plan_scorer() -> Scorer:
     return score
 
 
-def _chat(message: Message) -> model.ChatMessage:
+def _chat(messages: Sequence[Message]) -> list[model.ChatMessage]:
+    """With neighbours of one role joined, as we send them."""
+    return [_message(turn) for turn in turns(messages)]
+
+
+def _message(turn: Turn) -> model.ChatMessage:
+    message = Message(turn.role, tuple(part for part, _ in turn.parts))
     if message.role == "assistant":
         return model.ChatMessageAssistant(content=message.text)
     content: list[model.Content] = [

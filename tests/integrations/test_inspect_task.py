@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 import babaisai
-from babaisai.views import read_picture
+from babaisai.errors import UserError
+from babaisai.views import read_picture, read_text_view
 from tests.models.loopback import Answer, Loopback
 from tests.running import solution_to
 from tests.support import FULL
@@ -98,6 +99,33 @@ def test_the_ladders_one_seed_has_a_standard_error(server, tmp_path):
     log = inspected(tmp_path, {"suite": "ladder-3", "levels": 4, "shots": 0})
     valid = next(score.metrics for score in log.results.scores if score.name == "valid")
     assert (valid["mean"].value, valid["stderr"].value) == (0.5, pytest.approx(12**-0.5))
+
+
+def test_a_rung_of_knots_has_the_same_requests_and_scores(server, tmp_path):
+    knots = [babaisai.generate("knot-8", seed) for seed in range(3)]
+    replies = {knots[0].board: knots[0].moves, knots[1].board: knots[1].moves[:-1]}
+
+    def by_board(request):
+        board = read_text_view(request.messages[-1].text.split("```")[-2])
+        return f"Moves: {replies.get(board, 'none')}"
+
+    server.reply, options = by_board, {"suite": "knot-8", "levels": 3}
+    ours = babaisai.evaluate("openai/loopback", out=tmp_path / "runs", quiet=True, **options)
+    log = inspected(tmp_path, options)
+    assert conversations(server.requests[3:]) == conversations(server.requests[:3])
+    scores = [sample.scores["plan_scorer"] for sample in log.samples]
+    assert [score.value for score in scores] == [{"correct": it} for it in (1, 0, 0)]
+    assert [score.metadata["outcome"] for score in scores] == list(
+        ours.sort_values("level").outcome
+    )
+    assert log.results.scores[0].metrics["stderr"].value == pytest.approx(1 / 3)
+
+
+def test_the_adaptive_test_is_refused():
+    from babaisai.integrations.inspect_task import paper
+
+    with pytest.raises(UserError, match=r"adaptive.*-T suite=knot-\d"):
+        paper("knots")
 
 
 def test_a_salt_gives_private_levels(monkeypatch):

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
@@ -16,6 +17,7 @@ import numpy as np
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board
 from babaisai.integrations.gym.observation import Image, encode
+from babaisai.integrations.knots import expanded, is_test_set, keep_for_tests, knots_of
 from babaisai.levels import Level, generate, load_family
 from babaisai.levels.family import Family
 from babaisai.levels.level import SPLITS
@@ -58,8 +60,9 @@ class Mix:
     """
 
     def __init__(self, families: Families, split: str, pool_size: int | None) -> None:
-        self.tells_family = not isinstance(families, str | Path)
-        self._names = list(map(str, families if self.tells_family else [families]))
+        given = [families] if isinstance(families, str | Path) else families
+        self._names = [family for name in given for family in expanded(name)]
+        self.tells_family = given is families or len(self._names) > 1
         self._families = [load_family(name) for name in self._names]
         if not self._families:
             raise UserError("Give one or more families, such as ['goto_win', 'make_win'].")
@@ -70,26 +73,27 @@ class Mix:
         widths, heights = zip(*(family.size for family in self._families), strict=True)
         self.size: tuple[int, int] = max(widths), max(heights)
         self.max_steps = max(family.max_steps for family in self._families)
-        self._split, self._pool_size = split, pool_size
+        self._given, self._split, self._pool_size = copy(families), split, pool_size
         self._pools = [_pool(family, split, self.size) for family in self._families]
-        self._totals = list(accumulate([1.0] * len(self._names)))
-        if isinstance(families, Mapping):
-            self.set_weights(families)
+        # Knots are ready made, so a rung is its own pool.
+        self._sizes = [len(knots_of(name) or ()) or pool_size for name in self._names]
+        self.set_weights(given if isinstance(given, Mapping) else dict.fromkeys(given, 1))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an environment shares the pools, and does not copy their levels."""
-        families = self._names if self.tells_family else self._names[0]
-        return Mix, (families, self._split, self._pool_size), {"_totals": self._totals}
+        return Mix, (self._given, self._split, self._pool_size), {"_totals": self._totals}
 
     def set_weights(self, weights: Mapping[str, float]) -> None:
         if not isinstance(weights, Mapping):
             raise UserError("Give the weights by family, as in {'goto_win': 1, 'make_win': 3}.")
-        given = {str(name): weight for name, weight in weights.items()}
+        given = {each: weight for name, weight in weights.items() for each in expanded(name)}
         for name, weight in given.items():
             if name not in self._names:
                 raise unknown("family of this environment", name, self._names)
             if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
                 raise UserError(f"The weight of {name} must be 0 or more, not {weight!r}.")
+            if weight and self._split == "train" and is_test_set(name):
+                raise UserError(keep_for_tests(name))
         if not any(given.values()):
             raise UserError("No family has a weight above 0. Give one to at least one.")
         self._totals = list(accumulate(float(given.get(name, 0)) for name in self._names))
@@ -100,13 +104,13 @@ class Mix:
         several = len(self._pools) > 1
         i = bisect(self._totals, random.random() * self._totals[-1]) if several else 0
         if seed is None:
-            seed = int(random.random() * (self._pool_size or _ALL_SEEDS))  # `integers` is slower
+            seed = int(random.random() * (self._sizes[i] or _ALL_SEEDS))  # `integers` is slower
         if start := self._pools[i].get(seed):
             return start
         level = generate(self._names[i], seed, split=self._split)
         board = _pad(level.board, *self.size)
         start = Start(level, board, encode(board), self._families[i].max_steps)
-        if seed < (self._pool_size or 0):
+        if seed < (self._sizes[i] or 0):
             self._pools[i][seed] = start
         return start
 

@@ -1,6 +1,7 @@
 """A level played call by call, in the shape that TRL's `environment_factory` takes."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,8 +9,10 @@ from PIL import Image
 
 from babaisai.errors import UserError
 from babaisai.files import shipped, wording
+from babaisai.integrations.knots import expanded, is_test_set, keep_for_tests, knots_of
 from babaisai.integrations.trl.rows import EPISODE_SETTINGS, level_in, task_without_examples
 from babaisai.levels import draw, load_family
+from babaisai.levels.knots.knot import LOWEST_RUNG
 from babaisai.levels.names import paper_families
 from babaisai.models import Message, Picture, Reply, to_chat
 from babaisai.tasks.draws import level_record
@@ -20,6 +23,7 @@ from babaisai.tasks.records import LevelRecord
 Content = str | list[dict[str, Any]]
 
 _MODE = PlayMode()
+_STAND_INS = paper_families()[0], f"knot-{LOWEST_RUNG}"
 
 
 class PlayEnvironment:
@@ -39,7 +43,10 @@ class PlayEnvironment:
         max_turns: int = 30,
     ) -> None:
         names = [families] if isinstance(families, str) else list(families)
-        self._families, self._seed, self._resets = names or paper_families(), seed, 0
+        self._families = [family for name in names for family in expanded(name)]
+        if public := next(filter(is_test_set, self._families), None):
+            warnings.warn(keep_for_tests(public), stacklevel=2)
+        self._families, self._seed, self._resets = self._families or paper_families(), seed, 0
         self._settings = {"view": view, "tile_size": tile_size, "max_turns": max_turns}
         self._episode: Episode | None = None
         self._reward = 0.0
@@ -54,8 +61,11 @@ class PlayEnvironment:
                 f"Make them with: babaisai generate --chat --mode {_MODE.name}"
             )
         settings = {name: row[name] for name in EPISODE_SETTINGS if row.get(name)}
-        # A row may be of a family file that is not here. No turn's wording depends on the family.
-        opening = self._start(self._families[0], level_in(row), settings)
+        # A row may be of a file that is not here. Turns are worded alike for all knots, and for
+        # all other families.
+        level, stand_ins = level_in(row), (*self._families, *_STAND_INS)
+        family = next(each for each in stand_ins if bool(knots_of(each)) == bool(level.rung))
+        opening = self._start(family, level, settings)
         return wording("trainer")["use_the_tool"] if "prompt" in row else opening
 
     def execute_commands(self, commands: str) -> Content:

@@ -6,13 +6,14 @@ from typing import Any
 from babaisai.errors import UserError
 from babaisai.integrations.trl.rows import level_in
 from babaisai.models import Reply
+from babaisai.tasks.modes.moves import MovesMode
 from babaisai.tasks.modes.registry import DEFAULT_MODE, find_mode
 
 _COLUMNS = ("text", "plan", "moves", "renaming", "mode")
 
 
 def reward(completions: Sequence[Any], **columns: Any) -> list[float]:
-    """1 for a shortest valid plan, 0.5 for a longer one, and 0 for anything else.
+    """1 for a shortest valid plan or for moves that win, 0.5 for a longer plan, and otherwise 0.
 
     A completion is a string or a list of chat messages. `columns` are those of
     `babaisai generate --chat`, each a list as long as `completions`; others are ignored.
@@ -25,7 +26,8 @@ def reward(completions: Sequence[Any], **columns: Any) -> list[float]:
     for completion, *values in zip(completions, *given.values(), strict=True):
         row = dict(zip(given, values, strict=True))
         mode = find_mode(row.get("mode") or DEFAULT_MODE)
-        rewards.append(mode.reward(level_in(row), Reply(_last_reply(completion))))
+        level = level_in(row, needs_moves=mode.name == MovesMode.name)  # which set its limit
+        rewards.append(mode.reward(level, Reply(_last_reply(completion))))
     return rewards
 
 

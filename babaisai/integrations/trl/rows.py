@@ -1,7 +1,7 @@
 """A level as a row of training data, with or without the chat that poses it, and back."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from babaisai.errors import UserError
@@ -9,6 +9,7 @@ from babaisai.evaluation.experiment import Experiment
 from babaisai.levels import Level
 from babaisai.models import Message, to_chat
 from babaisai.tasks.draws import level_record
+from babaisai.tasks.lessons import Lesson, Question
 from babaisai.tasks.records import LevelRecord
 from babaisai.tasks.task import Task
 
@@ -31,9 +32,10 @@ def level_columns(level: Level) -> Row:
     }
 
 
-def level_in(row: Mapping[str, Any]) -> LevelRecord:
+def level_in(row: Mapping[str, Any], needs_moves: bool = False) -> LevelRecord:
     """What scoring needs of a row."""
-    if missing := [name for name in ("text", "plan", "renaming") if row.get(name) is None]:
+    needed = "text", "plan", "renaming", *(["moves"] if needs_moves else [])
+    if missing := [name for name in needed if row.get(name) is None]:
         raise UserError(
             f"The column `{missing[0]}` is missing. Keep the columns of `babaisai generate --chat`."
         )
@@ -45,6 +47,7 @@ def level_in(row: Mapping[str, Any]) -> LevelRecord:
         plan=row["plan"],
         moves=row.get("moves"),
         renaming=json.loads(row["renaming"]),
+        rung=row["rung"] if (row.get("rung") or 0) > 0 else None,  # pandas reads a null as NaN
     )
 
 
@@ -53,10 +56,16 @@ def task_without_examples(family: str, **settings: Any) -> Task:
     return Experiment.from_flags(suite=family, shots=0, salt="", **settings).task
 
 
-def chat_row(level: Level, task: Task) -> Row:
-    settings, record = task.settings, level_record(level)
-    mode, lesson = task.mode, task.pose(record)
-    messages = [*lesson.prefix(), lesson.questions[0].message]
+def chat_rows(levels: Sequence[Level], task: Task) -> list[Row]:
+    """A pair is posed together, or its limits on moves would tell which board can be won."""
+    lesson = task.pose(*map(level_record, levels))
+    posed = zip(levels, lesson.questions, strict=True)
+    return [_chat_row(level, lesson, question, task) for level, question in posed]
+
+
+def _chat_row(level: Level, lesson: Lesson, question: Question, task: Task) -> Row:
+    settings, mode, record = task.settings, task.mode, question.record.test
+    messages = [*lesson.prefix(), question.message]
     pictures = [picture for message in messages for picture in message.pictures]
     if len(pictures) > 1:
         raise UserError(f"{settings.prompt} shows the board twice. A row has room for one picture.")

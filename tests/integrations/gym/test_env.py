@@ -14,9 +14,10 @@ from minigrid.minigrid_env import MiniGridEnv
 
 import babaisai
 from babaisai.errors import UserError
-from babaisai.integrations.gym.episodes import MOVES
+from babaisai.integrations.gym.episodes import MOVES, _pad
 from babaisai.integrations.gym.observation import VOCABULARY, encode
 from babaisai.integrations.gym.registration import env_id
+from babaisai.levels import load_family
 from babaisai.levels.names import paper_families, shipped_files
 from tests.levels.samples import sample
 from tests.support import FULL
@@ -34,7 +35,8 @@ def test_each_levels_moves_win_on_the_last_one(family):
     for seed in range(200 if FULL and family in paper_families() else 1):
         observation, _ = env.reset(seed=seed)
         level = sample(family, seed)[0]
-        assert env.unwrapped.board == level.board
+        # A knot that is smaller than others of its rung is padded.
+        assert env.unwrapped.board == _pad(level.board, *load_family(family).size)
         assert observation in env.observation_space
         steps = [env.step(MOVES.index(move))[1:4] for move in level.moves]
         if steps:  # an unwinnable level has no moves

@@ -17,7 +17,7 @@ from babaisai.views import read_picture
 from tests.support import FULL
 
 COUNT = 4
-SOME = ["you_win", "two_room-make_you-make_win", "two_room-make_wall_win", "depth-3"]
+SOME = ["you_win", "two_room-make_you-make_win", "two_room-make_wall_win", "depth-3", "knot-8"]
 
 
 def assert_equal_runs(name, mode, steps, **options):
@@ -49,7 +49,8 @@ def assert_equal_runs(name, mode, steps, **options):
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("family", babaisai.families() if FULL else SOME)
 def test_equal_step_for_step(family, mode):
-    assert assert_equal_runs(family, mode, 1000 if FULL else 220).sum() > 0
+    longest = len(babaisai.generate(family).moves)
+    assert assert_equal_runs(family, mode, max(longest, 1000 if FULL else 220)).sum() > 0
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)

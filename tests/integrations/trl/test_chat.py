@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from itertools import islice
 
 import pandas as pd
 import pytest
@@ -13,12 +14,15 @@ from pyarrow.parquet import read_table
 import babaisai
 from babaisai import Message
 from babaisai.errors import UserError
+from babaisai.integrations.knots import knots_of
 from babaisai.integrations.trl.dataset import Job, write_dataset
 from babaisai.levels import draw, split_of
 from babaisai.tasks.draws import example_levels, levels_to_test
 from babaisai.tasks.suites import load_suites
+from babaisai.views import as_text
 from tests.support import FULL, rows
 
+DRAWN = [family for family in babaisai.families() if not knots_of(family)]
 SOME = ["goto_win-distr_win_rule", "two_room-make_wall_win", "impossible", "renamed"]
 VIEWS, MODES = ("text", "image", "both"), ("plan", "probe", "play")
 POSINGS = [(v, m) for v in VIEWS for m in MODES] if FULL else list(zip(VIEWS, MODES, strict=True))
@@ -48,7 +52,7 @@ def replies_to(row):
 
 @pytest.mark.parametrize(("view", "mode"), POSINGS)
 def test_rows_have_the_evaluations_messages_and_earn_its_scores(view, mode, out):
-    families, posing = babaisai.families() if FULL else SOME, {"view": view, "mode": mode}
+    families, posing = DRAWN if FULL else SOME, {"view": view, "mode": mode}
     posing |= {"max_turns": 1}
     rewards = Counter()
     for family in families:
@@ -94,11 +98,10 @@ def renamed_for_trl(columns):
 
 
 def test_no_training_row_is_a_test_or_example_board():
-    families = babaisai.families() if FULL else ["goto_win", "twins"]
+    families = DRAWN if FULL else ["goto_win", "twins"]
     job = Job(tuple(families), 0, 32, "train", {"view": "text"})
-    found = [
-        row for number in range((20 if FULL else 2) * len(families)) for row in job.rows(number)
-    ]
+    draws = islice(job.draws(), (20 if FULL else 2) * len(families))
+    found = [row for family, seed in draws for row in job.rows(family, seed)]
     assert {split_of(babaisai.parse_board(row["text"])) for row in found} == {"train"}
     posed = set()
     for suite in load_suites(["paper", "frontier", "ladder"] if FULL else families):
@@ -125,7 +128,7 @@ def test_the_command_takes_a_prompt_file_and_leaves_no_old_pictures(cli, tmp_pat
     flags = "--chat", "--view", "text", "--prompt", "p.jinja", "--split", "test", "--overwrite"
     assert cli("generate", "goto_win", *flags, "--count", 1, "--out", "a.jsonl").returncode == 0
     (row,), level = rows(tmp_path / "a.jsonl"), babaisai.generate("goto_win")
-    grid = str(level.board).partition("\n")[2]
+    grid = as_text(level.board)
     assert row["prompt"] == [{"role": "user", "content": f"Win é.\n```\n{grid}\n```"}]
     assert row["completion"] == [{"role": "assistant", "content": f"Plan: {level.plan}"}]
     assert "image" not in row and not (tmp_path / "a-images").exists()

@@ -16,7 +16,7 @@ import babaisai
 from babaisai.errors import UserError
 from babaisai.integrations.trl import dataset
 from babaisai.integrations.trl.dataset import Job, make_rows, write_dataset
-from babaisai.integrations.trl.workers import on_cores
+from babaisai.workers import on_cores
 
 FAMILIES = ["goto_win", "make_win#no_ball_win"]
 
@@ -112,7 +112,7 @@ def test_two_dask_workers_give_the_same_rows_though_one_is_killed(tmp_path, monk
 
 def test_a_worker_with_other_families_is_refused():
     with pytest.raises(UserError, match="another version"):
-        make_rows(Job(("goto_win",), 0, 32), Job(("make_win",), 0, 32).identity(), 0, 1)
+        make_rows(Job(("goto_win",), 0, 32), Job(("make_win",), 0, 32).identity(), [])
 
 
 def test_only_parquet_needs_pyarrow(tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from babaisai.views import as_text
 
 
 def rows_of(family, split="train", **chat):
-    return Job((family,), 0, 16, split, {"mode": "play", "view": "text"} | chat).rows(0)
+    return Job((family,), 0, 16, split, {"mode": "play", "view": "text"} | chat).rows(family, 0)
 
 
 def test_its_public_methods_are_those_that_trl_expects():
