@@ -13,6 +13,7 @@ from babaisai.levels.names import parse_level_name
 if TYPE_CHECKING:
     from babaisai.game import Board
     from babaisai.levels import Level
+    from babaisai.plans import Solution
     from babaisai.tasks.records import LevelRecord
 
 app = typer.Typer()
@@ -26,6 +27,8 @@ INDEX = option(0, "N", "Which of the seed's test levels.", min=0)
 SUITE = option(None, "NAME", "Take the level that a trial of this suite has.")
 BUDGET = option(1_000_000, "N", "States to search before answering undecided.")
 JSON = switch("--json", "Print the result as JSON.")
+
+_SPENT = "The search used up its budget. Raise --budget."
 
 
 @app.command("list")
@@ -80,8 +83,8 @@ def show(
     form: Form | None = option(None, None, "Print a text view as models get it."),
     tile_size: int = TILE_SIZE,
     prompt: bool = switch("--prompt", "Print the full prompt for this suite or family."),
-    view: str = option("image", None, "With --prompt: image, text or both."),
-    mode: str = option("", None, "With --prompt: plan (default), probe, play or replan."),
+    view: str | None = option(None, None, "With --prompt: image, text or both, as in eval."),
+    mode: str | None = option(None, None, "With --prompt: plan, moves, probe, play or replan."),
     salt: str = SALT,
 ) -> None:
     """Show a level as text or a picture, with its plan; or the full prompt."""
@@ -115,7 +118,9 @@ def _find(
 ) -> tuple["Board", "Level | LevelRecord | None"]:
     if suite is None:
         from babaisai.levels.lookup import find_board
+        from babaisai.play.log import refuse_log
 
+        refuse_log(level)
         return find_board(level, seed, index, salt)
     from babaisai.evaluation.preview import trial_level
     from babaisai.tasks.records import board_of
@@ -142,6 +147,8 @@ def _print_reference(level: "Level | LevelRecord") -> None:
     proven = "the only shortest plan" if level.unique else "a shortest plan, among others"
     if not level.minimal:
         proven = "it wins; a shorter plan is not ruled out"
+    if level.pushes:
+        proven = f"no win has fewer than its {level.pushes} pushes"
     print(f"Plan: {level.plan}")
     if level.moves:
         print(f"Moves: {level.moves}")
@@ -166,11 +173,13 @@ def solve(
     salt: str = SALT,
     as_json: bool = JSON,
 ) -> None:
-    """Find a shortest plan and its moves, or prove that there is none."""
+    """Find a shortest plan and its moves, or prove that there is none. Knots go by pushes."""
     from babaisai import plans
 
     board, drawn = _find(level, seed, index, suite, salt)
-    found = plans.solve(board, budget)
+    found = None if drawn and drawn.rung else plans.solve(board, budget)
+    if found is None or (found.verdict == "undecided" and not found.moves):
+        found = _by_pushes(board, budget) or found or plans.Solution("undecided", reason=_SPENT)
     plan = str(found.plan) if found.plan else None
     _print_result(as_json, verdict=found.verdict, plan=plan, moves=found.moves, reason=found.reason)
     if gif and not found.moves:
@@ -180,6 +189,19 @@ def solve(
 
         gif.parent.mkdir(parents=True, exist_ok=True)
         save_gif(board, found.moves, gif, tile_size, drawn.renaming if drawn else None)
+
+
+def _by_pushes(board: "Board", budget: int) -> "Solution | None":
+    """A knot is too deep for the search by plans, even when it is saved as a level file."""
+    from babaisai.levels.knots.search import MOST_POSITIONS, fits, shortest_win
+    from babaisai.plans import Solution, plan_of
+    from babaisai.plans.search.searcher import require_budget
+
+    require_budget(budget)
+    if not fits(board) or not (win := shortest_win(board, min(budget, MOST_POSITIONS))).moves:
+        return None
+    reason = f"No win has fewer than its {win.pushes} pushes. A shorter plan is not ruled out."
+    return Solution("solved", plan_of(board, win.moves), win.moves, reason)
 
 
 @app.command()

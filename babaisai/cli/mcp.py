@@ -23,7 +23,10 @@ Address = tuple[str, int] | None  # None for stdio
 _FREE_VIEWS = {None: "table", "text": "grid", "image": "picture", "both": "picture"}
 _SCORED_VIEWS = {None: "text", "grid": "text", "picture": "both"}
 _PATHS = ("out", "levels_from", "logs", "game")
-_SCORED = ("suite", "name", "out", "seeds", "levels", "max_turns", "rules", "move_to", "token")
+_SCORED = (
+    *("suite", "name", "out", "seeds", "levels", "trials"),
+    *("max_turns", "rules", "move_to", "token"),
+)
 
 
 def _count(text: str) -> int:
@@ -44,6 +47,7 @@ def mcp(
     levels: int | None = option(
         None, "N", "Scored: levels per family and seed.", "--levels", "--level-count", parser=_count
     ),
+    trials: int | None = option(None, "N", "Scored: the most levels of an adaptive test."),
     max_turns: int = option(30, "N", "Scored: the most calls that may act on a level."),
     rules: bool = switch("--rules", "Scored: show the active rules."),
     move_to: bool = switch("--move-to", "Scored: offer the tool move_to."),
@@ -107,6 +111,7 @@ def mcp(
         levels_from=levels_from,
         seeds=seeds,
         levels=levels,
+        trials=trials,
         generations=1,
         max_turns=max_turns,
         salt=salt,

@@ -31,12 +31,13 @@ def play(
         raise UserError("--gif animates a logged game. Add --replay LOG.")
 
     from babaisai.play.catalogue import Catalogue
-    from babaisai.play.log import log_folder
+    from babaisai.play.log import log_folder, refuse_log
     from babaisai.play.open_games import OpenGames
     from babaisai.play.servers.local_server import LocalServer, usual_port
     from babaisai.play.servers.pages import open_in_browser
     from babaisai.play.servers.play_page import play_app
 
+    refuse_log(level or "")
     catalogue = Catalogue(levels_from, salt)
     start = f"#{quote(catalogue.admit(level), safe=':/')}" if level else ""
     folder = log_folder(logs)

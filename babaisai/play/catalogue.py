@@ -13,7 +13,7 @@ from babaisai.files import PathLike
 from babaisai.game import Board, LevelFile, load_board, load_levels
 from babaisai.levels import families, generate
 from babaisai.levels.lookup import tutorial
-from babaisai.levels.names import parse_level_name
+from babaisai.levels.names import FAMILY_FILE, parse_level_name
 
 Group = Literal["file", "tutorial", "family", "live"]
 MAX_SEED = 10**18 - 1
@@ -47,6 +47,7 @@ class Catalogue:
     def __init__(self, folder: PathLike | None = None, salt: str = "") -> None:
         self._salt = salt
         self._files: dict[str, tuple[Group, LevelFile]] = {}
+        self._families = {name: name for name in families()}  # one from a file has its path
         if folder is not None:
             self._add("file", load_levels(folder))
         self._add("tutorial", tutorial())
@@ -58,6 +59,9 @@ class Catalogue:
 
     def admit(self, level: str) -> str:
         """The name of a level given on the command line, where it may also be a file's path."""
+        if level not in self._files and FAMILY_FILE.fullmatch(path := parse_level_name(level)[0]):
+            self._families = {Path(path).name: path, **self._families}
+            return self.open(Path(path).name + level.strip().removeprefix(path)).name
         if level not in self._files and os.path.isfile(level.partition("#")[0]):  # noqa: PTH113
             name = Path(level).name
             self._files = {name: ("file", LevelFile(name, name, load_board(level))), **self._files}
@@ -75,7 +79,7 @@ class Catalogue:
             Listing(name, group, "" if level.title == name else level.title, level.problem)
             for name, (group, level) in self._files.items()
         ]
-        return files + [Listing(name, "family") for name in families()]
+        return files + [Listing(name, "family") for name in self._families]
 
     def open(self, name: str, seed: int | None = None) -> Puzzle:
         """A file's level, or a family's: `FAMILY:SEED`, or `FAMILY` with `seed` (default 0)."""
@@ -87,11 +91,11 @@ class Catalogue:
             return Puzzle(name, level.title, level.board)
 
         family, seed = parse_level_name(name[:200], seed)
-        if family not in families():
-            raise unknown("level", name, [*self._files, *families()])
+        if family not in self._families:
+            raise unknown("level", name, [*self._files, *self._families])
         if not 0 <= seed <= MAX_SEED:
             raise UserError("The seed must be a whole number from 0 up, of at most 18 digits.")
-        drawn = generate(family, seed, salt=self._salt)
+        drawn = generate(self._families[family], seed, salt=self._salt)
         return Puzzle(f"{family}:{seed}", f"{family}, seed {seed}", drawn.board, drawn.renaming)
 
 

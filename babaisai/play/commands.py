@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from babaisai.errors import UserError
 from babaisai.game.board import MOVES
 
-MAX_COMMANDS = 5_000
+MAX_COMMANDS = 10_000
 
 _NAMES = {
     "up": "u",

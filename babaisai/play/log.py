@@ -6,6 +6,7 @@ import secrets
 import tempfile
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -119,6 +120,14 @@ class _Call(BaseModel):
 
 
 Calls = Iterator[tuple[str, _Call]]  # each with its place in the file
+
+
+def refuse_log(level: str) -> None:
+    """A log that is named as a level would be read as a damaged file of knots."""
+    if level.lower().endswith(".jsonl") and Path(level).is_file():
+        with Path(level).open("rb") as file, suppress(ValidationError):
+            _Header.model_validate_json(file.readline(MAX_LOG_BYTES))
+            raise UserError(f"{level} is a game log. Run: babaisai play --replay {level}")
 
 
 def replay(path: PathLike) -> tuple[Puzzle, Game]:

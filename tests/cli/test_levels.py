@@ -11,6 +11,11 @@ from typer.testing import CliRunner
 import babaisai
 from babaisai import families, generate, load_board, render
 from babaisai.cli import app
+from babaisai.errors import UserError
+from babaisai.play.catalogue import Catalogue
+from babaisai.play.open_games import OpenGames
+from babaisai.views import as_text
+from tests.knots import TOP_RUNG, mined_file
 from tests.running import Recorder, run
 
 LEVEL = generate("two_room-make_you", 3)
@@ -57,7 +62,7 @@ def test_the_board_of_any_trial_can_be_named(out):
         assert printed("show", *place).startswith(f"{trial.board}\n\n")
         assert "Verdict: valid" in printed("check", *place, trial.reference)
     assert f"Plan: {trial.reference}" in printed("solve", *place)
-    grid = trial.board.partition("\n")[2]
+    grid = as_text(babaisai.parse_board(trial.board))
     assert grid in printed("show", *place, "--prompt", "--view", "text")
 
 
@@ -65,6 +70,34 @@ def test_a_ladder_level_shows_its_choices_and_a_check_its_misstep():
     assert "Choice at step 2 (scarce): make[tree is box]" in printed("show", "ladder-4")
     checked = printed("check", "ladder-4", "make[star is box], make[fence is box], goto[keke]")
     assert "Misstep: Step 1, make[star is box], can be done, but then no win" in checked
+
+
+def test_the_longest_knot_is_shown_and_solved_by_pushes():
+    knot = generate(TOP_RUNG)
+    assert f"no win has fewer than its {knot.pushes} pushes" in printed("show", TOP_RUNG)
+    solved = json.loads(printed("solve", TOP_RUNG, "--json"))
+    assert solved["verdict"] == "solved" and f"its {knot.pushes} pushes" in solved["reason"]
+    assert knot.board.play(solved["moves"]).won
+    assert "Verdict: undecided" in printed("solve", TOP_RUNG, "--budget", 3)
+
+
+def test_a_knots_prompt_has_the_defaults_of_knots():
+    prompt = printed("show", "knot-8:1", "--prompt")
+    assert f"first {4 * len(generate('knot-8', 1).moves)} moves" in prompt and "![" not in prompt
+
+
+def test_a_mined_file_is_played_and_its_log_is_not_taken_for_one(tmp_path):
+    mined, catalogue = mined_file(tmp_path), Catalogue()
+    games, knot = OpenGames(catalogue, tmp_path), generate(f"{mined}:knot-8", 2)
+    assert catalogue.admit(str(mined)) == "mined.jsonl:0"
+    games.enter("me", name := catalogue.admit(f"{mined}:knot-8:2"))
+    with games.use("me") as logged:
+        logged.execute(knot.moves)
+    (log,) = set(tmp_path.glob("*.jsonl")) - {mined}
+    assert f"{name}: won" in printed("play", "--replay", log)
+    for command in ("show", "solve", "play"):
+        with pytest.raises(UserError, match=r"is a game log.*play --replay"):
+            printed(command, log)
 
 
 def test_a_verdict_is_printed_in_any_encoding(cli):

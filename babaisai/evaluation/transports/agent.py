@@ -113,13 +113,15 @@ class Agent(Player):
         if is_new := in_full and self._lesson != self.known:
             self.known = self._lesson
         rules = shown_rules(episode.board, question.wording.renaming)
+        board = question.wording.grid(episode.board)
+        shows_rules = self._shows_rules or (board and question.wording.has_full_rules)  # as eval
         return State(
             level=f"{self._number} of {self.job.progress.total}",
             won=episode.game.won,
             turn=episode.game.turns,
             calls_left=0 if episode.done else question.wording.settings.max_turns - episode.turns,
-            rules=rules if self._shows_rules else None,
-            board=question.wording.grid(episode.board),
+            rules=rules if shows_rules else None,
+            board=board,
             instructions=self._lesson.text if is_new else None,
             message=" ".join(filter(None, [*notes, *news])),
         )

@@ -24,11 +24,13 @@ from babaisai import report
 from babaisai.cli import app
 from babaisai.errors import UserError
 from babaisai.evaluation.transports import agent_server
+from babaisai.levels.knots.search import shortest_win
 from babaisai.play.servers.local_server import LocalServer
 from babaisai.report.page.browser import browser_data
 from babaisai.report.summary import summarise
 from babaisai.runs.journal import Journal
 from babaisai.runs.run import load_runs
+from babaisai.views import read_text_view
 from tests.evaluation.transports import agent_script
 from tests.evaluation.transports.agent_script import CALLS, client_for, play, script, solution
 from tests.play.servers.clients import connected
@@ -318,3 +320,38 @@ def test_the_tool_calling_recipe_runs_as_written(tmp_path):
     (row,) = report.ranking(babaisai.load_results(tmp_path / "runs")).to_dict("records")
     assert row["label"] == "openai/NAME (play, text view, MCP)"
     assert (row["score"], row["trials"], row["partial"]) == (100, 3, False)
+
+
+def win_knots(player, most_pushes):
+    """Give up on the longer ones. Returns the name of each level."""
+    names = []
+    while not (state := player("next_level"))["finished"]:
+        names.append(state["level"])
+        board = read_text_view(state["board"])
+        assert state["rules"] == list(map(str, board.rules))
+        if (win := shortest_win(board)).pushes <= most_pushes:
+            assert player("execute_commands", commands=win.moves)["won"]
+    return names
+
+
+def test_an_agent_on_knots_gets_the_full_rules_and_those_in_force(out):
+    with agent("--suite", "knot-16", "--levels", 2, "--out", out) as player:
+        rules = player.result("game_rules").content[0].text
+        assert win_knots(player, 100) == ["1 of 2", "2 of 2"]
+        assert "Active rules: " in player.results[1].content[-1].text
+    model = Recorder("Moves: quit")
+    babaisai.evaluate(model, "knot-16", levels=1, out=out.with_name("model"), quiet=True)
+    game = model.requests[0][0].text.partition("Your task")[0]
+    assert "five steps" in game and rules.startswith(game) and "execute_commands" in rules
+    assert babaisai.load_results(out).won.tolist() == [True, True]
+
+
+def test_an_agent_takes_the_adaptive_test(out):
+    suite = out.with_name("short.toml")
+    suite.write_text('tests = ["knot-4", "knot-8", "knot-16"]\nadaptive = true', encoding="utf-8")
+    with agent("--suite", suite, "--out", out, "--trials", 12) as player:
+        names = win_knots(player, 10)
+    trials = babaisai.load_results(out)
+    assert [name.split()[0] for name in names] == [str(n + 1) for n in range(len(trials))]
+    assert trials.won.tolist() == (trials.depth < 16).tolist()
+    assert 8 < report.horizons(trials).horizon[0] < 16

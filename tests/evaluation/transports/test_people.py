@@ -8,6 +8,7 @@ import pytest
 
 from babaisai import load_results
 from babaisai.game import parse_board
+from babaisai.levels.knots.search import shortest_win
 from babaisai.models import AnswerForm, Message, Picture
 from babaisai.plans import solve
 from babaisai.play import HumanModel
@@ -239,3 +240,32 @@ def test_a_trial_is_answered_by_keyboard_alone_and_focus_stays_put(page, out):
         photograph(page, "trial-keyboard")
         submit(page, lambda: page.keyboard.press("Enter"))
     assert load_results(out).exact.tolist() == [True]
+
+
+def knot_on(page):
+    table = page.locator("#question table").last
+    rows = [row.locator("td").all_inner_texts() for row in table.locator("tr").all()[1:]]
+    numbers = [*range(1, len(rows[0]) + 1), *range(1, len(rows) + 1)]
+    assert table.locator("th").all_inner_texts() == ["", *map(str, numbers)]
+    return parse_board("\n".join(map(" ".join, rows)))
+
+
+@pytest.mark.parametrize(
+    ("mode", "commands"),
+    [("moves", ["idle", "quit"]), ("play", ["idle", "undo", "restart", "quit"])],
+)
+def test_a_knot_is_a_numbered_table_and_only_allowed_commands_are_offered(
+    page, out, mode, commands
+):
+    with hosting(out, suite="knot-8", levels=2, mode=mode) as (url,):
+        page.goto(url)
+        sees(page, "#question", "Rules in force")
+        assert page.locator("#choices button").all_inner_texts()[4:] == commands
+        for move in shortest_win(knot_on(page)).moves:
+            page.keyboard.press(ARROWS[move])
+        submit(page)
+        click_words(page, ["quit"])
+        photograph(page, f"knot-{mode}")
+        submit(page)
+        sees(page, "#status", "The run has ended")
+    assert sorted(load_results(out).won) == [False, True]

@@ -6,7 +6,7 @@ import re
 import httpx2
 import pytest
 
-from babaisai import UserError, evaluate, load_results, report
+from babaisai import UserError, evaluate, generate, load_results, report
 from babaisai.report.tables.gaps import compare_folders
 from tests.play.servers.browsing import board_on, click_words, photograph, right_words, sees, submit
 from tests.play.servers.hosting import hosting
@@ -150,3 +150,13 @@ def test_a_dry_run_counts_each_level_once_for_a_person(out, capsys):
     evaluate("human", "figure6", participants=2, out=out, dry_run=True)
     printed = capsys.readouterr().out
     assert "for 15 trials" in printed and "75" not in printed and not out.exists()
+
+
+def test_a_study_takes_a_rung_of_knots_but_not_the_adaptive_test(out):
+    with pytest.raises(UserError, match=r"adaptive.*knot-8"):
+        evaluate("human", "knots", participants=2, out=out, port=0)
+    assert not out.exists()
+    with hosting(out, suite="knot-8", levels=1, participants=1) as (link,):
+        assert answer(link, PRACTICE["play"])["news"].startswith("That was right")
+        assert answer(link, f"Moves: {generate('knot-8').moves}")["finished"]
+    assert load_results(out).won.tolist() == [True]

@@ -61,12 +61,12 @@ def test_each_tool_plays_the_open_level(game, player, logs):
     assert "Only the game's owner" in player.refusal("enter_level", level="make_win:3")
     assert "only one" in player.refusal("get_game_state", game="second")
     state = player("enter_level", level="yard")
-    assert (state["board"], state["turn"], state["won"]) == (YARD, 0, False)
+    assert (state["board"], state["turn"], state["won"]) == (after(""), 0, False)
     assert state["rules"] == ["baba is you", "flag is win", "rock is push"]
     assert player("execute_commands", commands="right,right,down")["board"] == after("rrd")
     assert player("undo_multiple", n=2)["board"] == after("r")
     assert "positive" in player.refusal("undo_multiple", n=-1)
-    assert player("restart_level")["board"] == YARD
+    assert player("restart_level")["board"] == after("")
     assert player("undo_multiple", n=5)["turn"] == 0
     picture = player.result("get_game_state", view="picture").content[0]
     assert base64.b64decode(picture.data).startswith(b"\x89PNG")
@@ -126,7 +126,7 @@ def test_there_is_no_board_in_a_menu_or_on_a_map_of_no_stated_type(game, games):
 def test_a_board_that_was_emptied_is_shown_and_can_be_undone(game, games):
     game.play = lambda board, move: replace(board, pieces=())
     assert play(games, "r").board.pieces == ()
-    assert as_text(play(games, "undo").board) == YARD
+    assert as_text(play(games, "undo").board) == after("")
 
 
 def test_commands_for_a_board_that_the_owner_has_changed_are_refused(game, player, logs):
@@ -140,7 +140,7 @@ def test_commands_for_a_board_that_the_owner_has_changed_are_refused(game, playe
     assert (state["turn"], "someone else" in state["message"]) == (3, True)
     assert player("execute_commands", commands="r,undo,undo,u")["board"] == after("rdu")
     game.undo()
-    assert player("restart_level")["board"] == YARD
+    assert player("restart_level")["board"] == after("")
     assert replayed(logs) == [("", False), ("r", False), ("u", False)]
 
 
@@ -259,7 +259,7 @@ def test_a_fault_in_the_games_lua_is_reported_and_the_mod_goes_on(game, games):
     game.lua.execute(b'function command() error("a broken\\nmod") end')
     with pytest.raises(UserError, match=r"Lua failed: .*a broken mod"):
         play(games, "r")
-    assert (play(games).turn, as_text(play(games).board)) == (0, YARD)
+    assert (play(games).turn, as_text(play(games).board)) == (0, after(""))
 
 
 def test_an_undo_that_the_game_ignores_is_an_error(game, games):
@@ -285,7 +285,8 @@ def test_words_that_we_lack_are_shown_and_logged_but_not_vouched_for(
     game.play = lambda board, move: board.play(move * 2)
     game.show()
     state = player("execute_commands", commands="r")
-    assert state["board"] == after("rr").replace("YOU . . .", f"YOU . ZOOM {later.upper()}")
+    cells = after("rr").split()
+    assert state["board"].split() == [*cells[:4], "ZOOM", later.upper(), *cells[6:]]
     assert "ZOOM, so the listed rules may be wrong" in state["message"]
     assert "cannot explain" in player.result("game_rules", topic="zoom").content[0].text
     assert "Cannot plan a walk" in player.refusal("move_to", x=1, y=5)

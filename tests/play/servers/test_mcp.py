@@ -235,3 +235,10 @@ def test_a_salt_gives_private_levels_also_through_a_printed_configuration(cli, t
     salted, public = (generate("make_win", 3, salt=s).board for s in ("a made-up salt", ""))
     assert shown == as_text(salted, "grid") != as_text(public, "grid")
     assert "salt" in printed.stderr
+
+
+def test_a_knot_is_listed_and_won(player):
+    assert {"name": "knot-8", "group": "family"} in player("list_levels", contains="knot")["levels"]
+    knot, state = generate("knot-8", 3), player("enter_level", level="knot-8:3", view="grid")
+    assert read_text_view(state["board"]) == knot.board and "only" not in state["message"]
+    assert player("execute_commands", commands=knot.moves)["won"]

@@ -8,6 +8,7 @@ from babaisai.play.log import replay
 from babaisai.play.open_games import OpenGames
 from babaisai.play.servers.local_server import LocalServer
 from babaisai.play.servers.play_page import play_app
+from tests.knots import mined_file
 from tests.play.servers.browsing import ARROWS, PHONES, is_in_view, photograph, sees
 
 
@@ -150,3 +151,16 @@ def test_a_level_is_picked_and_won_by_keyboard_alone(page, url):
         page.keyboard.press(key)
     sees(page, "#status", "You win!")
     photograph(page, "level-keyboard")
+
+
+def test_a_mined_knot_is_played_and_the_next_one_opens(page, serving, tmp_path):
+    level = f"{mined_file(tmp_path).name}:knot-8"
+    with serving("play", f"{level}:1", "--port", 0, "--no-browser", cwd=tmp_path) as (url, _):
+        page.goto(url)
+        sees(page, "#reading", "downwards")
+        photograph(page, "knot")
+        for move in generate("knot-8", 1).moves:
+            page.keyboard.press(ARROWS[move])
+        sees(page, "#status", "You win")
+        page.keyboard.press("n")
+        page.wait_for_url(f"**#{level}:2")

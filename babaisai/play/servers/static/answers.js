@@ -38,7 +38,8 @@ function plan(text, vocabulary) {
 }
 
 function moves(text) {
-  return { next: ["moves", "commands"], add: (word) => listed(text, "Moves:", word) };
+  const next = /\bnone\W*$/i.test(text) ? [] : ["moves", "commands", ...(text.trim() ? [] : ["unwinnable"])];
+  return { next, add: (word) => listed(text, "Moves:", word) };
 }
 
 // An item that is being put together ends in "…".
@@ -92,7 +93,7 @@ export const KINDS = {
   },
   moves: {
     hint: "Click the moves, press the arrow keys, or type. They are played when you submit.",
-    groups: ["moves", "commands"],
+    groups: ["moves", "commands", "unwinnable"],
     read: moves,
   },
   objects: {
@@ -110,9 +111,15 @@ export const KINDS = {
   text: { hint: "Type your reply.", groups: [], read: typed },
 };
 
-export const FIXED_WORDS = {
-  steps: ["break", "make", "goto"],
-  add: ["object", "rule"],
-  moves: ["left", "up", "down", "right"],
-  commands: ["idle", "undo", "restart", "quit"],
-};
+// The words that are offered, by group. Where one reply has all the moves, none can be taken back.
+export function wordsFor(question) {
+  const words = {
+    steps: ["break", "make", "goto"],
+    add: ["object", "rule"],
+    moves: ["left", "up", "down", "right"],
+    commands: ["idle", "undo", "restart", "quit"],
+    ...question,
+  };
+  if (question.kind !== "moves") return words;
+  return { ...words, ...(question.stepwise === false ? { commands: ["idle", "quit"] } : { unwinnable: [] }) };
+}

@@ -1,6 +1,6 @@
 // The page of `eval --model human`: show a model's messages, and send back the person's reply.
 
-import { FIXED_WORDS, KINDS, takeBack } from "./answers.js";
+import { KINDS, takeBack, wordsFor } from "./answers.js";
 import { $, OFFLINE, call, element, say, store } from "./dom.js";
 import { cellAt, message } from "./messages.js";
 
@@ -52,7 +52,7 @@ function pose(latest) {
 
   const { hint, stepwiseHint, groups } = KINDS[latest.kind];
   $("hint").textContent = (latest.stepwise && stepwiseHint) || hint;
-  const words = { ...FIXED_WORDS, ...latest };
+  const words = wordsFor(latest);
   const button = (word) => element("button", { onclick: ifEnabled(() => write(reading().add(word))) }, word);
   const group = (name) => element("fieldset", { name }, element("legend", {}, name), ...words[name].map(button));
   const hadFocus = $("choices").contains(document.activeElement);

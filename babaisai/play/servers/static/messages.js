@@ -31,10 +31,17 @@ function enlarge({ target }) {
   target.style.setProperty("--ratio", target.naturalWidth / target.naturalHeight);
 }
 
+// A board whose first line has an empty corner has numbers for its columns and rows.
+function row(cells, table) {
+  const isNumbered = (table.rows[0]?.cells[0].textContent ?? cells[0]) === "";
+  const tag = (column) => (isNumbered && !(column && table.rows.length) ? "th" : "td");
+  return element("tr", {}, ...cells.map((cell, column) => element(tag(column), {}, cell)));
+}
+
 // Boards given as text keep their words, but have their columns lined up.
 function paragraphs(text) {
   const piece = /^(\.|#|([A-Z\d_-]+|[a-z\d_-]+)(:[a-z]+)?(@[udlr])?)$/;
-  const isRow = (line) => line.includes(" ") && line.split(/[ +]/).every((token) => piece.test(token));
+  const isRow = (line) => line.includes(" ") && line.trim().split(/ +|\+/).every((token) => piece.test(token));
   const nodes = [];
   for (const line of text.trim().split("\n")) {
     if (line === "```") continue;
@@ -43,7 +50,7 @@ function paragraphs(text) {
       continue;
     }
     if (nodes.at(-1)?.tagName !== "TABLE") nodes.push(element("table"));
-    nodes.at(-1).append(element("tr", {}, ...line.split(" ").map((cell) => element("td", {}, cell))));
+    nodes.at(-1).append(row(line.split(/ +/), nodes.at(-1)));
   }
   return nodes;
 }
