@@ -220,8 +220,11 @@ def check(
     from babaisai.plans.search.checker import as_plan
     from babaisai.plans.search.missteps import first_misstep
 
-    board, given = _find(level, seed, index, suite, salt)[0], as_plan(" ".join(plan))
-    result = plans.check(board, given, budget)
+    (board, drawn), given = _find(level, seed, index, suite, salt), as_plan(" ".join(plan))
+    if drawn and drawn.rung and str(given) == str(drawn.plan):  # which may be too deep to search
+        result = plans.Check("valid", drawn.moves, "These moves carry out the plan and win.")
+    else:
+        result = plans.check(board, given, budget)
     misstep = first_misstep(board, given) if result.verdict == "invalid" else None
     fields = {name: getattr(result, name) for name in ("verdict", "kind", "moves", "reason")}
     _print_result(as_json, **fields, misstep=misstep and misstep.describe(given))

@@ -79,6 +79,7 @@ def test_the_longest_knot_is_shown_and_solved_by_pushes():
     assert solved["verdict"] == "solved" and f"its {knot.pushes} pushes" in solved["reason"]
     assert knot.board.play(solved["moves"]).won
     assert "Verdict: undecided" in printed("solve", TOP_RUNG, "--budget", 3)
+    assert f"valid\nMoves: {knot.moves}" in printed("check", TOP_RUNG, knot.plan, "--budget", 3)
 
 
 def test_a_knots_prompt_has_the_defaults_of_knots():
