@@ -89,11 +89,14 @@ class Experiment:
             return self.settings.out
         asked = self.task.settings
         of_knots = bool(self.task.suites[0].knots)
-        usual = _completed(TaskSettings(mode=asked.mode), None, of_knots)
+        plain = _completed(TaskSettings(), None, of_knots)
+        usual = _completed(TaskSettings(mode=asked.mode, view=asked.view), None, of_knots)
         labels = ["knots"] if of_knots else []
-        if asked.mode != _completed(TaskSettings(), None, of_knots).mode:
+        if asked.mode != plain.mode:
             labels.append(asked.mode)
-        for name in ("view", "shots", "tile_size", "max_turns", "history"):
+        if asked.view != plain.view:
+            labels.append(f"view-{asked.view}")
+        for name in ("shots", "tile_size", "max_turns", "history"):
             if getattr(asked, name) not in (getattr(usual, name), None):
                 labels.append(f"{name.replace('_', '-')}-{getattr(asked, name)}")
         if usual.study and asked.shots and not asked.study:

@@ -12,10 +12,9 @@ from babaisai import UserError, evaluate, load_results
 from babaisai.evaluation import rounds
 from babaisai.evaluation.experiment import Experiment
 from babaisai.levels import load_family
-from babaisai.levels.knots.search import shortest_win
 from babaisai.models import Price
 from babaisai.runs.run import load_runs
-from babaisai.views import read_text_view
+from babaisai.views.text import numbered_grid
 from tests.evaluation.transports.test_files import replies_to, saved
 from tests.models.loopback import Answer, Fault
 from tests.running import Recorder, stored
@@ -30,14 +29,19 @@ def ask(out, model="openai/test", suite="knots", **flags):
 
 
 @cache
-def _answer(grid, most):
-    win = shortest_win(read_text_view(grid), 20_000)
-    return f"Moves: {win.moves}" if win.moves and win.pushes <= most else "Moves: none"
+def _short_knots():
+    knots = (knot for rung in (4, 6, 8, 12) for knot in load_family(f"knot-{rung}").source.knots)
+    return {numbered_grid(knot.board): knot for knot in knots}
 
 
 def player(most=10):
-    """It wins the knots of up to so many pushes."""
-    return lambda request: _answer(request.messages[-1].text.split("```")[-2], most)
+    """It knows the knots of up to so many pushes by heart."""
+
+    def reply(request):
+        knot = _short_knots().get(request.messages[-1].text.split("```")[-2].strip("\n"))
+        return f"Moves: {knot.moves if knot and knot.pushes <= most else 'none'}"
+
+    return reply
 
 
 def asked(trials):
@@ -69,7 +73,8 @@ def test_the_test_is_the_same_live_in_batches_and_by_files(batches, out, tmp_pat
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_killed_test_goes_on_as_if_it_had_not_been(server, out, launcher):
     server.reply = player()
-    whole, kills = ask(out / "whole"), [TRIALS + n for n in (5, 14, 24)]
+    whole, kills = ask(out / "whole"), [TRIALS + n for n in ((5, 14, 24) if FULL else (14,))]
+    killed = len(kills)
 
     def reply(request):
         if kills and len(server.requests) >= kills[0]:
@@ -83,9 +88,9 @@ def test_a_killed_test_goes_on_as_if_it_had_not_been(server, out, launcher):
         child = launcher.start(flags | {"suite": "knots", "trials": TRIALS, "concurrency": 1})
         statuses.append(launcher.wait())
         assert load_results(out / "killed").partial.all() == bool(statuses[-1])
-    assert statuses == [signal.SIGKILL] * 3 + [0]
+    assert statuses == [signal.SIGKILL] * killed + [0]
     assert asked(load_results(out / "killed")) == asked(whole)
-    assert len(server.requests) == 2 * TRIALS + 3
+    assert len(server.requests) == 2 * TRIALS + killed
 
 
 def test_a_failed_request_is_no_loss_and_holds_up_the_next_round(server, out, capsys):
@@ -190,6 +195,8 @@ def test_a_rung_has_all_its_knots_by_default_and_a_folder_of_its_own():
     experiment = Experiment.from_flags(suite="knot-8", salt="")
     assert experiment.task.trials == len(load_family("knot-8").source)
     assert experiment.folder.as_posix() == "runs/knots"
+    pictured = Experiment.from_flags(suite="knots", view="image", mode="play", salt="")
+    assert pictured.folder.name == "knots_play_view-image"
 
 
 def test_a_run_of_knots_is_a_frozen_suite_of_those_that_it_was_asked(server, out):
@@ -208,10 +215,10 @@ def test_a_run_of_knots_is_a_frozen_suite_of_those_that_it_was_asked(server, out
 
 def test_a_salt_does_not_make_the_public_knots_private(out):
     with pytest.warns(UserWarning, match="only disguises"):
-        salted = ask(out, "baseline/solver", "knot-4", levels=2, salt="a secret")
+        salted = ask(out, "baseline/solver", "knot-4", levels=2, view="image", salt="a secret")
     assert salted.won.all() and not salted.private.any()
     with pytest.raises(UserError, match="made with a salt"):
-        ask(out, "baseline/solver", "knot-4", levels=2)
+        ask(out, "baseline/solver", "knot-4", levels=2, view="image")
 
 
 @pytest.mark.parametrize(

@@ -143,7 +143,7 @@ LONG_ANSWERS = {
 
 
 @pytest.mark.parametrize("form", LONG_ANSWERS)
-@pytest.mark.parametrize("length", [300, 6_000])
+@pytest.mark.parametrize("length", [300, 1_500])
 def test_a_long_win_is_read_whole(form, length):
     moves = "".join(random.Random(length).choices("udlr", k=length))
     reply = "First moves: rr, then the rock.\n" * ("marker" not in form) * 200

@@ -7,6 +7,7 @@ import pytest
 from babaisai import Reply, evaluate
 from babaisai.tasks.modes.registry import MODES
 from tests.running import Recorder, run
+from tests.support import FULL
 from tests.tasks.modes.drawn import level, score
 from tests.tasks.modes.test_interactive import CORRIDOR, play
 
@@ -50,7 +51,7 @@ def test_a_reply_that_was_cut_off_does_not_win():
     assert score(TRAP, "Moves: drudll", "won", "moves", "truncated").outcome == "truncated"
 
 
-@pytest.mark.parametrize("view", ["text", "image"])
+@pytest.mark.parametrize("view", ["text", "image"] if FULL else ["text"])
 def test_the_solver_gets_twins_renamed_words_and_impossible_boards_right(out, view):
     suites = ["twins", "renamed", "impossible", "composition"]
     trials = run(out, "baseline/solver", suite=suites, mode="moves", view=view, generations=1)
