@@ -30,6 +30,7 @@ nav:
   - Home: index.md
   - tutorial.md
   - How-to guides:
+      - how-to/knots.md
       - how-to/evaluation.md
       - how-to/models.md
       - how-to/cost.md
@@ -59,6 +60,8 @@ nav:
       - reference/words.md
       - reference/speed.md
   - Explanation:
+      - explanation/knots.md
+      - explanation/adaptive.md
       - explanation/paper.md
       - explanation/ladder.md
       - explanation/frontier.md

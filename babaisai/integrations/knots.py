@@ -1,17 +1,9 @@
 """Knots for trainers: a mined file is theirs to train on, and the bank is the test set."""
 
-from babaisai.files import PathLike
-from babaisai.levels.family import families_in, load_family
+from babaisai.levels.family import load_family
 from babaisai.levels.knots.bank import Bank
 
 MINE_SOME = "For knots to train on, run: babaisai mine --pushes 8 --count 1000 --out FILE.jsonl"
-
-
-def expanded(family: PathLike) -> list[str]:
-    """A mined file stands for all of its rungs."""
-    if str(family).lower().endswith(".jsonl"):
-        return [f"{family}:{name}" for name in families_in(family)]
-    return [str(family)]
 
 
 def knots_of(family: str) -> Bank | None:

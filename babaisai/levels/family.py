@@ -1,5 +1,6 @@
 """Load a family by name from `envs/`, or from a user's own file."""
 
+import fnmatch
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,11 +11,18 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml
 from babaisai.levels.family_file import RenamedFile
 from babaisai.levels.frontier.cave_levels import CaveFile, Caves
-from babaisai.levels.knots.bank import MAX_BYTES, Bank, banks_in
+from babaisai.levels.knots.bank import Bank, banks_in
 from babaisai.levels.ladder.rungs import Ladder, LadderFile
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import MOVES_ALLOWED, STEP_LIMIT
-from babaisai.levels.names import FAMILY_FILE, check_version, shipped_files, shipped_name, versioned
+from babaisai.levels.names import (
+    EVERY_RUNG,
+    FAMILY_FILE,
+    check_name,
+    shipped_files,
+    shipped_name,
+    versioned,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +57,19 @@ def families_in(path: PathLike) -> dict[str, Family]:
     return _rungs_in(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
 
 
+def expanded(family: PathLike) -> list[str]:
+    """`knot-*` stands for the rungs of the bank, and a mined file for its own."""
+    if family == EVERY_RUNG:
+        return fnmatch.filter(shipped_files(), EVERY_RUNG)
+    if str(family).lower().endswith(".jsonl"):
+        return [f"{family}:{name}" for name in families_in(family)]
+    return [str(family)]
+
+
 @cache
 def _shipped(name: str) -> Family:
     if name not in shipped_files():
-        check_version(name)
+        check_name(name)
         raise unknown("family", name, shipped_files())
     return families_in(shipped_files()[name])[name]
 
@@ -69,7 +86,7 @@ def _families_in(path: Path, text: str) -> dict[str, Family]:
 @lru_cache(maxsize=32)
 def _rungs_in(path: Path, status: object) -> dict[str, Family]:
     families = {}
-    for bank in banks_in(path, read_text(path, MAX_BYTES)):
+    for bank in banks_in(path):
         name, boards = f"knot-{bank.rung}", [knot.board for knot in bank.knots]
         about = f"A mined board whose shortest win has about {bank.rung} pushes."
         side = max(max(board.width, board.height) for board in boards)

@@ -1,5 +1,6 @@
 """The names of families and levels. Gymnasium needs them at import, so this stays light."""
 
+import fnmatch
 import re
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,8 @@ from babaisai.files import read_shipped_toml, shipped
 FAMILY_FILE = re.compile(
     r"(?P<path>.*\.(?:toml|jsonl))(?::(?P<name>[^/\\]*))?", re.IGNORECASE | re.DOTALL
 )
+
+EVERY_RUNG = "knot-*"
 
 _SEEDED = re.compile(r"(?P<family>.+)[:/ ](?P<seed>\d{1,18})")
 
@@ -26,7 +29,7 @@ def paper_families() -> list[str]:
 
 @cache
 def shipped_files() -> dict[str, Path]:
-    rungs = shipped("envs", "families", "knots").glob("knot-*.jsonl")
+    rungs = shipped("envs", "families", "knots").glob(f"{EVERY_RUNG}.jsonl")
     return {
         name: path
         for group in ("paper", "shuffled", "frontier", "ladder")
@@ -46,8 +49,11 @@ def shipped_name(name: str) -> str | None:
     return name if name in shipped_files() else None
 
 
-def check_version(name: str) -> None:
-    """Refuse FAMILY@N if we ship that family, but not its version N."""
+def check_name(name: str) -> None:
+    """Refuse a rung that the bank lacks, and a version of a family that we do not ship."""
+    if re.fullmatch(r"knots?-\d{1,9}", name) and not shipped_name(name):
+        rungs = ", ".join(fnmatch.filter(shipped_files(), EVERY_RUNG))
+        raise UserError(f"There is no {name}. Choose from {rungs}, or use `babaisai mine`.")
     family, _, version = name.removeprefix("env/").partition("@")
     if family in shipped_files() and version.isdecimal() and not shipped_name(name):
         raise UserError(
@@ -63,7 +69,7 @@ def parse_level_name(name: str, seed: int | None = None) -> tuple[str, int]:
         if seed not in (None, int(seeded["seed"])):
             raise UserError(f"The seed is given as both {seeded['seed']} and {seed}. Give it once.")
         family, seed = seeded["family"], int(seeded["seed"])
-    check_version(family)
+    check_name(family)
     return shipped_name(family) or family, seed or 0
 
 

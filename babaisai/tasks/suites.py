@@ -1,8 +1,6 @@
 """Suites: which families give the examples, which give the tests, and what counts as right."""
 
-import fnmatch
 import os
-import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,17 +14,16 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, shipped
 from babaisai.levels import families, load_family
-from babaisai.levels.family import families_in
+from babaisai.levels.family import expanded
 from babaisai.levels.knots.bank import Bank
 from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout
-from babaisai.levels.names import FAMILY_FILE, check_version, shipped_name
+from babaisai.levels.names import EVERY_RUNG, FAMILY_FILE, check_name, shipped_name
 from babaisai.tasks.records import LevelRecord
 
 MAX_NESTING = 100  # files that include one another
 OPTIONS = ("same_objects", "allow_none", "explain_all")  # as a run folder lists them
 _NEEDS_BOTH = "a suite needs both examples and tests, or else rotate, or include"
-_EVERY_RUNG = "knot-*"
 
 
 class Size(NamedTuple):
@@ -171,8 +168,8 @@ class _Loader:
     def load(self, name: str, folder: Path) -> tuple[Suite, ...]:
         if own := FAMILY_FILE.fullmatch(name):
             path = folder / own["path"]
-            if _is_mined(path):
-                tests = _expanded(str(folder / name))
+            if path.suffix.lower() == ".jsonl":
+                tests = tuple(expanded(folder / name))
                 return (_of_knots(Suite(path.name, f"The knots of {path.name}.", (), tests)),)
             if own["name"] or {"board", "kind"} & parse_toml(read_text(path), path).keys():
                 return (_of_one_family(str(folder / name)),)
@@ -189,10 +186,7 @@ class _Loader:
             raise UserError(f"{name} is a folder. Only `eval --suite` takes a run folder.")
         if "/" in name and not rotation and not name.startswith("env/"):
             raise UserError(f"There is no suite or run folder {name[:200]!r}. Check the path.")
-        check_version(name)
-        if re.fullmatch(r"knots?-\d{1,9}", name):
-            rungs = ", ".join(_expanded(_EVERY_RUNG))
-            raise UserError(f"There is no {name}. Choose from {rungs}, or use `babaisai mine`.")
+        check_name(name)
         raise unknown("suite", name, [*_shipped(), *families()])
 
     def _file(self, path: Path) -> tuple[Suite, ...]:
@@ -267,7 +261,7 @@ def _of_knots(suite: Suite) -> Suite:
         raise UserError(f"The suite {suite.name} tests knots and other families. Split it in two.")
     return replace(
         suite,
-        examples=suite.examples or _expanded(_EVERY_RUNG)[:1],
+        examples=suite.examples or (expanded(EVERY_RUNG)[0],),
         headline="valid",
         explain_all=True,
         fixed_examples=True,
@@ -301,19 +295,6 @@ def check_size(suite: Suite, given: Mapping[str, Any]) -> None:
 
 def _is_bank(family: str) -> bool:
     return isinstance(load_family(family).source, Bank)
-
-
-def _is_mined(path: PathLike) -> bool:
-    return str(path).lower().endswith(".jsonl")
-
-
-def _expanded(family: str) -> tuple[str, ...]:
-    """The rungs of the bank or of a mined file, or else just the family."""
-    if family == _EVERY_RUNG:
-        return tuple(fnmatch.filter(families(), family))
-    if _is_mined(family):
-        return tuple(f"{family}:{name}" for name in families_in(Path(family)))
-    return (family,)
 
 
 def _suites_in(file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
@@ -357,7 +338,7 @@ def _families(path: Path, key: str, names: list[str]) -> tuple[str, ...]:
         own = FAMILY_FILE.fullmatch(name)
         family = str(path.parent / name) if own else name.removeprefix("env/")
         try:
-            named = {shipped_name(it) or load_family(it).name: it for it in _expanded(family)}
+            named = {shipped_name(it) or load_family(it).name: it for it in expanded(family)}
         except UserError as error:
             raise _at_line(path, key, name, error) from None
         if twice := named.keys() & found:

@@ -17,9 +17,9 @@ import numpy as np
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board
 from babaisai.integrations.gym.observation import Image, encode
-from babaisai.integrations.knots import expanded, is_test_set, keep_for_tests, knots_of
+from babaisai.integrations.knots import is_test_set, keep_for_tests, knots_of
 from babaisai.levels import Level, generate, load_family
-from babaisai.levels.family import Family
+from babaisai.levels.family import Family, expanded
 from babaisai.levels.level import SPLITS
 
 Families = str | Sequence[str] | Mapping[str, float]

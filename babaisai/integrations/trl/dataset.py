@@ -19,16 +19,17 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from babaisai import __version__
 from babaisai.errors import UserError, unknown
-from babaisai.integrations.knots import MINE_SOME, expanded, is_test_set, keep_for_tests, knots_of
+from babaisai.integrations.knots import MINE_SOME, is_test_set, keep_for_tests, knots_of
 from babaisai.integrations.trl.data_files import write_rows
 from babaisai.integrations.trl.rows import Row, chat_rows, level_columns, task_without_examples
 from babaisai.levels import draw, load_family
+from babaisai.levels.family import expanded
 from babaisai.levels.names import FAMILY_FILE, paper_families
 from babaisai.tasks.modes.registry import DEFAULT_MODE_FOR_KNOTS, MODES, find_mode
 from babaisai.tasks.settings import DEFAULT_VIEW_FOR_KNOTS
 from babaisai.tasks.task import Task
 from babaisai.views import png
-from babaisai.workers import on_cluster, on_cores
+from babaisai.workers import check_workers, on_cluster, on_cores
 
 CHUNK = 50  # draws
 USUAL_COUNT = 1_000  # of families that never run out
@@ -133,11 +134,10 @@ def write_dataset(
     overwrite: bool = False,
 ) -> int:
     """Write rows to a Parquet file, a JSON Lines file or a folder, and return how many."""
-    for flag, value, least in (("count", count, 1), ("seed", seed, 0), ("workers", workers, 1)):
+    for flag, value, least in (("count", count, 1), ("seed", seed, 0)):
         if value is not None and value < least:
             raise UserError(f"--{flag} must be {least} or more, not {value}.")
-    if workers and scheduler:
-        raise UserError("With --scheduler the cluster's workers do the work. Leave out --workers.")
+    check_workers(workers, scheduler)
     if split is not None and split not in _SPLITS:
         raise unknown("split", split, _SPLITS)
     if chat and chat.get("mode") and not find_mode(chat["mode"]).answered_at_once:

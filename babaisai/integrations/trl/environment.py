@@ -9,9 +9,10 @@ from PIL import Image
 
 from babaisai.errors import UserError
 from babaisai.files import shipped, wording
-from babaisai.integrations.knots import expanded, is_test_set, keep_for_tests, knots_of
+from babaisai.integrations.knots import is_test_set, keep_for_tests, knots_of
 from babaisai.integrations.trl.rows import EPISODE_SETTINGS, level_in, task_without_examples
 from babaisai.levels import draw, load_family
+from babaisai.levels.family import expanded
 from babaisai.levels.knots.knot import LOWEST_RUNG
 from babaisai.levels.names import paper_families
 from babaisai.models import Message, Picture, Reply, to_chat

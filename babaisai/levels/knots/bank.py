@@ -44,10 +44,18 @@ class Bank:
 
     def draw(self, number: int, split: str, disguise: SeededRandom | None) -> Proven:
         """The examples are short knots of their own. The other splits share the rung's."""
-        knots = _examples() if split == "example" else self.knots
+        if split == "train" and not self.path:
+            raise UserError(
+                f"knot-{self.rung} is part of the test set. Train on `babaisai mine`'s knots."
+            )
+        knots = (
+            _shipped(shipped("envs", "families", "knots", "examples.jsonl"))
+            if split == "example"
+            else self.knots
+        )
         knot = knots[number % len(knots)]
-        if self.path and (fault := _fault_in(knot)):
-            raise UserError(f"{self.path}: the knot {knot.checksum} is not fair: {fault}. {_MEND}")
+        if self.path:
+            _prove(knot, self.path)
         board, moves = knot.board, knot.moves
         if disguise:
             board = renamed(board, dict(zip(NOUNS, disguise.shuffled(NOUNS), strict=True)))
@@ -67,9 +75,11 @@ def read_knots(path: Path, text: str) -> Iterator[Knot]:
         try:
             knot = Knot.model_validate_json(line)
         except ValidationError:
-            raise UserError(
-                f"{path}, line {number}: this is not a knot as `babaisai mine` writes it. {_MEND}"
-            ) from None
+            if not lines and '"checksum"' not in text:
+                raise UserError(
+                    f"{path} is not a file of knots, which `babaisai mine` writes."
+                ) from None
+            raise UserError(f"{path}, line {number}: this knot is damaged. {_MEND}") from None
         if fault := _damage_to(knot):
             raise UserError(f"{path}, line {number}: {fault}. {_MEND}")
         if (first := lines.setdefault(shape_of(knot.board), number)) != number:
@@ -77,24 +87,46 @@ def read_knots(path: Path, text: str) -> Iterator[Knot]:
         yield knot
 
 
-def banks_in(path: Path, text: str) -> list[Bank]:
+def banks_in(path: Path) -> list[Bank]:
     """A bank for each rung of a file, from the lowest."""
-    knots = list(read_knots(path, text))
+    if path in _shipped_files():
+        return [Bank(_shipped(path)[0].rung, _shipped(path))]
+    knots = list(read_knots(path, read_text(path, MAX_BYTES)))
     if not knots:
         raise UserError(f"{path} has no knots. Fill it with `babaisai mine`.")
-    own = None if path in shipped_knot_files() else path
     rungs = sorted({knot.rung for knot in knots})
-    return [Bank(rung, tuple(k for k in knots if k.rung == rung), own) for rung in rungs]
+    return [Bank(rung, tuple(k for k in knots if k.rung == rung), path) for rung in rungs]
 
 
-def shipped_knot_files() -> list[Path]:
-    return sorted(shipped("envs", "families", "knots").glob("*.jsonl"))
+def check_knots(file: Path | None, rung: int | None = None) -> Iterator[tuple[str, list[Knot]]]:
+    """Prove a file's knots, or the bank's, rung by rung. A UserError names the first that fails."""
+    found = False
+    for path in [file] if file else _shipped_files():
+        knots = list(read_knots(path, read_text(path, MAX_BYTES)))
+        for each in sorted({knot.rung for knot in knots if rung in (None, knot.rung)}):
+            found, own = True, [knot for knot in knots if knot.rung == each]
+            for knot in own:
+                _prove(knot, path)
+            yield f"knot-{each}" if file else path.stem, own
+    if not found:
+        raise UserError(f"{file or 'The bank'} has no knots{f' of rung {rung}' if rung else ''}.")
 
 
 @cache
 def shipped_shapes() -> frozenset[str]:
-    knots = (knot for path in shipped_knot_files() for knot in read_knots(path, read_text(path)))
-    return frozenset(shape_of(knot.board) for knot in knots)
+    return frozenset(shape_of(knot.board) for path in _shipped_files() for knot in _shipped(path))
+
+
+@cache
+def _shipped_files() -> list[Path]:
+    paths = shipped("envs", "families", "knots").glob("*.jsonl")
+    return sorted(paths, key=lambda path: (len(path.name), path))
+
+
+@cache
+def _shipped(path: Path) -> tuple[Knot, ...]:
+    """Taken on trust, for speed. `babaisai mine --check` and the tests prove them."""
+    return tuple(map(Knot.model_validate_json, path.read_bytes().splitlines()))
 
 
 def _damage_to(knot: Knot) -> str | None:
@@ -106,14 +138,9 @@ def _damage_to(knot: Knot) -> str | None:
     return None if knot.signed().checksum == knot.checksum else "this knot has been edited"
 
 
-@cache
-def _examples() -> tuple[Knot, ...]:
-    path = shipped("envs", "families", "knots", "examples.jsonl")
-    return tuple(read_knots(path, read_text(path)))
-
-
 @lru_cache(maxsize=1024)
-def _fault_in(knot: Knot) -> str | None:
+def _prove(knot: Knot, path: Path) -> None:
     from babaisai.levels.knots.certificate import fault_in  # numba is slow to import
 
-    return fault_in(knot)
+    if fault := fault_in(knot):
+        raise UserError(f"{path}: the knot {knot.checksum} is not fair, as {fault}. {_MEND}")

@@ -1,4 +1,4 @@
-"""The compiled rules of a knot, and the search that lists its positions and the pushes between them.
+"""The compiled rules of a knot, and the search for its positions and the pushes between them.
 
 A position is a board up to where YOU stands in its room: the cells that it can walk to while
 nothing else changes. Every other turn is a push. That includes the turn that wins, and each joint
@@ -6,6 +6,9 @@ step, in which several things are YOU or something is about to transform.
 
 Everything that numba compiles is in this one file, since its cache misses edits to other files.
 """
+
+import heapq
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -26,13 +29,14 @@ from babaisai.plans.search.kernel import CACHE, inner
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
-Planes = NDArray[np.bytes_]
+Planes = NDArray[np.void]
 Four = tuple[Plane, Plane, Plane, Plane]
 
 # A tile is a byte: its low half is a word's code, and its high half has a bit for each object.
 YOU, WIN, STOP, PUSH, DEFEAT, NOUN, IS, BLOCK = 1, 2, 3, 4, 5, 8, 12, 15
 MOVES = "urdlw"
-WAIT = 4
+# Numba would compile a function anew for each plain number that it is called with.
+UP, RIGHT, DOWN, LEFT, WAIT = map(np.int64, range(5))
 
 # A position's planes are the eight bits of its tiles, and then its room.
 ROOM = 8
@@ -41,7 +45,7 @@ LAST_IN, FIRST_OUT, SLOT, PUSHES, NEXT, JOINT, CHANGES, QUEUE = range(8)
 WON, START = 0, 1
 # The columns of a push. Its action is the cell that YOU left, times 8, plus the move.
 SOURCE, TARGET, EARLIER_IN, ACTION = range(4)
-IS_JOINT = 256 * 8
+IS_JOINT, IS_CHANGE = 1 << 11, 1 << 12  # added to the action
 FAR = 1 << 20  # the pushes to a win where none is left
 
 small = njit(cache=CACHE, nogil=True, _nrt=False, forceinline=True)  # type: ignore[call-overload]
@@ -50,6 +54,20 @@ small = njit(cache=CACHE, nogil=True, _nrt=False, forceinline=True)  # type: ign
 @small
 def _any(plane: Plane) -> bool:
     return meets(plane, plane)
+
+
+@small
+def _flood(room: Plane, clear: Plane) -> Plane:
+    """Here and below, a few steps too many cost less than a branch that is hard to predict."""
+    while True:
+        for _ in range(3):
+            before = room
+            room = room | shifted(room, UP) & clear
+            room = room | shifted(room, RIGHT) & clear
+            room = room | shifted(room, DOWN) & clear
+            room = room | shifted(room, LEFT) & clear
+        if room == before:
+            return room
 
 
 @small
@@ -89,9 +107,9 @@ def _joints(words: Four, way: int) -> Plane:
 @small
 def _spelled(words: Four) -> Plane:
     """The cells of all words that are part of a rule."""
-    across, down = _joints(words, 1), _joints(words, 2)
-    rows = across | shifted(across, 1) | shifted(across, 3)
-    return rows | down | shifted(down, 0) | shifted(down, 2)
+    across, down = _joints(words, RIGHT), _joints(words, DOWN)
+    rows = across | shifted(across, RIGHT) | shifted(across, LEFT)
+    return rows | down | shifted(down, UP) | shifted(down, DOWN)
 
 
 @small
@@ -107,7 +125,7 @@ def _read_line(words: Four, way: int) -> int:
 
 @small
 def _read(words: Four) -> int:
-    return _read_line(words, 1) | _read_line(words, 2)
+    return _read_line(words, RIGHT) | _read_line(words, DOWN)
 
 
 @small
@@ -158,23 +176,23 @@ def _enterable(floor: Plane, giving: Plane, way: int) -> Plane:
     """The cells that a step can enter. Those in `giving` must pass the push on to the next."""
     free = floor - giving
     while True:
-        more = free | floor & shifted(free, way ^ 2)
-        if more == free:
+        for _ in range(4):
+            before = free
+            free = free | floor & shifted(free, way ^ 2)
+        if free == before:
             return free
-        free = more
 
 
 @small
-def _step(
-    words: Four, objects: Four, rules: int, movers: Plane, giving: Plane, way: int
-) -> tuple[Four, Four, Plane]:
-    """Move the YOUs in some cells, with all that they push. Also gives the cells pushed into."""
+def _entered(movers: Plane, giving: Plane, way: int) -> Plane:
+    """The cells that some YOUs step into, and those that they push things into."""
     entered = ahead = shifted(movers, way)
-    while meets(ahead, giving):
-        ahead = shifted(ahead & giving, way)
-        entered = entered | ahead
-    moving = _add(_each(movers, _kinds(rules, YOU)), _each(entered, _kinds(rules, PUSH)))
-    return _moved(words, _each(entered, 15), way), _moved(objects, moving, way), entered
+    while True:
+        for _ in range(3):
+            ahead = shifted(ahead & giving, way)
+            entered = entered | ahead
+        if not meets(ahead, giving):
+            return entered
 
 
 @small
@@ -205,10 +223,10 @@ def _walker(objects: Four, rules: int, you: Plane) -> int:
 
 
 @small
-def _clear(words: Four, others: Four, rules: int, floor: Plane) -> Plane:
-    """The cells that YOU can enter with no effect."""
-    acting = _kinds(rules, WIN) | _kinds(rules, STOP) | _kinds(rules, PUSH) | _kinds(rules, DEFEAT)
-    return floor - _union(words) - _of(others, acting)
+def _acting(objects: Four, rules: int) -> Plane:
+    """The cells of the objects that do something to a YOU that walks into them."""
+    ending = _kinds(rules, WIN) | _kinds(rules, DEFEAT)
+    return _of(objects, ending | _kinds(rules, STOP) | _kinds(rules, PUSH))
 
 
 @small
@@ -219,13 +237,8 @@ def _settled(words: Four, objects: Four, rules: int, floor: Plane) -> tuple[Four
     if not kind:
         return objects, you - you
     others = _remove(objects, _each(you, kind))
-    clear, room = _clear(words, others, rules, floor), you
-    while True:
-        beside = shifted(room, 0) | shifted(room, 1) | shifted(room, 2) | shifted(room, 3)
-        more = room | beside & clear
-        if more == room:
-            break
-        room = more
+    clear = floor - _union(words) - _acting(others, rules)
+    room = _flood(you, clear)
     # A YOU that stands on a word, or on something solid, cannot come back to it.
     place = first_of(room, room) if meets(you, clear) else you
     return _add(others, _each(place, kind)), room
@@ -256,8 +269,8 @@ def _equal(a: Four, b: Four) -> bool:
 
 @small
 def _hash(planes: Four, seed: int) -> int:
-    first, second = mixed(planes[0], seed), mixed(planes[2], seed + 0x5851F42D4C957F2D)
-    return mixed(planes[1], first) + mixed(planes[3], second)
+    first, second = mixed(planes[0], seed), mixed(planes[2], seed ^ 0x5851F42D4C957F2D)
+    return mixed(planes[1], first) ^ mixed(planes[3], second)
 
 
 @small
@@ -266,7 +279,7 @@ def _number(
 ) -> int:
     """A position's number. A new one is stored as number `count`."""
     last = len(table) - 1
-    slot = (_hash(words, 0x2545F4914F6CDD1D) + _hash(objects, 0x1B03738712FAD5C9)) >> 20 & last
+    slot = (_hash(words, 0x2545F4914F6CDD1D) ^ _hash(objects, 0x1B03738712FAD5C9)) >> 20 & last
     while table[slot]:
         known = table[slot]
         if _equal(_four(planes, known, 0), words) & _equal(_four(planes, known, 4), objects):
@@ -300,6 +313,82 @@ def set_start(planes: Planes, bits: NDArray[np.uint8], tiles: NDArray[np.uint8])
     return _any(you) and not meets(you, ending) and not _any(_of(objects, _changing(rules)))
 
 
+class _Position(NamedTuple):
+    """What all pushes from a position share."""
+
+    node: int
+    words: Four
+    others: Four  # the objects, but for a lone YOU
+    rules: int
+    walker: int  # the bit of that YOU, or 0
+    room: Plane
+    spelled: Plane
+    acting: Plane
+    giving: Plane  # the cells that pass a push on
+    unblocked: Plane
+
+
+@small
+def _position(planes: Planes, laws: Longs, node: int) -> _Position:
+    words, objects, room = _four(planes, node, 0), _four(planes, node, 4), load(planes, node, ROOM)
+    rules = laws[node]
+    yous, pushed, solid = _kinds(rules, YOU), _kinds(rules, PUSH), _kinds(rules, STOP)
+    walker = _bits(objects, room) & yous
+    others = _remove(objects, _each(room, walker))
+    giving = _union(words) | _of(others, pushed | solid & yous)
+    unblocked = load(planes, 0, ROOM) - _of(others, solid & ~pushed & ~yous)
+    spelled, acting = _spelled(words), _acting(others, rules)
+    return _Position(node, words, others, rules, walker, room, spelled, acting, giving, unblocked)
+
+
+@small
+def _follow(
+    arrays: tuple[Planes, Longs, Ints, Ints, Ints], at: _Position, count: int, edge: int, move: int
+) -> tuple[int, int]:
+    """List a position's pushes in one direction. Gives the next free position and edge."""
+    planes, laws, nodes, edges, table = arrays
+    node, words, others, rules, walker, room, spelled, acting, giving, unblocked = at
+    floor, free = load(planes, 0, ROOM), _enterable(unblocked, giving, move)
+    origins = (
+        room & shifted(free & (giving | acting), move ^ 2) if walker else first_of(floor, floor)
+    )
+
+    while _any(origins):
+        movers = origin = first_of(origins, origins)
+        origins = origins - origin
+        if not walker:
+            movers = only_if(_of(others, _kinds(rules, YOU)) & shifted(free, move ^ 2), move < WAIT)
+        entered = _entered(movers, giving, move)
+        new_words = _moved(words, _each(entered, 15), move)
+        new_rules = _read(new_words) if meets(entered, spelled | _spelled(new_words)) else rules
+
+        if walker and new_rules == rules and not meets(entered, acting):
+            # Most pushes move only words, and need nothing but the new room.
+            new_room = _flood(shifted(origin, move), floor - _union(new_words) - acting)
+            after, won = _add(others, _each(first_of(new_room, new_room), walker)), False
+        else:
+            moving = _add(_each(movers, _kinds(rules, YOU)), _each(entered, _kinds(rules, PUSH)))
+            after = _moved(_add(others, _each(origin, walker)), moving, move)
+            after = _end_turn(after, new_rules, floor)
+            you = _of(after, _kinds(new_rules, YOU))
+            if not _any(you | _of(after, _changing(new_rules))):
+                continue
+            won = meets(you, _of(after, _kinds(new_rules, WIN)))
+            after, new_room = _settled(new_words, after, new_rules, floor)
+
+        target = WON
+        if not won:
+            target = _number(planes, nodes, table, count, new_words, after, new_room)
+            laws[target] = new_rules
+            count += target == count
+        action = index_of(origin, origin) * 8 if walker else IS_JOINT
+        edges[edge, SOURCE], edges[edge, TARGET] = node, target
+        edges[edge, ACTION] = action + move + (new_rules != rules) * IS_CHANGE
+        edges[edge, EARLIER_IN], nodes[target, LAST_IN] = nodes[target, LAST_IN], edge
+        edge += 1
+    return count, edge
+
+
 @inner
 def explore(
     planes: Planes, laws: Longs, nodes: Ints, edges: Ints, table: Ints, most: int, shortest: int
@@ -310,54 +399,25 @@ def explore(
     number of the first position not listed, of the first not followed up, and of the first that
     was unknown when a win was found. `table` is all zero before and after.
     """
-    floor, words = load(planes, 0, ROOM), _four(planes, 0, 0)
+    arrays, words = (planes, laws, nodes, edges, table), _four(planes, 0, 0)
     laws[START], nodes[WON, LAST_IN] = _read(words), -1
-    objects, room = _settled(words, _four(planes, 0, 4), laws[START], floor)
+    objects, room = _settled(words, _four(planes, 0, 4), laws[START], load(planes, 0, ROOM))
     count = _number(planes, nodes, table, START, words, objects, room) + 1
     node, edge, depth, layer_end, until_win = START, 0, 1, count, 0
 
     while node < count <= most + 1 and edge + 4 * 256 < len(edges):
         if node == layer_end:
             depth, layer_end = depth + 1, count
-        nodes[node, FIRST_OUT], rules = edge, laws[node]
-        words, objects, room = _four(planes, node, 0), _four(planes, node, 4), load(planes, node, 8)
-        yous, pushed, solid = _kinds(rules, YOU), _kinds(rules, PUSH), _kinds(rules, STOP)
-        you, alone, spelled = _of(objects, yous), _any(room), _spelled(words)
-        walker = _bits(objects, you) & yous if alone else 0
-        others = _remove(objects, _each(you, walker))
-        open_floor = floor - _of(others, solid & ~pushed & ~yous)
-        giving = _union(words) | _of(others, pushed | solid & yous)
-        clear = _clear(words, others, rules, floor)
-
-        for move in range(4 if alone else 5):
-            free = _enterable(open_floor, giving, move)
-            origins = room & shifted(free - clear, move ^ 2) if alone else first_of(you, you)
-            while _any(origins):
-                origin = first_of(origins, origins)
-                origins = origins - origin
-                movers = origin if alone else only_if(you & shifted(free, move ^ 2), move < WAIT)
-                before = _add(others, _each(origin, walker))
-                new_words, after, entered = _step(words, before, rules, movers, giving, move)
-                new_rules = rules
-                if meets(entered, spelled | _spelled(new_words)):
-                    new_rules = _read(new_words)
-                after = _end_turn(after, new_rules, floor)
-                left = _of(after, _kinds(new_rules, YOU))
-                if not _any(left):
-                    continue
-                if meets(left, _of(after, _kinds(new_rules, WIN))):
-                    target, until_win = WON, until_win or count
-                    most = most if depth >= shortest else 0
-                else:
-                    after, new_room = _settled(new_words, after, new_rules, floor)
-                    target = _number(planes, nodes, table, count, new_words, after, new_room)
-                    laws[target] = new_rules
-                    count += target == count
-                action = index_of(origin, origin) * 8 if alone else IS_JOINT
-                edges[edge, SOURCE], edges[edge, TARGET] = node, target
-                edges[edge, ACTION] = action + move + (new_rules != rules) * 2 * IS_JOINT
-                edges[edge, EARLIER_IN], nodes[target, LAST_IN] = nodes[target, LAST_IN], edge
-                edge += 1
+        nodes[node, FIRST_OUT], known, at = edge, count, _position(planes, laws, node)
+        # Written out, so that each direction is compiled with its own shifts.
+        count, edge = _follow(arrays, at, count, edge, UP)
+        count, edge = _follow(arrays, at, count, edge, RIGHT)
+        count, edge = _follow(arrays, at, count, edge, DOWN)
+        count, edge = _follow(arrays, at, count, edge, LEFT)
+        if not at.walker:
+            count, edge = _follow(arrays, at, count, edge, WAIT)
+        if not until_win and nodes[WON, LAST_IN] >= 0:
+            until_win, most = known, most if depth >= shortest else 0
         node += 1
 
     for each in range(node, count + 1):
@@ -368,8 +428,8 @@ def explore(
 
 
 @inner
-def measure(nodes: Ints, edges: Ints, count: int) -> int:
-    """Work back from the win, and give the length of the queue of positions that can reach it.
+def measure(nodes: Ints, edges: Ints, count: int) -> None:
+    """Work back from the win, through the positions that can reach it.
 
     Each gets its fewest PUSHES, the NEXT push on such a way, how many of those are JOINT, and the
     fewest turns with CHANGES of the rules that any of its wins has, counted up to 3.
@@ -406,38 +466,75 @@ def measure(nodes: Ints, edges: Ints, count: int) -> int:
             edge = nodes[node, LAST_IN] if nodes[node, CHANGES] < 3 else -1
             while edge >= 0:
                 source = edges[edge, SOURCE]
-                changes = nodes[node, CHANGES] + edges[edge, ACTION] // (2 * IS_JOINT)
+                changes = nodes[node, CHANGES] + edges[edge, ACTION] // IS_CHANGE
                 if changes < nodes[source, CHANGES]:
                     nodes[source, CHANGES], improved = changes, True
                 edge = edges[edge, EARLIER_IN]
-    return live
 
 
 @inner
-def best_start(planes: Planes, nodes: Ints, live: int, most_pushes: int, changes: int) -> int:
-    """The position furthest from a win that has one YOU and no two things in a cell, or 0.
+def furthest(planes: Planes, nodes: Ints, count: int, most_pushes: int, changes: int) -> int:
+    """The position that would make the best start: far from a win, and tidy. START wins a tie.
 
-    A joint step counts against a position, and so does each needed change of the rules that it
-    lacks.
+    A joint step counts against it, and so does each of the needed changes of rules that it lacks.
     """
-    best, highest = 0, -FAR
-    for place in range(1, live):
-        node = nodes[place, QUEUE]
+    best, highest = START, -FAR
+    for node in range(START, count):
         lacking = max(0, changes - nodes[node, CHANGES])
         worth = nodes[node, PUSHES] - 2 * nodes[node, JOINT] - 4 * lacking
-        if worth > highest and nodes[node, PUSHES] <= most_pushes:
+        if nodes[node, PUSHES] <= most_pushes and worth > highest:
             words, (a, b, c, d) = _union(_four(planes, node, 0)), _four(planes, node, 4)
             stacked = meets(words, a | b | c | d) or meets(a | b, c | d) or _any(a & b | c & d)
-            if _any(load(planes, node, ROOM)) and not stacked:
+            if node == START or (_any(load(planes, node, ROOM)) and not stacked):
                 best, highest = node, worth
     return best
 
 
+@small
+def _distance(cells: Plane, others: Plane) -> int:
+    """The fewest steps between two sets of cells, through anything."""
+    if not (_any(cells) and _any(others)):
+        return FAR
+    steps = 0
+    while not meets(cells, others):
+        across = shifted(cells, LEFT) | shifted(cells, RIGHT)
+        cells, steps = cells | across | shifted(cells, UP) | shifted(cells, DOWN), steps + 1
+    return steps
+
+
+@small
+def _distance_by_eye(words: Four, objects: Four, rules: int) -> int:
+    """From YOU to what is WIN. If nothing is, it is further: from WIN to an IS and to a noun."""
+    prizes = _of(objects, _kinds(rules, WIN))
+    if _any(prizes):
+        return _distance(_of(objects, _kinds(rules, YOU)), prizes)
+    win = words[1] - words[0] - words[2] - words[3]
+    return 32 + _distance(win, words[2] & words[3]) + _distance(win, words[3] - words[2])
+
+
 @njit(cache=CACHE, nogil=True)
-def trace(nodes: Ints, edges: Ints, node: int) -> Ints:
-    """The actions of a position's shortest win."""
-    actions = np.empty(nodes[node, PUSHES], np.int32)
-    for push in range(len(actions)):
-        edge = nodes[node, NEXT]
-        actions[push], node = edges[edge, ACTION] % (2 * IS_JOINT), edges[edge, TARGET]
-    return actions
+def greedy(planes: Planes, laws: Longs, nodes: Ints, edges: Ints, count: int, enough: int) -> int:
+    """The positions that a search visits if it always goes on from the one that looks best."""
+    seen, visited, queue = np.zeros(count, np.bool_), 1, [(0, START)]
+    seen[START] = True
+    while visited < enough:
+        node = heapq.heappop(queue)[1]
+        for edge in range(nodes[node, FIRST_OUT], nodes[node + 1, FIRST_OUT]):
+            target = int(np.int64(edges[edge, TARGET]))
+            if target == WON:
+                return visited
+            if not seen[target]:
+                seen[target], visited = True, visited + 1
+                words, objects = _four(planes, target, 0), _four(planes, target, 4)
+                heapq.heappush(queue, (_distance_by_eye(words, objects, laws[target]), target))
+    return enough
+
+
+@njit(cache=CACHE, nogil=True)
+def trace(nodes: Ints, edges: Ints) -> Ints:
+    """The pushes of the shortest win, as rows of `edges`."""
+    way, node = np.empty(nodes[START, PUSHES], np.int32), START
+    for push in range(len(way)):
+        way[push] = nodes[node, NEXT]
+        node = edges[way[push], TARGET]
+    return way

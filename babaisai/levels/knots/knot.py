@@ -21,8 +21,9 @@ class Knot(BaseModel):
     pushes: int  # the fewest that win
     text: str = Field(max_length=5_000)  # the board, in the level format
     moves: str = Field(pattern="^[udlrw]+$", max_length=10_000)
-    stream: str  # a hash of the seed and the salt that it was mined with
-    run: int  # of the annealer, in that stream
+    seed: int
+    salt_check: str  # a hash of the salt that it was mined with, if any
+    run: int = Field(ge=0)  # of the miner, under that seed and salt
     checksum: str = ""
 
     @cached_property

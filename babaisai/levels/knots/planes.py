@@ -1,7 +1,7 @@
 """A plane: a set of cells as one wide integer, which compiled code keeps in registers.
 
 Numba has no integer of more than 64 bits, but LLVM does. An array of planes is a NumPy array of
-byte strings, and their length picks the width, so `kernel.py` is written once for every board size.
+records, and their size picks the width, so `kernel.py` is written once for every board size.
 Numba's cache does not see an edit to this file: touch `kernel.py` after one.
 """
 
@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 Plane = Any  # it exists only in compiled code
+_intrinsic: Any = intrinsic  # its own type counts the typing context as an argument
 
 
 class PlaneType(types.Type):
@@ -135,7 +136,7 @@ def _address(context: Any, builder: Any, planes: Any, values: Any) -> Any:
     return builder.bitcast(address, PlaneType(planes.dtype.size).integer.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, planes: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, planes, values), align=8)
@@ -143,7 +144,7 @@ def load(_: Any, planes: Any, row: Any, column: Any) -> Any:
     return PlaneType(planes.dtype.size)(planes, types.intp, types.intp), build
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, planes: Any, row: Any, column: Any, plane: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, values: Any) -> None:
         builder.store(values[3], _address(context, builder, planes, values), align=8)

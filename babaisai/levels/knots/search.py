@@ -1,8 +1,7 @@
 """Search a board for its fewest pushes, and find the move after which it cannot be won."""
 
-import heapq
 from bisect import bisect_left
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from babaisai.game import Board, is_core
 from babaisai.game.pieces import STEPS, Cell
 from babaisai.levels.knots.graph import Graph
-from babaisai.levels.knots.kernel import FAR, IS, NOUN, START, WIN, WON, YOU
-from babaisai.levels.knots.tiles import OBJECT, fits, side_for, tiles_of
+from babaisai.levels.knots.kernel import FAR, IS_JOINT, MOVES
+from babaisai.levels.knots.tiles import fits, side_for, tiles_of
 from babaisai.plans import solve
 from babaisai.plans.search import kernel as plan_kernel
 from babaisai.plans.search.arrays import pack
@@ -31,22 +30,25 @@ def explored(board: Board, budget: int, shortest: int = 0) -> Graph:
     graph = Graph(side_for(board), budget)
     graph.start_from(tiles_of(board))
     graph.explore(budget, shortest)
+    if graph.until_win:
+        graph.measure()
     return graph
 
 
 def shortest_win(board: Board, budget: int = MOST_POSITIONS) -> Found:
     """Breadth first, over at most `budget` positions. The board must fit."""
     graph = explored(board, budget, shortest=FAR)
-    if not 0 < graph.until_win - START <= budget:
+    if not 0 < graph.until_win <= budget:
         return Found(None, 0, min(graph.size, budget), graph.exhausted and not graph.until_win)
-    return Found(moves_of(graph, board), graph.way().pushes, graph.until_win - START, False)
+    return Found(moves_of(graph, board), graph.pushes, graph.until_win, False)
 
 
 def moves_of(graph: Graph, board: Board) -> str:
     """The shortest win of the board that the graph starts from, with the walks between pushes."""
     moves = ""
-    for node, cell, move in graph.pushes():
-        if cell is not None:
+    for node, action in zip(*graph.shortest_win(), strict=True):
+        cell, move = action // 8, MOVES[action % 8]
+        if not action & IS_JOINT:
             you, goal = board.having("you")[0], (cell % graph.side, cell // graph.side)
             move = _walk((you.x, you.y), goal, graph.room(node), graph.side) + move
         board, moves = board.play(move), moves + move
@@ -63,41 +65,6 @@ def _walk(start: Cell, goal: Cell, room: int, side: int) -> str:
                 ways[cell] = ways[x, y] + move
                 queue.append(cell)
     return ways[goal]
-
-
-def greedy_positions(graph: Graph, enough: int) -> int:
-    """The positions that a search visits if it always goes on from the one that looks best."""
-    seen, queue = {START}, [(0, START)]
-    while len(seen) < enough:
-        for node in graph.successors(heapq.heappop(queue)[1]):
-            if node == WON:
-                return len(seen)
-            if node not in seen:
-                seen.add(node)
-                heapq.heappush(queue, (_distance_by_eye(graph, node), node))
-    return enough
-
-
-def _distance_by_eye(graph: Graph, node: int) -> int:
-    """From YOU to what is WIN; or, if nothing is, between the words that would make such a rule."""
-    tiles, rules = graph.tiles(node), graph.rules(node)
-
-    def nearest(first: np.ndarray, second: np.ndarray) -> int:
-        cells = [
-            [divmod(cell, graph.side) for cell in np.flatnonzero(c).tolist()]
-            for c in (first, second)
-        ]
-        return min((abs(a - c) + abs(b - d) for (a, b), (c, d) in product(*cells)), default=FAR)
-
-    you, win = (tiles // OBJECT & (rules >> 4 * word & 15) for word in (YOU, WIN))
-    if win.any():
-        return nearest(you, win)
-    words = tiles % OBJECT
-    return (
-        2 * graph.side
-        + nearest(words == WIN, words == IS)
-        + nearest(words == WIN, words & 12 == NOUN)
-    )
 
 
 def fatal_move(board: Board, moves: str) -> int | None:

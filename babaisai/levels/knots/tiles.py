@@ -37,8 +37,8 @@ def side_for(board: Board) -> int:
     return next(side for side in SIDES if side >= max(board.width, board.height))
 
 
-def tiles_of(board: Board) -> Tiles:
-    side, nouns = side_for(board), nouns_of(board)
+def tiles_of(board: Board, nouns: Sequence[str] = ()) -> Tiles:
+    side, nouns = side_for(board), nouns or nouns_of(board)
     tiles, codes = np.full((side, side), BLOCK, np.uint8), _codes(nouns)
     tiles[: board.height, : board.width] = 0
     for x, y in board.blocks:
@@ -57,7 +57,7 @@ def board_from(square: Tiles, nouns: Sequence[str]) -> Board:
             blocks.add((x, y))
             continue
         pieces += [Piece(noun, x, y) for bit, noun in enumerate(nouns) if tile & OBJECT << bit]
-        if word := words.get(tile & 15):
+        if word := words.get(int(tile) & 15):
             pieces.append(Piece(word, x, y, word=True))
     return Board(square.shape[1], len(square), tuple(pieces), frozenset(blocks))
 

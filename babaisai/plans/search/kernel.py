@@ -596,8 +596,8 @@ def random_wins(
             grid[cell] = start[cell]
         read_rules(grid, stride, vertical, table, laws)
         for _ in range(moves):
-            dice = dice * 6364136223846793005 + 1442695040888963407
-            if step(grid, stride, vertical, table, laws, scratch, (dice >> 62 & 3) + 1):
+            dice = dice * 48271 % (2**31 - 1)  # Lehmer's generator
+            if step(grid, stride, vertical, table, laws, scratch, (dice >> 29) + 1):
                 wins += 1
                 break
             if not laws[YOU]:
