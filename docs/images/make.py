@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from babaisai import generate, load_results, parse_plan, render, report
+from babaisai import families, generate, load_results, parse_plan, render, report
 from babaisai.levels import Level, draw
 from babaisai.plans.search.missteps import first_misstep
 from babaisai.views import save_gif
@@ -38,6 +38,13 @@ def save_ladder() -> None:
     (HERE / "horizon.png").write_bytes(chart.as_bytes("png", dpi=100))
 
 
+def save_knots() -> None:
+    level = generate("knot-24", 0)
+    save_gif(level.board, level.moves, HERE / "knot.gif", 40)
+    save_sheet("knots", [generate(f"knot-{rung}", 0) for rung in (8, 32, 64)])
+    save_sheet("knot-top", [generate(families()[-1], 0)])
+
+
 def main() -> None:
     level = generate("two_room-break_stop-make_win-distr_obj_rule", 0)
     save_gif(level.board, level.moves, HERE / "solved.gif")
@@ -54,6 +61,7 @@ def main() -> None:
         print(family, *(level.plan for level in levels), levels[0].renaming or "", sep=" | ")
     print(level.plan)
     save_ladder()
+    save_knots()
 
 
 if __name__ == "__main__":

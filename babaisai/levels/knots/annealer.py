@@ -31,6 +31,9 @@ class Flaw(NamedTuple):
 @dataclass(frozen=True)
 class Aim:
     pushes: int
+    # On a push that repeats a loop, or only goes straight on, as those take little thought. The
+    # longest wins cannot be had without many of them.
+    discount: float
     side: int
     cells: Sequence[int]  # that may change
     bag: Sequence[int]  # of tiles to put there
@@ -53,20 +56,18 @@ class Annealer:
     def __init__(self, aim: Aim, rng: SeededRandom) -> None:
         self._aim, self._rng, self._free = aim, rng, frozenset(aim.cells)
         self._graph = Graph(aim.side, _most_positions(2 * aim.pushes))
-        # A loop done again, or a push that only goes straight on, takes less thought. It is worth
-        # less, though the longest wins cannot be had without many of them.
-        self._discount, self._average = (0.5, 27.0) if aim.pushes <= 64 else (0.2, 34.0)
         self.searched = 0  # positions
         self._boards = 0
 
     def run(self) -> Draft | None:
         """The finished board that came nearest to the aim."""
-        now, best, record = None, None, self._average
+        average = 38 - 22 * self._aim.discount  # the worth that a run reaches, as measured
+        now, best, record = None, None, average
         while not now:
             now = self._judge(self._aim.first(), _most_positions(0), -math.inf, 0)
         while not (best and best.pushes == self._aim.pushes):
             spent = self.searched + _COST_OF_A_BOARD * self._boards
-            left = 1 - spent / (_BUDGET + _REWARD * (record - self._average))
+            left = 1 - spent / (_BUDGET + _REWARD * (record - average))
             if left <= 0:
                 break
             bar = now.worth + _HEAT * (1 + 2 * left) / 3 * math.log(1 - self._rng.fraction())
@@ -116,7 +117,7 @@ class Annealer:
         actions = graph.shortest_win()[1]
         fresh, onward = count_fresh(actions), (-8 * aim.side, 8, 8 * aim.side, -8, 0)
         straight = sum(b - a == onward[b % 8] for a, b in pairwise(actions))
-        worth -= self._discount * (pushes - fresh + straight) + 2 * max(0, 0.55 * pushes - fresh)
+        worth -= aim.discount * (pushes - fresh + straight) + 2 * max(0, 0.55 * pushes - fresh)
         finished = 2 * fresh >= pushes >= 10 * graph.joint
         for cost, allowed in aim.flaws(graph):
             worth, finished = worth - cost, finished and allowed

@@ -27,7 +27,7 @@ _WORD_BITS = np.array([1, 2, 4, 8], np.uint8)
 _PUSHES_OF_A_CHAMBER = 48  # until all four are in use
 _THROUGH_A_DOOR = 3  # pushes, which the plans of both of its chambers count
 # What is left of a chamber multiplies the positions of all later ones, by the ways to leave it.
-_MOST_EXITS, _MOST_POSITIONS = 3, 600_000
+_MOST_EXITS, _MOST_POSITIONS = 3, 400_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Chamber:
             return tiles
 
         bag = [0] * 15 + [BLOCK] * 11 + _row(self.words) * 2
-        return Aim(pushes, _SIDE, cells, bag, first, self._flaws)
+        return Aim(pushes, 0.5 if pushes <= 56 else 0.2, _SIDE, cells, bag, first, self._flaws)
 
     def _flaws(self, graph: Graph) -> Iterator[Flaw]:
         """A plan takes it that no other word crosses a door, and that baba can go ahead alone."""
@@ -73,16 +73,17 @@ class Chamber:
 def grow(rung: int, rng: SeededRandom) -> Tiles:
     """A board of 16 columns whose shortest win is long enough for the rung."""
     chambers = _chambers()[-math.ceil(rung / _PUSHES_OF_A_CHAMBER) :]
-    graph, least = Graph(_WHOLE_SIDE, _MOST_POSITIONS), math.ceil((1 - TOLERANCE) * rung)
+    graph = Graph(_WHOLE_SIDE, _MOST_POSITIONS)
+    least = math.ceil((1 - TOLERANCE) * rung)
     done: list[tuple[Chamber, Tiles]] = []
     pushes = 0
     while chambers:
         *others, chamber = chambers
         share = chamber.share / sum(each.share for each in chambers)
-        wanted, needed = round(share * (rung - pushes)), share * (least - pushes)
-        twice = _THROUGH_A_DOOR * bool(done)
-        draft = Annealer(chamber.aim(wanted + twice, rng), rng).run()
-        if not draft or draft.pushes - twice < needed:
+        wanted, needed = max(round(share * (rung - pushes)), 32), max(share * (least - pushes), 24)
+        draft = Annealer(chamber.aim(wanted + _THROUGH_A_DOOR, rng), rng).run()
+        # It may add more than its own length, if the word has to come back to it to be turned.
+        if not draft or draft.pushes < 0.7 * needed:
             continue
         whole = _assembled([(chamber, draft.tiles), *done])
         graph.start_from(whole.ravel())

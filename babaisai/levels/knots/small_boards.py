@@ -21,8 +21,9 @@ def small_aim(rung: int, rng: SeededRandom) -> Aim:
     bag = [0] * 30 + [BLOCK] * 22 + [IS] * 5 + [YOU, WIN]
     bag += [word for word in (STOP, PUSH, DEFEAT) if rng.below(2)]
     bag += [NOUN + noun for noun in (0, 1, *nouns)] + [OBJECT << noun for noun in nouns]
-    first = partial(_first_board, bag, rng)
-    return Aim(rung, SIDE, range(SIDE**2), bag, first, partial(_flaws, rung), changes_needed(rung))
+    first, flaws = partial(_first_board, bag, rng), partial(_flaws, rung)
+    discount = 0.5 if rung <= 64 else 0.2
+    return Aim(rung, discount, SIDE, range(SIDE**2), bag, first, flaws, changes_needed(rung))
 
 
 def _first_board(bag: list[int], rng: SeededRandom) -> Tiles:

@@ -73,7 +73,7 @@ def test_the_certificate_names_each_condition_that_fails():
             "BABA IS YOU # # # #\nFLAG IS WIN # # # #\n# # # # # # #\nbaba IS . . flag . .", 4
         ),
         "joint steps": knot_from(
-            "BABA IS YOU # #\nFLAG IS WIN # #\n# # # # #\nbaba baba . . .\n# # # # flag", 4
+            "BABA IS YOU # #\nFLAG IS WIN # #\nbaba # # # #\n# # # # #\nbaba . . . flag", 4
         ),
     }
     for fault, knot in cases.items():
