@@ -32,7 +32,12 @@ def test_a_notebook_gives_the_outputs_that_it_is_stored_with(path):
 
 def test_each_command_of_the_readme_has_its_finished_runs():
     commands = runpy.run_path(str(ROOT / "results" / "remake.py"))["commands"]()
-    assert {"results/paper", "results/held-out", "results/ladder"} <= commands.keys()
+    assert {
+        "results/paper",
+        "results/held-out",
+        "results/ladder",
+        "results/knots",
+    } <= commands.keys()
     for folder in commands:
         runs = load_runs(ROOT / folder)
         assert runs and all(run.done == run.expected for run in runs)
@@ -41,7 +46,7 @@ def test_each_command_of_the_readme_has_its_finished_runs():
 
 def test_what_is_stored_is_small_and_names_no_machine():
     files = [*NOTEBOOKS, *(ROOT / "results").rglob("*.json*")]
-    assert len(NOTEBOOKS) == 4 and sum(path.stat().st_size for path in files) < 10_000_000
+    assert len(NOTEBOOKS) == 5 and sum(path.stat().st_size for path in files) < 10_000_000
     for path in files:
         assert not re.search(r'[" ]/(home|tmp|work|root|Users)/', path.read_text("utf-8")), path
     for path in NOTEBOOKS:

@@ -11,13 +11,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from babaisai.levels import load_family
 from babaisai.report.wording import horizon_interval, horizon_text
 from babaisai.scores.adaptive import DEFAULT_TRIALS, next_round
 from babaisai.scores.curve import fit
+from tests.knots import RUNGS
 from tests.support import FULL
 
-TO_96 = dict.fromkeys((4, 6, 8, 12, 16, 24, 32, 48, 64), 32) | {96: 12}
-TO_256 = TO_96 | dict.fromkeys((128, 192, 256), 6)
+BANK = {int(name.removeprefix("knot-")): len(load_family(name).source) for name in RUNGS}
 ONE_RUNG = 1.5  # as from 16 to 24
 # How many doublings harder than its rung a knot turns out to be for a player.
 SHAPES = {
@@ -83,8 +84,8 @@ def fixed_tokens(width, repeats, bank, horizon, *kind):
 
 def test_the_default_test_holds_the_truth_within_a_rung_for_half_the_tokens():
     rng, rows = np.random.default_rng(0), []
-    cases = product((TO_96, TO_256), (8, 13, 24, 40, 64), SHAPES, (0, 0.1, 0.2))
-    few = [(TO_256, 8, "gentle", 0.2), (TO_96, 24, "uneven", 0.1), (TO_256, 64, "steep", 0)]
+    cases = product([BANK], (8, 13, 24, 40, 64), SHAPES, (0, 0.1, 0.2))
+    few = [(BANK, 8, "gentle", 0.2), (BANK, 24, "uneven", 0.1), (BANK, 64, "steep", 0)]
     for bank, horizon, shape, lapses in cases if FULL else few:
         case = bank, horizon, SHAPES[shape], lapses, rng
         runs = pd.DataFrame(adaptive_run(*case) for _ in range(150 if FULL else 15))
@@ -101,14 +102,14 @@ def test_the_default_test_holds_the_truth_within_a_rung_for_half_the_tokens():
         print(f"\n{figures.agg(['min', 'max']).round(3).to_string()}")
     totals = table.groupby("top")[["tokens", "fixed"]].sum().eval("tokens / fixed")
     print(f"\nspent in all: {totals.round(3).to_dict()}; most rounds: {table['most rounds'].max()}")
-    # Near the top of a bank, the dearest knots are those that any test needs, and they run out.
+    # Near the top of the bank, the dearest knots are those that any test needs, and they run out.
     below_the_top = table.query("4 * horizon <= top")
     assert totals.max() <= 0.5 and below_the_top["spent"].max() <= 0.5
     assert (table["covers"].min() if FULL else table["covers"].mean()) >= 0.9
     assert below_the_top["reach"].max() <= ONE_RUNG
 
 
-@pytest.mark.parametrize("bank", [TO_96, TO_256])
+@pytest.mark.parametrize("bank", [BANK])
 @pytest.mark.parametrize("wins", [True, False])
 def test_who_wins_everything_or_nothing_gets_a_bound_and_stops_early(bank, wins):
     results, _ = take(bank, lambda *_: wins)
@@ -121,7 +122,7 @@ def test_who_wins_everything_or_nothing_gets_a_bound_and_stops_early(bank, wins)
 
 
 def test_it_climbs_by_every_second_rung_and_then_asks_near_the_horizon():
-    results, rounds = take(TO_256, lambda rung, _: rung <= 48)
+    results, rounds = take(BANK, lambda rung, _: rung <= 48)
     assert rounds[:3] == [{4: 4, 8: 4, 16: 4}, {32: 4}, {64: 4}]
     assert len(rounds) == 5 and sum(map(len, results.values())) == DEFAULT_TRIALS
     assert len(results[48] + results[64]) > DEFAULT_TRIALS / 2 and 128 not in results
@@ -129,7 +130,7 @@ def test_it_climbs_by_every_second_rung_and_then_asks_near_the_horizon():
 
 @pytest.mark.parametrize("unlucky", [4, 8, 16, 32])
 def test_losing_a_whole_rung_of_the_climb_does_not_end_it(unlucky):
-    results, _ = take(TO_256, lambda rung, knot: rung <= 64 and (rung != unlucky or knot >= 4))
+    results, _ = take(BANK, lambda rung, knot: rung <= 64 and (rung != unlucky or knot >= 4))
     low, high = curve_of(results).interval()
     assert 48 <= low < 78 < high <= 128
 
@@ -137,7 +138,7 @@ def test_losing_a_whole_rung_of_the_climb_does_not_end_it(unlucky):
 @pytest.mark.parametrize("trials", [1, 5, 13, 40, 1000])
 def test_it_keeps_to_its_size_and_asks_no_knot_twice(trials):
     rng = np.random.default_rng(trials)
-    for bank in ({24: 5}, {4: 1, 256: 2}, {5: 3, 7: 40, 100: 1}, TO_96):
+    for bank in ({24: 5}, {4: 1, 256: 2}, {5: 3, 7: 40, 100: 1}, BANK):
         results, _ = take(bank, lambda *_: rng.random() < 0.6, trials)
         assert 1 <= sum(map(len, results.values())) <= trials
         assert all(len(own) <= bank[rung] for rung, own in results.items())

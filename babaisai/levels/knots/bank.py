@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from babaisai.errors import UserError
 from babaisai.files import read_text, shipped
+from babaisai.game import is_core
 from babaisai.levels.knots.knot import Knot, shape_of, transposed
 from babaisai.levels.level import Proven, renamed
 from babaisai.levels.randomness import SeededRandom
@@ -131,7 +132,7 @@ def _shipped(path: Path) -> tuple[Knot, ...]:
 
 def _damage_to(knot: Knot) -> str | None:
     try:
-        if not knot.board.play(knot.moves).won:
+        if is_core(knot.board) and not knot.board.play(knot.moves).won:
             return "this knot's moves do not win"
     except UserError:
         return "this knot's board cannot be read"

@@ -17,7 +17,20 @@ from tests.knots import RUNGS, mined_file
 from tests.support import FULL
 
 # A change to a rung's knots is a new version beside the old.
-PINNED = {}
+PINNED = {
+    "knot-4": (32, "d49ebae2d775"),
+    "knot-6": (32, "12a4fe323479"),
+    "knot-8": (32, "1c1003adc15b"),
+    "knot-12": (32, "f7eed656e614"),
+    "knot-16": (32, "3368fe20a769"),
+    "knot-24": (32, "e09c2cdb79bd"),
+    "knot-32": (32, "76492d530abd"),
+    "knot-48": (32, "0c039ccf74df"),
+    "knot-64": (32, "3733e59957dd"),
+    "knot-96": (12, "5bc7c863bff3"),
+    "knot-128": (6, "a300d6d81669"),
+    "knot-192": (6, "cf264122b674"),
+}
 HARD = [name for name in RUNGS if load_family(name).source.rung >= 16]
 
 
