@@ -47,7 +47,7 @@ def _searched(rung: int, seed: int) -> int:
 
 
 def cores(quick: bool) -> Row:
-    rung, runs = (4, 2) if quick else (16, 300)
+    rung, runs = (4, 2) if quick else (12, 600)
     pinned = os.sched_getaffinity(0) if SERVER_CORES else None
     if pinned:
         os.sched_setaffinity(0, SERVER_CORES)
