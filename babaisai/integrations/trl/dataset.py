@@ -82,7 +82,7 @@ class Job:
             seed += 1
 
     def rows(self, family: str, seed: int) -> list[Row]:
-        levels = draw(family, seed, split=self.split)
+        levels = draw(family, seed, split="test" if is_test_set(family) else self.split)
         level = levels[0]
         if self.tasks:
             rows = chat_rows(levels, self.tasks[family])

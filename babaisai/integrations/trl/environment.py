@@ -101,7 +101,8 @@ class PlayEnvironment:
         turn, place = divmod(self._resets, len(self._families))
         family, self._resets = self._families[place], self._resets + 1
         seed, board = divmod(turn, 2 if load_family(family).pair else 1)
-        return family, level_record(draw(family, self._seed + seed, split="train")[board])
+        split = "test" if is_test_set(family) else "train"  # its user has been warned
+        return family, level_record(draw(family, self._seed + seed, split=split)[board])
 
     def _start(self, family: str, level: LevelRecord, settings: dict[str, Any]) -> Content:
         prompt = shipped("prompts", "mcp.jinja")
