@@ -65,9 +65,12 @@ def cores(quick: bool) -> Row:
 
 
 def _mined(rung: int, runs: int, workers: int) -> tuple[float, float]:
-    """Seconds, with the start of the workers, and the megabytes of the largest."""
-    start = time.perf_counter()
-    with closing(runs_of(Vein(rung), range(runs), workers)) as knots:
-        for _ in zip(range(runs), knots, strict=False):
-            sizes = [each.memory_info().rss for each in psutil.Process().children()]
-    return time.perf_counter() - start, max(sizes, default=0) / 1e6
+    """Seconds once the workers have started, and the megabytes of the largest."""
+    with closing(runs_of(Vein(rung), range(runs + 1), workers)) as knots:
+        next(knots)
+        start = time.perf_counter()
+        for _ in range(runs):
+            next(knots)
+        seconds = time.perf_counter() - start
+        sizes = [each.memory_info().rss for each in psutil.Process().children()]
+    return seconds, max(sizes, default=0) / 1e6
