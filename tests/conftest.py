@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from babaisai.tasks.modes.registry import MODES
 from tests.level_files import LEVELS
 from tests.models.loopback import Loopback
 from tests.support import FULL
@@ -80,6 +81,12 @@ def level_folder(tmp_path_factory):
         (root / "levels" / name).write_text(text, encoding="utf-8")
     (root / "outside.txt").write_text("BABA IS YOU baba secret\n", encoding="utf-8")
     return root / "levels"
+
+
+@pytest.fixture
+def no_limit_on_moves(monkeypatch):
+    """A new run of play mode has a limit. Without it, all else is asked as it was."""
+    monkeypatch.setattr(MODES["play"], "version", 1)
 
 
 @pytest.fixture

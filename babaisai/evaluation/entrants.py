@@ -19,6 +19,7 @@ from babaisai.evaluation.transports.baselines import (
 from babaisai.evaluation.transports.batch.batches import Batches
 from babaisai.evaluation.transports.live import Live
 from babaisai.evaluation.transports.transport import Job, Transport
+from babaisai.levels.family import HELD_OUT, load_family
 from babaisai.models import FREE, PROVIDERS, Provider, as_model, load_model
 from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.models.prices import ListPrice, is_closed, list_price
@@ -59,6 +60,8 @@ def open_jobs(
     identities = [entrant.identity for entrant in entrants]
     paths = folders_for(identities, experiment.folder)
     check_apart(paths, experiment.source)
+    if not experiment.source:
+        _warn_of_training_knots(experiment.task)
     with display.waiting("Drawing the first levels"):
         for suite in experiment.task.suites:
             experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made
@@ -68,7 +71,7 @@ def open_jobs(
     jobs = []
     for entrant, path in zip(entrants, paths, strict=True):
         if not experiment.settings.dry_run:
-            closing.enter_context(locked(path))
+            closing.enter_context(locked(path, entrant.transport.lock_wait))
         name, settings = entrant.identity.name(identities), entrant.settings
         price = FREE if entrant.transport.free else settings.price
         with entrant.origin.named():
@@ -77,6 +80,11 @@ def open_jobs(
                 display.say(
                     f"{name} was begun with columns of text that are not lined up, and goes on "
                     "so. To ask new runs alike, give --no-align."
+                )
+            if task.mode.version != entrant.task.mode.version:
+                display.say(
+                    f"{name} was begun with no limit on a level's moves, and goes on so. It is "
+                    "ranked apart from new runs. For the limit, give another --out."
                 )
             listed = None if price else _list_price(entrant.model, folder, display)
             provider = entrant.model if isinstance(entrant.model, Provider) else None
@@ -120,7 +128,14 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
         recorded = {"model": name, "endpoint": endpoint, "parameters": parameters}
         # Files reach no server, so its address on this machine says nothing of their run.
         is_anywhere = command.by_files and not settings.base_url
-        identity = Identity(recorded, settings.label, settings.server_moved or is_anywhere)
+        is_asked_here = isinstance(model, Provider) and not command.by_files
+        identity = Identity(
+            recorded,
+            settings.label,
+            settings.server_moved or is_anywhere,
+            settings.track,
+            is_known=is_asked_here or transport == Baselines(),
+        )
         return _Entrant(identity, model, transport, task, settings, origin)
 
     if isinstance(model, str) and model.startswith("baseline/"):
@@ -152,14 +167,19 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
 
     from babaisai.evaluation.transports.people import People
 
-    # A person remembers a level, so gets it only once unless --generations says otherwise.
-    once = task.settings.model_copy(update={"generations": task.settings.generations or 1})
-    theirs, page = (
-        replace(task, settings=once),
-        People(experiment.folder, command.host, command.port),
-    )
+    page, theirs = People(experiment.folder, command.host, command.port), experiment.task_of_people
     study = [{"participant": number + 1} for number in range(command.participants or 0)]
     return [replace(entrant("human", page, each), task=theirs) for each in study or [{}]]
+
+
+def _warn_of_training_knots(task: Task) -> None:
+    banks = (load_family(name).knots for it in task.suites if it.knots for name in it.tests)
+    if bank := next((it for it in banks if it and not it.is_test_set and it.training_knots), None):
+        warnings.warn(
+            f"`babaisai generate` gives most knots of {bank.path} to trainers. If this model was "
+            f"trained on them, ask only the others, with --suite {bank.path}{HELD_OUT}.",
+            stacklevel=5,
+        )
 
 
 def _check_distinct(new: Identity, earlier: list[Identity]) -> None:

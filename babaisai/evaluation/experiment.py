@@ -1,7 +1,7 @@
 """An experiment: what is asked, of which models, and where their runs go."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from babaisai.evaluation.settings import MODEL_SETTINGS, CommandSettings, ModelS
 from babaisai.files import standing_salt
 from babaisai.runs.frozen.frozen_set import defaults_of, frozen_suites, warn_of_controls
 from babaisai.runs.frozen.source import Source, find_source
-from babaisai.scores.adaptive import DEFAULT_TRIALS
+from babaisai.scores.adaptive import DEFAULT_TRIALS, DEFAULT_TRIALS_FOR_PEOPLE
 from babaisai.tasks.draws import suite_of_files
 from babaisai.tasks.modes.registry import (
     DEFAULT_MODE,
@@ -29,6 +29,7 @@ from babaisai.tasks.task import Task
 @dataclass(frozen=True)
 class Experiment:
     task: Task  # what is asked, which is the same for every model
+    task_of_people: Task  # which differs only in its default size
     models: list[tuple[ModelSettings, Origin]]  # each with its lines in an experiment file
     settings: CommandSettings
     source: Source | None  # the run whose levels are used again, if --suite names one
@@ -62,13 +63,8 @@ class Experiment:
                 advice = "Add --model human, or for a model's server give --base-url."
                 raise UserError(f"--{name} is for people. {advice}", name)
         source = None if given.levels_from else find_source(given.suite)
-        experiment = cls(_task(given, source), models, settings, source)
-        if settings.participants and (suite := experiment.task.adaptive):
-            raise UserError(
-                f"A study gives everyone the same levels, and {suite.name} is an adaptive test. "
-                "Give one rung, such as --suite knot-8.",
-                "participants",
-            )
+        task = _task(given, source)
+        experiment = cls(task, _for_people(task, given), models, settings, source)
         if experiment.task.settings.salt and experiment.has_public_knots:
             warnings.warn(
                 "A salt only disguises the public knots, so this run is not private. "
@@ -165,6 +161,14 @@ def _task(given: TaskSettings, source: Source | None) -> Task:
     if source:
         warn_of_controls(task, source)
     return task
+
+
+def _for_people(task: Task, given: TaskSettings) -> Task:
+    """A person remembers a level, and tires. Flags override both."""
+    size = {"generations": task.settings.generations or 1}
+    if task.adaptive:
+        size["trials"] = given.trials or DEFAULT_TRIALS_FOR_PEOPLE
+    return replace(task, settings=task.settings.model_copy(update=size))
 
 
 def _check_knots(task: Task) -> None:

@@ -179,7 +179,9 @@ def _high_floor(task: Task) -> str | None:
                         "seed": seed,
                         "level": question.level,
                         "headline": task.mode.headline or suite.headline,
-                        **floor_columns(task.mode, level),
+                        "mode": task.mode.name,
+                        "bank": suite.name if suite.knots else None,
+                        **floor_columns(task.mode, level, task.settings.max_turns),
                     }
                 )
     units = pd.DataFrame(boards)

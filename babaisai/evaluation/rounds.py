@@ -2,7 +2,7 @@
 
 from babaisai.runs.contents import Trial
 from babaisai.runs.folder import RunFolder
-from babaisai.scores.adaptive import next_round
+from babaisai.scores.adaptive import next_knot, next_round
 from babaisai.tasks.modes.mode import Mode
 
 
@@ -32,7 +32,8 @@ def choose_round(folder: RunFolder) -> None:
         for rung in suite.knots
     }
     available = {rung.pushes: rung.knots for rung in suite.knots}
-    more = next_round(available, results, task.settings.trials or 0)
+    choose = next_knot if folder.record.settings["model"] == "human" else next_round
+    more = choose(available, results, task.settings.trials or 0)
     folder.add_round(
         {rung.family: more[rung.pushes] for rung in suite.knots if rung.pushes in more}
     )

@@ -8,6 +8,7 @@ from pydantic import field_validator
 from babaisai.errors import UserError
 from babaisai.models import Policy, Price, Settings
 from babaisai.models.keys import without_keys
+from babaisai.runs.format import Track
 from babaisai.settings import SettingsModel, setting
 from babaisai.tasks.settings import TaskSettings
 
@@ -22,6 +23,11 @@ class ModelSettings(Policy, Settings):
     )
     label: str | None = setting(
         None, "TEXT", "The model's name in reports.", min_length=1, max_length=200
+    )
+    track: Track | None = setting(
+        None,
+        "NAME",
+        "unaided if the player can run no code, or tools. Default: tools, unless we know better.",
     )
     base_url: str | None = setting(
         None, "URL", "Another server for the provider's API.", repr=False

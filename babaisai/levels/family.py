@@ -2,6 +2,7 @@
 
 import fnmatch
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -24,6 +25,10 @@ from babaisai.levels.names import (
     versioned,
 )
 
+HELD_OUT = ":test"  # after the name of a mined file, for the knots that no trainer is given
+
+_MINED = re.compile(rf"(?is)(?P<path>.*\.jsonl)(?P<held_out>{HELD_OUT})?(?::(?P<name>[^/\\]*))?")
+
 
 @dataclass(frozen=True, eq=False)
 class Family:
@@ -35,34 +40,46 @@ class Family:
     max_steps: int  # every level can be won in this many moves
     pair: str | None = None  # "twins" or "impossible", where two levels are drawn together
 
+    @property
+    def knots(self) -> Bank | None:
+        return self.source if isinstance(self.source, Bank) else None
+
+    @property
+    def rung(self) -> int | None:
+        """In pushes for knots, and in steps on the ladder."""
+        if isinstance(self.source, Ladder):
+            return self.source.rung.depth
+        return self.knots.rung if self.knots else None
+
 
 def load_family(name: PathLike) -> Family:
     """By name, or from `FILE` (its first family) or `FILE:NAME`. A file is TOML, or holds knots."""
-    if not (own := FAMILY_FILE.fullmatch(str(name))):
+    if not (own := _MINED.fullmatch(str(name)) or FAMILY_FILE.fullmatch(str(name))):
         return _shipped(shipped_name(str(name)) or str(name))
-    known = families_in(own["path"])
+    known = families_in(own["path"], bool(own.groupdict().get("held_out")))
     wanted = own["name"] or next(iter(known))
     if wanted not in known:
         raise unknown("family", wanted, known)
     return known[wanted]
 
 
-def families_in(path: PathLike) -> dict[str, Family]:
+def families_in(path: PathLike, held_out: bool = False) -> dict[str, Family]:
     """The families of a TOML file, or the rungs of a file of knots."""
     path = Path(path)
     if path.suffix.lower() == ".toml":
         return _families_in(path, read_text(path))
     # A file of knots is too long to read for each level, so its time and size tell if it changed.
     status = path.stat() if path.is_file() else None
-    return _rungs_in(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
+    stamp = status and (status.st_ino, status.st_mtime_ns, status.st_size)
+    return _rungs_in(path, held_out, stamp)
 
 
 def expanded(family: PathLike) -> list[str]:
     """`knot-*` stands for the rungs of the bank, and a mined file for its own."""
     if family == EVERY_RUNG:
         return fnmatch.filter(shipped_files(), EVERY_RUNG)
-    if str(family).lower().endswith(".jsonl"):
-        return [f"{family}:{name}" for name in families_in(family)]
+    if (mined := _MINED.fullmatch(str(family))) and mined["name"] is None:
+        return [f"{family}:{name}" for name in families_in(mined["path"], bool(mined["held_out"]))]
     return [str(family)]
 
 
@@ -84,9 +101,9 @@ def _families_in(path: Path, text: str) -> dict[str, Family]:
 
 
 @lru_cache(maxsize=32)
-def _rungs_in(path: Path, status: object) -> dict[str, Family]:
+def _rungs_in(path: Path, held_out: bool, stamp: object) -> dict[str, Family]:
     families = {}
-    for bank in banks_in(path):
+    for bank in banks_in(path, held_out):
         name, boards = f"knot-{bank.rung}", [knot.board for knot in bank.knots]
         about = f"A mined board whose shortest win has about {bank.rung} pushes."
         side = max(max(board.width, board.height) for board in boards)

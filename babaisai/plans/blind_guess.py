@@ -1,14 +1,16 @@
 """Guess a plan from the words, objects and rules on a board, ignoring where anything lies.
 
-This is a baseline for the frontier families: where it is right, the positions did not matter.
-It knows their mechanisms, and infers which are in use from the words that belong to no rule.
+Where a guess is right, the positions did not matter. `guess_plan` knows the mechanisms of the
+frontier families, and infers which are in use from the words that belong to no rule.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 
 from babaisai.game import Board
 from babaisai.game.words import COLOURS, is_noun
 from babaisai.plans.plan import Plan, Step, Words, active_rules
+from babaisai.plans.search.checker import carry_out
 
 
 def guess_plan(board: Board) -> Plan:
@@ -21,6 +23,31 @@ def guess_plan(board: Board) -> Plan:
     steps = [step for rule in barriers for step in _clear(rule, spare, objects, rules)]
     ending = _win(rules, spare, tiles, objects, {rule[-3] for rule in barriers})
     return Plan((*steps, *ending) if ending else ())
+
+
+def wins_by_trying(board: Board, turns: int, budget: int) -> bool:
+    """Whether it wins to ask for one likely step after another, when a search carries each out."""
+    tried: set[tuple[Board, Step]] = set()
+    for _ in range(turns):
+        step = next((step for step in _likely_steps(board) if (board, step) not in tried), None)
+        if step is None or board.won:
+            break
+        tried.add((board, step))
+        if (done := carry_out(board, Plan((step,)), budget)).verdict == "valid":
+            board = board.play(done.moves or "")
+    return board.won
+
+
+def _likely_steps(board: Board) -> Iterator[Step]:
+    rules = sorted(active_rules(board))
+    goals = [rule[:-2] for rule in rules if rule[-1] == "win"]
+    tiles = {piece.name for piece in board.pieces if piece.word}
+    nouns = sorted({piece.name for piece in board.pieces if not piece.word} & tiles)
+    yield from (Step("goto", goal) for goal in goals)
+    yield from (Step("break", rule) for rule in rules if rule[-1] in ("stop", "defeat"))
+    for target in "win", *(goal[-1] for goal in goals):
+        wanted = [(noun, "is", target) for noun in nouns if noun != target]
+        yield from (Step("make", rule) for rule in wanted if rule not in rules)
 
 
 def _clear(

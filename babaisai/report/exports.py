@@ -32,7 +32,7 @@ _PUBLIC_COLUMNS = frozenset(
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
     truncated_turns overhead_input_tokens overhead_output_tokens
     overhead_cost participant seconds missing pushes bank adaptive fatal_move
-    move_limit""".split()  # noqa: SIM905
+    move_limit track""".split()  # noqa: SIM905
 )
 
 

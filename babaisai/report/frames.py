@@ -8,11 +8,12 @@ import pandas as pd
 from babaisai.errors import UserError, unknown
 from babaisai.report import wording
 from babaisai.report.labels import labelled
-from babaisai.scores.averages import ALL, Record, participants_of, scores_of
+from babaisai.scores.averages import ALL, Record, scores_of
 from babaisai.scores.comparison import Verdict, compare_runs
 from babaisai.scores.floors import Blind
 from babaisai.scores.horizon import horizons_by_tokens_of, horizons_of
 from babaisai.scores.missing import with_missing
+from babaisai.scores.participants import participants_of
 from babaisai.scores.ranks import ranking_of
 from babaisai.scores.units import units_of
 
@@ -27,6 +28,7 @@ _BLIND_PLAYERS = {
     Blind.RULES_ONLY: "rules-only",
     Blind.GUESSING: "a guess at each choice",
     Blind.RANDOM_MOVES: "random moves",
+    Blind.TRYING: "trying steps in turn",
 }
 _MEASURES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal": "minimal"}
 _OF_COMPARISONS = (
@@ -43,7 +45,7 @@ def as_units(trials: pd.DataFrame) -> pd.DataFrame:
 def ranking(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each run, best first: its overall `score` in per cent, from `low` to `high`.
 
-    Runs that were asked other levels, or in another mode, form another `group`, with ranks of its
+    Runs on other levels, or in another mode or `track`, form another `group`, with ranks of its
     own. `score` counts trials that failed or are missing as lost, and `at_most` as won. A run whose
     place they could change has no `rank`. `tied_with` lists the ranked labels that a paired test
     cannot tell from this one. An `adaptive` test has no score, and is ranked by its `horizon`.
@@ -118,9 +120,10 @@ def horizons_by_tokens(trials: pd.DataFrame) -> pd.DataFrame:
 def participants(trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each: their overall `score` on all that they answered, from `low` to `high`.
 
-    `label` is that of the study, and `seconds` is the median time of a trial.
+    `label` is that of the study, and `seconds` is the median time of a trial. An adaptive test
+    gives no score but a `horizon`, and its columns from `horizons` then begin with `horizon_`.
     """
-    return participants_of(as_units(trials))
+    return worded_participants(participants_of(as_units(trials)))
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") -> pd.DataFrame:
@@ -195,6 +198,13 @@ def worded_horizons(rows: pd.DataFrame) -> pd.DataFrame:
     columns += ["levels", "at_most", "partial", "failed", "missing", "weak_kinds"]
     columns += ["horizon_without", "low_without", "high_without", "scale", "unit"]
     return pd.DataFrame(records, columns=columns)
+
+
+def worded_participants(rows: pd.DataFrame) -> pd.DataFrame:
+    tests = rows["adaptive"].dropna()
+    own = worded_horizons(pd.DataFrame(tests.tolist())).set_index(tests.index)
+    rest = own[["low", "high", "at_most", "floor", "shown", "shown_interval", "shown_floor"]]
+    return rows.drop(columns="adaptive").join([own[["horizon"]], rest.add_prefix("horizon_")])
 
 
 def floors_by(rows: pd.DataFrame, column: str) -> pd.Series:

@@ -13,13 +13,17 @@ import pandas as pd
 
 from babaisai.report.wording import marked_label
 from babaisai.scores.averages import Record, count_gaps
+from babaisai.tasks.modes.play import PlayMode
 from babaisai.tasks.modes.registry import find_mode
 
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _POOLED = "pooled"
 _OF_AGENTS = {"mcp": "MCP", "rules": "active rules", "move_to": "move_to"}
 _PROTOCOL = ("model", "mode", "view", "shots", "study", "private")
-_OF_A_RUN = [*_PROTOCOL, "run", "folder", "model_label", "settings", "server", "participant"]
+_OF_A_RUN = [
+    *_PROTOCOL,
+    *("run", "folder", "model_label", "settings", "server", "participant", "track"),
+]
 
 
 class Label(NamedTuple):
@@ -86,12 +90,9 @@ def _differences(runs: Sequence[Record]) -> list[list[str]]:
         _settings(run) | {"server": servers.index(run["server"]) + 1 if run["server"] else None}
         for run in runs
     ]
-    # Older runs showed text whose columns did not line up. That is said beside any newer run.
-    aligned = [own.pop("align", False) for own in settings]
-    marks = [
-        ["unaligned"] if any(aligned) and not own and run["view"] != "image" else []
-        for run, own in zip(runs, aligned, strict=True)
-    ]
+    traits = [_traits(run, own) for run, own in zip(runs, settings, strict=True)]
+    lacked = {name for own in traits for name, has in own.items() if has is False}
+    marks = [[name for name, has in own.items() if has and name in lacked] for own in traits]
 
     def alike() -> list[list[int]]:
         groups: dict[str, list[int]] = {}
@@ -112,6 +113,16 @@ def _differences(runs: Sequence[Record]) -> list[list[str]]:
             for index in group:
                 marks[index].append(str(runs[index]["run" if distinct else "folder"]))
     return marks
+
+
+def _traits(run: Record, settings: Record) -> dict[str, bool | None]:
+    """Each is said only beside a run that could have it and does not. They leave the `settings`."""
+    is_play = run["mode"] == PlayMode.name
+    return {
+        "unaligned": None if run["view"] == "image" else not settings.pop("align", False),
+        "no limit on moves": not settings.pop("mode_version", None) if is_play else None,
+        "tools": run["track"] and run["track"] == "tools",
+    }
 
 
 def _controls(run: Record) -> list[str]:
@@ -137,7 +148,7 @@ def _study(run: Record) -> str | None:
     """What is the same for all the participants of one study."""
     if run["participant"] is None:
         return None
-    return json.dumps([str(Path(run["folder"] or "").parent), _settings(run)])
+    return json.dumps([str(Path(run["folder"] or "").parent), _settings(run), run["track"]])
 
 
 def _records(runs: pd.DataFrame, *more: str) -> list[Record]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from babaisai.report.frames import worded_ranking, worded_scores
+from babaisai.report.frames import worded_participants, worded_ranking, worded_scores
 from babaisai.report.labels import Label, run_labels
 from babaisai.report.warnings import faults_of, warnings_of
 from babaisai.runs.run import Run
-from babaisai.scores.averages import Record, count_endings, participants_of, scores_of
+from babaisai.scores.averages import Record, count_endings, scores_of
 from babaisai.scores.horizon import horizons_of
+from babaisai.scores.participants import participants_of
 from babaisai.scores.ranks import ranking_of
 from babaisai.scores.trials import public_settings, run_columns, table_of, token_columns
 from babaisai.scores.units import units_of
@@ -55,7 +56,7 @@ def summarise(runs: list[Run], texts: bool = True) -> Summary:
         ranking=ranking,
         scores=scores.reset_index(drop=True),
         horizons=horizons.sort_values("label", key=lambda own: own.map(places), kind="stable"),
-        participants=participants_of(units),
+        participants=worded_participants(participants_of(units)),
         runs=totals,
         warnings=warnings_of(totals, scores, units),
         stored=runs,
@@ -75,6 +76,7 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         "settings": public_settings(run),
         "versions": run.versions,
         "private": run.private,
+        "track": run.track,
         "expected": run.expected,
         "partial": run.partial,
         "rounds_left": not all(suite.finished for suite in run.suites.values()),

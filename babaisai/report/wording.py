@@ -48,6 +48,10 @@ HORIZONS = {  # what one is, by its unit
     "steps": "the number of steps at which half of the plans are valid",
     "pushes": "the number of pushes at which half of the knots are won",
 }
+TRACKS = {
+    "unaided": "On the unaided track, a player can run no code.",
+    "tools": "On the tools track, a player may have run code, which can search for a win.",
+}
 ADAPTIVE = (
     "An adaptive test seeks the rungs on which half are won, so its share of wins is no score."
 )

@@ -29,6 +29,7 @@ from babaisai.runs.format import (
 )
 from babaisai.runs.journal import Journal
 from babaisai.runs.run import Run, make_run
+from babaisai.runs.tracks import track_for
 from babaisai.tasks.lessons import Lesson
 from babaisai.tasks.modes.mode import EpisodeResult
 from babaisai.tasks.records import LessonRecord, QuestionRecord, Record, digest
@@ -36,9 +37,9 @@ from babaisai.tasks.task import Task
 
 
 @contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, wait: float = 0) -> Iterator[None]:
     """The system frees this lock when its process dies, so a kill leaves none behind."""
-    lock = filelock.FileLock(folder / ".lock", timeout=0, thread_local=False)
+    lock = filelock.FileLock(folder / ".lock", timeout=wait, thread_local=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -82,8 +83,8 @@ class RunFolder:
         self.task = task  # as this run is asked it
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
-        if run.label:
-            self.record = self.record.model_copy(update={"label": run.label})
+        told = {"label": run.label or self.record.label, "track": track_for(run, self._stored)}
+        self.record = self.record.model_copy(update=told)
         self._run_id = digest(self.record.settings)
         self.portable_id = digest(self.record.settings | {"endpoint": None})  # on any server
         self._hands_back = task.mode.interactive

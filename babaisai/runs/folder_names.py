@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError
-from babaisai.runs.format import read_run_record, without_keys_in
+from babaisai.runs.format import Track, read_run_record, without_keys_in
 from babaisai.tasks.records import digest
 
 
@@ -20,6 +20,8 @@ class Identity:
     settings: dict[str, Any]  # its model, endpoint and parameters
     label: str | None = None
     server_moved: bool = False
+    track: Track | None = None  # as its user gave it
+    is_known: bool = False  # whether the replies surely come from the model that it names
 
     def marks(self, others: Sequence["Identity"]) -> dict[str, str]:
         """The settings that set it apart from other runs of its model."""

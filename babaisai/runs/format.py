@@ -7,7 +7,7 @@ import contextlib
 import json
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from babaisai.errors import UserError
 from babaisai.files import read_bytes
@@ -17,6 +17,8 @@ from babaisai.tasks.modes.mode import EpisodeResult
 from babaisai.tasks.records import LessonRecord, QuestionRecord, Record
 
 FORMAT = 1
+
+Track = Literal["unaided", "tools"]
 
 
 class Place(Record):
@@ -138,6 +140,7 @@ class RunRecord(Record):
     created: str
     settings: dict[str, Any]
     label: str | None = None  # the user's name for the run, which affects no reply
+    track: Track | None = None  # None for a baseline, and in a run from before there were tracks
     salt_check: SaltCheck | None = None
     price: Price | None = None
     listed: bool = (

@@ -78,12 +78,13 @@ def run_record(
 
 
 def as_begun(task: Task, stored: RunRecord) -> Task:
-    """A run whose text was not aligned goes on so, unless the user has asked otherwise."""
+    """A run keeps its rule on moves, and text that was not aligned unless the user asks for it."""
     was, now = stored.settings, task.settings
-    is_alike = (was["mode"], was["view"]) == (now.mode, now.view)
-    if not is_alike or now.view == "image" or "align" in was.keys() | now.model_fields_set:
+    if (was["mode"], was["view"]) != (now.mode, now.view):
         return task
-    return replace(task, settings=now.model_copy(update={"align": False}))
+    if now.view != "image" and "align" not in was.keys() | now.model_fields_set:
+        now = now.model_copy(update={"align": False})
+    return replace(task, settings=now, mode=task.mode if task.mode.fault else mode_of_run(was))
 
 
 def chosen_in(stored: RunRecord | None, task: Task) -> Counter[str]:
@@ -124,10 +125,10 @@ def now() -> str:
 def _check_question(stored: dict[str, Any], mode: Mode) -> None:
     """No settings can go on with a run whose question was wrong."""
     was = mode_of_run(stored)
-    if was.name == mode.name and was.version < mode.version:
+    if was.name == mode.name and was.version < mode.version and mode.fault:
         raise UserError(
             f"The stored {mode.name} run of {stored['model']} cannot be extended, because "
-            f"{mode.faults[was.version - 1]}. `babaisai report` still scores it on what it asked. "
+            f"{mode.fault}. `babaisai report` still scores it on what it asked. "
             "Give another --out for a new run.",
             "out",
         )

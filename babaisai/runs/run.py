@@ -14,6 +14,7 @@ from babaisai.runs.contents import Contents, Trial
 from babaisai.runs.costs.tariff import Bill, Tariff, is_unreported, total
 from babaisai.runs.format import AttemptRecord, RunRecord, SuiteRecord, read_run_record
 from babaisai.runs.health import Health
+from babaisai.runs.tracks import track_of
 from babaisai.tasks.modes.registry import find_mode
 
 Folders = PathLike | Iterable[PathLike]
@@ -46,6 +47,7 @@ class Run:
     lost: tuple[AttemptRecord, ...] = field(default=(), repr=False)  # billed, maybe, for no reply
     health: Health | None = field(default=None, repr=False, compare=False)
     label: str | None = None  # the user's name for its model, if one was given
+    track: str | None = None
 
     @property
     def partial(self) -> bool:
@@ -101,6 +103,7 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
         lost=lost,
         health=Health(contents, record.settings),
         label=record.label,
+        track=track_of(record),
     )
     if contents.damaged:
         _warn_of_damage(run, contents.damaged)

@@ -2,6 +2,7 @@
 
 It climbs by every second rung while it wins, and then asks most near a rough horizon. That rough
 horizon only steers: a report fits its own. The arithmetic is exact, so every machine chooses alike.
+A person has time for few knots, and so gets them in rounds of one.
 docs/explanation/adaptive.md has the simulation behind these constants.
 """
 
@@ -13,6 +14,7 @@ from fractions import Fraction
 from itertools import accumulate
 
 DEFAULT_TRIALS = 100
+DEFAULT_TRIALS_FOR_PEOPLE = 16
 _FEW = 4  # trials on each rung of the climb
 _FIRST_RUNGS = 3  # of the climb, which are cheap enough to ask at once
 _CLIMB_IF = Fraction(1, 5)  # the chance that the horizon is above every rung that was asked
@@ -52,6 +54,23 @@ def next_round(available: Mapping[int, int], results: Results, trials: int) -> d
         asked[rung] += 1
         chosen[rung] += 1
     return dict(sorted(chosen.items()))
+
+
+def next_knot(available: Mapping[int, int], results: Results, trials: int) -> dict[int, int]:
+    """A round of one trial, as near the horizon as the wins so far allow.
+
+    The test begins with the two lowest rungs, and ends only when it has `trials` or every knot.
+    """
+    rungs, asked = sorted(available), sum(map(len, results.values()))
+    unspent = [rung for rung in rungs if len(results.get(rung, ())) < available[rung]]
+    if asked >= trials or not unspent:
+        return {}
+    if asked < 2:
+        return {next((rung for rung in unspent if not results.get(rung)), unspent[0]): 1}
+    longest_won = max((rung for rung, own in results.items() if any(own)), default=0)
+    near = [rung for rung in rungs if rung <= _ABOVE * longest_won] or rungs[:1]
+    aim = min(_horizon(near, results, Fraction(1, 2)), near[-1])
+    return {min(unspent, key=lambda rung: Fraction(max(rung, aim), min(rung, aim))): 1}
 
 
 def _horizon(rungs: Sequence[int], results: Results, share: Fraction) -> int:

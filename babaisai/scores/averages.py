@@ -1,4 +1,4 @@
-"""Average the units by run, suite and family, and by player. All shares are in per cent."""
+"""Average the units by run, suite and family. All shares are in per cent."""
 
 import math
 from collections import Counter, defaultdict
@@ -41,19 +41,6 @@ def scores_of(units: pd.DataFrame) -> pd.DataFrame:
     columns += [*(f"pass@{k}" for k in ks), "floor", "floor_by", "partial", "people"]
     columns += ["at_most", "missing", "adaptive"]
     return pd.DataFrame(rows, columns=columns)
-
-
-def participants_of(units: pd.DataFrame) -> pd.DataFrame:
-    """A row for each player of a study. Every other table pools them."""
-    rows = []
-    for who, own in units[units["status"] != MISSING].groupby(["label", "player"]):
-        fixed = own[~own["adaptive"]]  # a share of wins in an adaptive test is no score
-        found, floor = estimate_of(fixed, "correct"), floor_of(fixed).score
-        seconds = own["seconds"].astype(float).median()
-        partial = bool(own["partial"].any())
-        rows.append([*who, found.mean, found.low, found.high, floor, len(own), seconds, partial])
-    columns = ["label", "participant", "score", "low", "high", "floor", "trials", "seconds"]
-    return pd.DataFrame(rows, columns=[*columns, "partial"])
 
 
 def count_endings(trials: pd.DataFrame) -> dict[str, int]:

@@ -73,6 +73,7 @@ COLUMNS = {
     "adaptive": "bool",
     "fatal_move": _COUNT,
     "move_limit": _COUNT,
+    "track": _TEXT,
 }
 _KNOTS = re.compile(r"knot-\d+")
 

@@ -29,6 +29,7 @@ _OF_BOARD = [
     "board",
     "reference",
     "reference_moves",
+    "best_moves",
     "move_limit",
     "choices",
     "depth",

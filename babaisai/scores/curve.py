@@ -6,13 +6,13 @@ of the horizon, averaged over slopes and lapses, which also works if every level
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
+from scipy import ndimage, special
 
 from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import Codes, Floats, Gap, allowance
@@ -26,6 +26,8 @@ _SLOPES, _LAPSES = map(np.ravel, np.meshgrid(_SOME_SLOPES, np.arange(20) / 40))
 # A few rungs tell lapses from a gentle slope only roughly, so the evidence is discounted. The
 # factor was chosen by simulation, to bring the coverage of the worst cases up to 95%.
 _DISCOUNT = 0.85
+_SPREADS = np.arange(0.15, 3, 0.35)  # of people's horizons, in doublings
+_BANDS = 4  # of lapses, of which all the people of a study share one
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,9 @@ class Curve:
         inside = _inside(self.support, alpha)
         return _length(inside[0] - 1), _length(inside[-1] + 1)
 
-    def widened(self, each_left_out: Sequence["Curve"]) -> "Curve":
-        """Add a normal error to the horizon, with the jackknife variance of these curves."""
-        count, bests = len(each_left_out), [curve.best for curve in each_left_out]
-        variance = (count - 1) * np.var(_GRID[bests]) / allowance(count) + _STEP**4
-        errors = np.square(_GRID[:, None] - _GRID) / (2 * variance)
+    def widened(self, variance: float) -> "Curve":
+        """Add a normal error to the horizon, in doublings."""
+        errors = np.square(_GRID[:, None] - _GRID) / (2 * variance + _STEP**4)
         return replace(self, support=(self.support - errors).max(axis=1))
 
     def up_to(self, other: "Curve") -> "Curve":
@@ -70,18 +70,35 @@ class Curve:
 
 def fit(lengths: ArrayLike, scores: ArrayLike) -> Curve:
     """Fit the curve, given each level's length and the share of its trials that were won."""
-    rungs, rung = np.unique(lengths, return_inverse=True)
-    wins = np.bincount(rung, np.asarray(scores, float))
-    losses = np.bincount(rung) - wins
-    logs = np.zeros((len(_GRID), len(_SLOPES)), np.float32)
-    for length, won, lost in zip(rungs, wins.tolist(), losses.tolist(), strict=True):
-        start = max(0, _LONGEST - round(math.log2(length) / _STEP))
-        of_win, of_loss = _log_chances_on_grid()[:, start : start + len(_GRID)]
-        logs += won * of_win + lost * of_loss
+    logs = _log_likelihoods(lengths, scores)
     peaks = logs.max(axis=1, keepdims=True)
     support = peaks[:, 0] + np.log(np.exp((logs - peaks).clip(-50)).mean(axis=1, dtype=float))
-    best = int(support.argmax()) if losses.any() else len(_GRID) - 1
+    best = int(support.argmax()) if np.less(scores, 1).any() else len(_GRID) - 1
     return Curve(_DISCOUNT * (support - support.max()), int(logs[best].argmax()), best, best)
+
+
+def jackknife_variance(each_left_out: Sequence[Curve]) -> float:
+    count, bests = len(each_left_out), [curve.best for curve in each_left_out]
+    return float((count - 1) * np.var(_GRID[bests]) / allowance(count))
+
+
+def typical(people: Iterable[tuple[ArrayLike, ArrayLike]]) -> Curve:
+    """Of the median person, from each one's lengths and scores, if horizons are log-normal.
+
+    Each counts by their whole likelihood, so a bound or a few trials count for what they show. The
+    spread between people is averaged over. So are lapses, but for all people at once: one person's
+    few trials cannot tell their horizon from a far higher one with many lapses.
+    """
+    each, shapes = [], np.zeros(len(_SLOPES))
+    for lengths, scores in people:
+        logs = _log_likelihoods(lengths, scores)
+        likelihoods = np.exp((logs - logs.max()).clip(-50))
+        each.append(likelihoods.reshape(len(_GRID), _BANDS, -1).mean(axis=2, dtype=float).T)
+        shapes += np.log(likelihoods.sum(axis=0))
+    blurred = (ndimage.gaussian_filter1d(each, it / _STEP, mode="nearest") for it in _SPREADS)
+    support = special.logsumexp([np.log(own).sum(axis=0) for own in blurred], axis=(0, 1))
+    best = int(support.argmax())
+    return Curve(support - support.max(), int(shapes.argmax()), best, best)
 
 
 def ratio(first: Curve, second: Curve, alpha: float = ALPHA) -> Gap:
@@ -102,6 +119,19 @@ def ratio(first: Curve, second: Curve, alpha: float = ALPHA) -> Gap:
 
 def p_if_equal(first: Curve, second: Curve) -> float:
     return float(special.chdtrc(1, -2 * (first.support + second.support).max()))
+
+
+def _log_likelihoods(lengths: ArrayLike, scores: ArrayLike) -> NDArray[np.float32]:
+    """For each horizon and shape."""
+    rungs, rung = np.unique(lengths, return_inverse=True)
+    wins = np.bincount(rung, np.asarray(scores, float))
+    losses = np.bincount(rung) - wins
+    logs = np.zeros((len(_GRID), len(_SLOPES)), np.float32)
+    for length, won, lost in zip(rungs, wins.tolist(), losses.tolist(), strict=True):
+        start = max(0, _LONGEST - round(math.log2(length) / _STEP))
+        of_win, of_loss = _log_chances_on_grid()[:, start : start + len(_GRID)]
+        logs += won * of_win + lost * of_loss
+    return logs
 
 
 def _log_chances(margins: Floats) -> tuple[Floats, Floats]:

@@ -16,14 +16,19 @@ import pandas as pd
 
 from babaisai.game import is_core
 from babaisai.plans import check, guess_plan
+from babaisai.plans.blind_guess import wins_by_trying
 from babaisai.scores.statistics import sample
+from babaisai.tasks.modes.registry import find_mode
 from babaisai.tasks.records import board_of, plan_in
 
-Blind = Enum("Blind", ["CONSTANT", "RULES_ONLY", "GUESSING", "RANDOM_MOVES"])  # the blind players
+Blind = Enum("Blind", ["CONSTANT", "RULES_ONLY", "GUESSING", "RANDOM_MOVES", "TRYING"])
 _MOST_CONSTANTS = 10
+_MOST_STEPS = 30  # that a player tries in turn
 _BUDGET = 20_000  # states; a plan that this leaves undecided counts as wrong
-# Random moves in all the tries on one board: in compiled code, and with words beyond the core.
-_FAST_MOVES, _SLOW_MOVES = 40_000, 500
+# Random moves in all the tries on one board, in compiled code. With words beyond the core ones, a
+# move takes time for each piece, so the budget is of moves times pieces.
+_FAST_MOVES, _SLOW_WORK = 40_000, 20_000
+_STARTS = (1, 3, 30)  # among which a random player may share its moves
 # For each measure of plans, whether any valid plan will do, or only the reference.
 _ANY_VALID = {"exact": False, "minimal": False, "valid": True, "won": True}
 
@@ -63,16 +68,26 @@ def best_blind_scores(boards: pd.DataFrame) -> pd.Series:
 
 
 def chance_of_guess(boards: pd.DataFrame) -> pd.Series:
-    """That a coin gets all the choices of a board right. It is 0 off the ladder."""
+    """That a coin gets all the choices of a board right. It is 0 off the ladder.
+
+    In an episode of moves it can restart. It gets a try for each time that the reference fits into
+    the limit, and one more, as a wrong try ends early.
+    """
     choices = boards["choices"].map(lambda text: len(json.loads(text)), na_action="ignore")
-    return (0.5 ** choices.astype(float)).fillna(0)
+    tries = (boards["move_limit"] // boards["best_moves"] + 1).astype(float).fillna(1)
+    return (1 - (1 - 0.5 ** choices.astype(float)) ** tries).fillna(0)
 
 
 def _blind_scores(boards: pd.DataFrame, measure: str | None) -> Iterator[tuple[Blind, list[float]]]:
     """Each blind player, with its score on each board."""
     if "move_limit" in boards and boards["move_limit"].notna().all():
         yield from _blind_moves(boards)
-        return
+        # One who sees each move's result can walk a guessed plan. A knot has no plan to guess.
+        if not _is_turn_by_turn(boards) or boards["bank"].notna().any():
+            return
+    if _is_turn_by_turn(boards) and boards["choices"].isna().all():
+        wins = boards["board"].map(_wins_by_trying).to_numpy(float)
+        yield Blind.TRYING, np.maximum(wins, _unwinnable(boards)).tolist()
     texts, references = (boards[name].fillna("").tolist() for name in ("board", "reference"))
     measures = [measure] * len(boards) if measure else boards["headline"].tolist()
     of_plans, on_ladder = set(measures) <= _ANY_VALID.keys(), boards["choices"].notna()
@@ -87,11 +102,27 @@ def _blind_scores(boards: pd.DataFrame, measure: str | None) -> Iterator[tuple[B
         yield Blind.RULES_ONLY, [_earns(_guess(level[0]), *level) for level in posed]
 
 
+def _is_turn_by_turn(boards: pd.DataFrame) -> bool:
+    return any(find_mode(name).interactive for name in set(boards.get("mode", ())))
+
+
+def _unwinnable(boards: pd.DataFrame) -> np.ndarray:
+    """One who plays turn by turn gives up when all else has failed, and so is right on these."""
+    return boards["reference"].isin(["none"]).to_numpy(float)
+
+
 def _blind_moves(boards: pd.DataFrame) -> Iterator[tuple[Blind, list[float]]]:
     """The same for players who answer in moves. One of the constant replies gives up."""
     posed = list(zip(boards["board"].tolist(), boards["move_limit"].tolist(), strict=True))
-    yield Blind.RANDOM_MOVES, [_random_wins(text, limit) for text, limit in posed]
-    yield Blind.CONSTANT, boards["reference"].isin(["none"]).astype(float).tolist()
+    unwinnable = _unwinnable(boards)
+    if _is_turn_by_turn(boards):
+        is_fast = all(is_core(board_of(text)) for text, _ in posed)
+        for starts in _STARTS if is_fast else _STARTS[:1]:
+            each = np.array([_random_wins(text, max(1, most // starts)) for text, most in posed])
+            yield Blind.RANDOM_MOVES, np.maximum(1 - (1 - each) ** starts, unwinnable).tolist()
+    else:
+        yield Blind.RANDOM_MOVES, [_random_wins(text, limit) for text, limit in posed]
+    yield Blind.CONSTANT, unwinnable.tolist()
     for moves in _commonest(boards["reference_moves"].dropna()):
         yield Blind.CONSTANT, [_wins(text, moves[:limit]) for text, limit in posed]
 
@@ -113,8 +144,14 @@ def _random_wins(text: str, moves: int) -> float:
     board, rng = board_of(text), random.Random(text)
     if is_core(board):
         return random_wins(board, moves, math.ceil(_FAST_MOVES / moves))
-    tries = range(math.ceil(_SLOW_MOVES / moves))
+    most = math.ceil(_SLOW_WORK / (len(board.pieces) + 1))
+    moves, tries = min(moves, most), range(math.ceil(most / moves))
     return fmean(board.play("".join(rng.choices("udlr", k=moves))).won for _ in tries)
+
+
+@lru_cache(maxsize=65_536)
+def _wins_by_trying(text: str) -> bool:
+    return is_core(board := board_of(text)) and wins_by_trying(board, _MOST_STEPS, _BUDGET)
 
 
 def _earns(answer: str, board: str, reference: str, measure: str) -> float:

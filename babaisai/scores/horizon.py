@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from babaisai.scores.averages import Record, count_gaps
-from babaisai.scores.curve import Curve, fit
+from babaisai.scores.curve import Curve, fit, jackknife_variance, typical
 from babaisai.scores.floors import best_blind_scores, chance_of_guess
 from babaisai.scores.kinds import kinds_in, weak_kinds
 from babaisai.scores.units import at_best, count_players, has_gaps
@@ -21,6 +21,8 @@ _FITTED = ("horizon", "at_most", "low", "high", "rungs", "levels", "curve")
 _OF_RUN = ("label", "scale", "unit", "partial", "failed", "missing")
 _BLIND_LEVELS = 30  # on the fullest rung, so that the floor does not depend on the size of a run
 _EASY_LEVELS = 8  # the fewest at or below a horizon, if it is to be given for a limit on tokens
+# In doublings, the error that all answers to one knot share. It was chosen by simulation.
+_KNOT_SPREAD = 1.5
 
 Rungs = tuple[int, int]  # the lengths of the lowest and the highest rung that were played
 
@@ -78,10 +80,8 @@ def rungs_of(units: pd.DataFrame) -> Rungs:
 
 
 def curve_of(units: pd.DataFrame) -> Curve:
-    """With several players, a jackknife adds how much the horizon depends on who played."""
-    curve, players = _fit_levels(units), units["player"]
-    if count_players(units) > 1:
-        curve = curve.widened([_fit_levels(units[players != each]) for each in players.unique()])
+    """With several players, it allows for how much the horizon depends on who played."""
+    curve = _fit_players(units) if count_players(units) > 1 else _fit_levels(units)
     return curve.up_to(curve_of(at_best(units, "score"))) if has_gaps(units, "score") else curve
 
 
@@ -89,7 +89,9 @@ def floors_by_depth(units: pd.DataFrame) -> pd.DataFrame:
     """On each rung, the `mean` score of the best blind player, and the `count` of its levels."""
     units = units.dropna(subset="fingerprint").drop_duplicates("distinct")
     guesses = units["bank"].isna().all() and units["move_limit"].isna().all()
-    scores = chance_of_guess(units) if guesses else best_blind_scores(units)
+    # One level's own moves, as a constant answer, would win all of a rung that was asked once.
+    blind = units.assign(reference_moves=None)
+    scores = chance_of_guess(units) if guesses else best_blind_scores(blind)
     return scores.groupby(units["depth"]).agg(["mean", "count"])
 
 
@@ -131,7 +133,23 @@ def _by_tokens(units: pd.DataFrame) -> Iterator[Record]:
         yield row | {"tokens": limit}
 
 
+def _fit_players(units: pd.DataFrame) -> Curve:
+    players = units["player"]
+    if not units["adaptive"].any():
+        each_left_out = [_fit_levels(units[players != each]) for each in players.unique()]
+        return _fit_levels(units).widened(jackknife_variance(each_left_out))
+    # Each is asked where they win half, so the wins on a rung do not show how hard it is.
+    curve = typical(_by_level(own) for _, own in units.groupby(players))
+    # Two answers to the same knot share its luck, which more people do not average away.
+    answers = units["distinct"].value_counts()
+    return curve.widened(_KNOT_SPREAD**2 * (answers * (answers - 1)).sum() / len(units) ** 2)
+
+
 def _fit_levels(units: pd.DataFrame) -> Curve:
-    """A level counts once, however many generations or players it has."""
+    return fit(*_by_level(units))
+
+
+def _by_level(units: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Lengths and scores. A level counts once, however many generations or players it has."""
     levels = units.groupby("distinct")[["depth", "score"]].mean().astype(float)
-    return fit(levels["depth"], levels["score"])
+    return levels["depth"], levels["score"]

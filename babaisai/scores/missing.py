@@ -19,7 +19,10 @@ MISSING = "missing"  # the status and the outcome of such a trial
 NO_REPLY = ("error", MISSING)  # the statuses of trials that leave a gap in a score
 _PLACE = ("suite", "family", "seed", "level", "generation")
 _FIELDS = (*_PLACE, "pair", "headline", "fixed_examples", "adaptive", "bank")
-_OF_RUN = ("label", "model", "mode", "view", "shots", "study", "participant", "partial")
+_OF_RUN = (
+    *("label", "model", "mode", "view", "shots", "study"),
+    *("participant", "partial", "track", "settings"),
+)
 _MOST_LISTED = 10_000  # of a family, as a run may have been asked for billions by mistake
 
 Place = tuple[str, str, int, int, int]

@@ -1,6 +1,7 @@
 """The ranking: one score for each run, on all the levels that it was asked.
 
-No run's score depends on another run. Runs are ranked together only if they were asked the same.
+No run's score depends on another run. Runs are ranked together only if they were asked the same
+and are on the same track.
 Adaptive tests ask each run other knots, so those of one bank are ranked by their horizons.
 """
 
@@ -19,14 +20,15 @@ from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import gap_between, holm, sample
 from babaisai.scores.units import SPENT, Bounds, count_players, estimate_of, measures_of
 
-_PLACE = ["mode", "mode_version", "headline", "suite", "family", "seed", "level"]
+_RULES = ["mode", "mode_version", "ranked_on"]
+_PLACE = [*_RULES, "headline", "suite", "family", "seed", "level"]
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
 _MORE = {"at_most": "horizon_at_most", "floor": "horizon_floor", "unit": "horizon_unit"}
 _COLUMNS = (
     *("label", "score", "low", "high", "floor", "group", "rank", "tied_with", *_HORIZON.values()),
     *(*SPENT, "output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
     *("trials", "levels", "levels_left_out", "failed", "partial", "people", "at_most", "missing"),
-    *("adaptive", "scale", *_MORE.values()),
+    *("adaptive", "scale", *_MORE.values(), "track"),
 )
 # `compare` multiplies the overall p-value by at most this: the whole, suites, families and horizon.
 _MOST_CORRECTION = 4
@@ -40,12 +42,13 @@ def ranking_of(units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
 
     A run that has both an adaptive test and other suites has a row for each.
     """
+    units = units.assign(ranked_on=_with_baselines(units))
     units = units.assign(place=units.groupby(_PLACE, sort=False, dropna=False).ngroup())
     fits = {(row["label"], row["scale"]): row for row in horizons.to_dict("records")}
     runs = _by_label(units[~units["adaptive"]])
     scored = {label: own for label, own in runs.items() if own["scored"].any()}
     groups = [_ranked({label: runs[label] for label in own}, fits) for own in _groups(scored)]
-    tests = units[units["adaptive"]].groupby(["mode", "mode_version", "bank"], dropna=False)
+    tests = units[units["adaptive"]].groupby([*_RULES, "bank"], dropna=False)
     groups += [_ranked_by_horizon(_by_label(test), fits) for _, test in tests]
     rows = [row | {"group": group} for group, own in enumerate(groups, start=1) for row in own]
     rows += [_whole_run(own) for label, own in runs.items() if label not in scored]
@@ -58,6 +61,14 @@ def ranking_of(units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def _with_baselines(units: pd.DataFrame) -> pd.Series:
+    """The tracks. A baseline has none, and stands with the unaided runs of its suite, if any."""
+    tracks, test = units["track"].astype("str"), [units["mode"], units["suite"]]
+    has_unaided = (tracks == "unaided").groupby(test).transform("any")
+    has_unaided = has_unaided.groupby(units["label"]).transform("any")
+    return tracks.fillna(has_unaided.map({True: "unaided", False: "tools"}))
+
+
 def _by_label(units: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {str(label): own for label, own in units.groupby("label", sort=False)}
 
@@ -65,7 +76,7 @@ def _by_label(units: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _whole_run(units: pd.DataFrame) -> Record:
     scored = units[units["scored"]]
     return {
-        **{name: units[name].iloc[0] for name in ("label", "model", "mode", "adaptive")},
+        **{name: units[name].iloc[0] for name in ("label", "model", "mode", "adaptive", "track")},
         **{name: units[name].sum(skipna=False) for name in SPENT},
         **{f"{name}_per_trial": scored[name].mean(skipna=False) for name in SPENT},
         **count_gaps(units),
@@ -118,7 +129,10 @@ def _ranked(runs: dict[str, pd.DataFrame], fits: Record) -> list[Record]:
 
 
 def _ranked_by_horizon(runs: dict[str, pd.DataFrame], fits: Record) -> list[Record]:
-    """A test that was stopped may not have found its rungs yet, so it has no rank."""
+    """A test that was stopped may not have found its rungs yet, so it has no rank.
+
+    A study keeps its rank if some of its people stop, as most studies have a few who do.
+    """
     first = next(iter(runs.values()))
     scale = first["bank"].iloc[0]
     covered = {"scale": scale, "suites": list(first["suite"].unique())}
@@ -128,7 +142,7 @@ def _ranked_by_horizon(runs: dict[str, pd.DataFrame], fits: Record) -> list[Reco
     found = {
         label: Bounds(curves[label].best, math.nan, math.nan, math.nan, curves[label].highest)
         for label in order
-        if label in curves and not rows[label]["partial"]
+        if label in curves and (rows[label]["people"] > 1 or not rows[label]["partial"])
     }
     ranked = [label for label, own in found.items() if _has_sure_place(own, list(found.values()))]
     pairs = list(combinations(ranked, 2))

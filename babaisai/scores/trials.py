@@ -93,9 +93,8 @@ def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
         "generation": trial.generation,
         "status": status,
         "headline": headline,
-        **floor_columns(mode, level),
+        **floor_columns(mode, level, run.settings.get("max_turns")),
         **family_columns(run, question.suite, question.family),
-        "best_moves": len(level.moves) if level.moves else None,
         "depth": level.rung or len(steps) or None,
         **{name: getattr(level, name) for name in ("fingerprint", "unique", "pushes")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
@@ -154,6 +153,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         "run": run.name,
         "folder": str(run.folder),
         "private": run.private,
+        "track": run.track,
         "model_label": run.label,
         "settings": json.dumps(public_settings(run)),
         "server": digest(endpoint) if endpoint else None,
@@ -162,15 +162,15 @@ def run_columns(run: Run) -> dict[str, Any]:
     }
 
 
-def floor_columns(mode: Mode, level: LevelRecord) -> dict[str, Any]:
+def floor_columns(mode: Mode, level: LevelRecord, turns: int | None) -> dict[str, Any]:
     """The columns from which a floor is found. Blind players make moves where there is a limit."""
-    has_limit = mode.takes_moves and (level.rung or not mode.interactive)
     return {
         "board": level.board,
         "reference": mode.reference(level),
         "reference_moves": level.moves,
+        "best_moves": len(level.moves) if level.moves else None,
         "choices": _choices(level),
-        "move_limit": level.move_limit if has_limit else None,
+        "move_limit": mode.most_moves(level, turns),
     }
 
 

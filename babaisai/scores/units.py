@@ -23,8 +23,9 @@ PLACE = ("test", "seed", "unit", "cluster", "suite_number")  # in the order that
 SPENT = ("input_tokens", "output_tokens", "cost")
 _COPIED = (
     *("label", "model", "mode", "view", "shots", "study", "suite", "family", "seed", "level"),
-    *("generation", "headline", "status", "outcome", "seconds"),
-    *("board", "fingerprint", "reference", "reference_moves", "move_limit", "choices", "depth"),
+    *("track", "generation", "headline", "status", "outcome", "seconds"),
+    *("board", "fingerprint", "reference", "reference_moves", "best_moves", "move_limit"),
+    *("choices", "depth"),
 )
 
 
@@ -145,14 +146,17 @@ def estimate_of(units: pd.DataFrame, measure: str) -> Bounds:
 
 
 def _without_absent_players(trials: pd.DataFrame) -> pd.DataFrame:
-    """People come and go, each in an order of their own. A study lacks what nobody answered."""
+    """People come and go, each in an order of their own. A study lacks what nobody answered.
+
+    In an adaptive test, a person lacks only the knot at which they stopped. That stays a gap.
+    """
     if "participant" not in trials:
         return trials
     missing = trials["status"] == MISSING
     level = [trials[name] for name in ("label", "suite", "family", "seed", "level")]
     answered = (~missing).groupby(level).transform("any")
     is_study = trials.groupby("label")["participant"].transform("nunique") > 1
-    return trials[~(missing & is_study & answered)]
+    return trials[~(missing & is_study & answered) | trials.get("adaptive", False)]
 
 
 def _with_overhead(trials: pd.DataFrame, name: str) -> pd.Series:

@@ -64,8 +64,9 @@ def levels_to_test(suite: Suite, seed: int, draws: int, salt: str = "") -> list[
     return [level for levels in found.values() for level in levels]
 
 
-def practice_level(horizontal: bool) -> LevelRecord:
-    board = replace(load_board(shipped("envs", "practice.txt")), horizontal=horizontal)
+def practice_level(horizontal: bool, is_knot: bool) -> LevelRecord:
+    path = shipped("envs", "practice-knot.txt" if is_knot else "practice.txt")
+    board = replace(load_board(path), horizontal=horizontal)
     solution = solve(board)
     return LevelRecord(
         family="practice",

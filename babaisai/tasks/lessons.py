@@ -29,8 +29,12 @@ class Wording:
     def block(self, name: str, boards: Sequence[str] = (), **variables: Any) -> str:
         return self.prompt.render(name, boards, **self.variables | variables)
 
-    def block_with_board(self, name: str, board: Board, **variables: Any) -> str:
+    def block_with_board(
+        self, name: str, board: Board, moves_left: int | None, **variables: Any
+    ) -> str:
         shown = self.shown(board)
+        if moves_left is not None:
+            shown += "\n" + self.block("limit", moves_left=moves_left)
         return self.block(name, [shown], board=shown, **variables)
 
     def grid(self, board: Board) -> str | None:

@@ -16,7 +16,7 @@ from babaisai.tasks.records import Parts, digest
 
 BLOCKS = (
     *("game", "task", "positions", "examples", "study"),
-    *("notes", "rules", "test", "turn", "silence"),
+    *("notes", "rules", "limit", "test", "turn", "silence"),
 )
 MAX_PROMPT_BYTES = 1_000_000
 
@@ -32,14 +32,15 @@ class Prompt:
         self._files = files
         self._blocks: dict[str, tuple[PathLike, Template]] = {}
         wordings = []
-        for file in filter(None, [shipped("prompts", "base.jinja"), *files]):
+        usual = [shipped("prompts", name) for name in ("limit.jinja", "base.jinja")]
+        for file in filter(None, [*usual, *files]):
             # Editors differ in these, and they must not set two runs apart.
             lines = read_text(file, MAX_PROMPT_BYTES).split("\n")
             source = "\n".join(line.rstrip() for line in lines)
             compiled = _compile(source, Path(file))
             self._blocks |= dict.fromkeys(compiled.blocks, (file, compiled))
             wordings.append(_COMMENT.sub("", source).split())
-        self.fingerprint = digest(wordings)
+        self.fingerprint = digest(wordings[1:])  # limit.jinja says why it is left out
 
     @cached_property
     def with_full_rules(self) -> "Prompt":

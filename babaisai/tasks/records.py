@@ -37,6 +37,7 @@ class LevelRecord(Record):
     choices: tuple[Choice, ...] = ()
     rung: int | None = None  # of a knot
     pushes: int | None = None  # the fewest that win a knot
+    stated_limit: int | None = None  # on moves, where the board's own would tell that it is lost
 
     @property
     def reference(self) -> Plan | None:
@@ -49,7 +50,9 @@ class LevelRecord(Record):
 
     @property
     def move_limit(self) -> int:
-        """Where one reply's moves are cut off, so that flailing cannot pay."""
+        """The moves that are played in all, in one reply or many, so that flailing cannot pay."""
+        if self.stated_limit:
+            return self.stated_limit
         if self.moves:
             return MOVES_ALLOWED * len(self.moves)
         board = board_of(self.board)

@@ -42,7 +42,7 @@ class TaskSettings(SettingsModel):
     trials: int | None = setting(
         None,
         "N",
-        "The most trials of an adaptive test, such as knots. Default: 100.",
+        "The most trials of an adaptive test, such as knots. Default: 100, or 16 for human.",
         ge=1,
         le=10_000,
     )

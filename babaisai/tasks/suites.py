@@ -15,7 +15,6 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml, shipped
 from babaisai.levels import families, load_family
 from babaisai.levels.family import expanded
-from babaisai.levels.knots.bank import Bank
 from babaisai.levels.ladder.rungs import Ladder
 from babaisai.levels.layout import Layout
 from babaisai.levels.names import EVERY_RUNG, FAMILY_FILE, check_name, shipped_name
@@ -238,7 +237,7 @@ def _of_one_family(name: str) -> Suite:
         if name in suite.tests:
             return replace(suite, name=name, tests=(name,))
     family = load_family(name)
-    if isinstance(family.source, Bank):
+    if family.knots:
         return _of_knots(Suite(family.name, family.description, (), (name,)))
     suite = Suite(family.name, family.description, (name,), (name,))
     if isinstance(family.source, Layout):
@@ -253,9 +252,9 @@ def _of_one_family(name: str) -> Suite:
 def _of_knots(suite: Suite) -> Suite:
     """By default it has every knot once, and short knots as its examples."""
     rungs = tuple(
-        Rung(family.name, family.source.rung, len(family.source))
+        Rung(family.name, family.knots.rung, len(family.knots))
         for family in map(load_family, suite.tests)
-        if isinstance(family.source, Bank)
+        if family.knots
     )
     if len(rungs) < len(suite.tests):
         raise UserError(f"The suite {suite.name} tests knots and other families. Split it in two.")
@@ -293,17 +292,13 @@ def check_size(suite: Suite, given: Mapping[str, Any]) -> None:
         )
 
 
-def _is_bank(family: str) -> bool:
-    return isinstance(load_family(family).source, Bank)
-
-
 def _suites_in(file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
     options = file.model_dump(exclude={"include", "rotate", "examples", "tests", *Size._fields})
     options["size"] = Size(file.seeds, file.levels, file.generations)
     examples, tests, rotation = (
         _families(path, key, getattr(file, key)) for key in ("examples", "tests", "rotate")
     )
-    if any(map(_is_bank, tests)):
+    if any(load_family(name).knots for name in tests):
         suite = _of_knots(Suite(path.stem, examples=examples, tests=tests, **options))
         given = file.model_dump(include={*Size._fields}, exclude_unset=True)
         try:
@@ -314,7 +309,7 @@ def _suites_in(file: _SuiteFile, path: Path) -> tuple[Suite, ...]:
                 f"{path}, line {line_of(read_text(path), error.setting)}: {cause}"
             ) from None
         return (replace(suite, size=suite.size._replace(**given)),)
-    if file.adaptive or any(map(_is_bank, (*rotation, *examples))):
+    if file.adaptive or any(load_family(name).knots for name in (*rotation, *examples)):
         raise UserError(f"{path}: adaptive, and knots as examples, are only for tests of knots.")
     if not (rotation or examples):
         raise UserError(f"{path}: {_NEEDS_BOTH}.")

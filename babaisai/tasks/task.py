@@ -68,7 +68,7 @@ class Task:
         """By default, with the levels that are asked."""
         if levels is None:
             suite, levels = replace(suite, knots=self._rungs(suite)), self.size(suite).levels
-        key = suite.name, seed, levels, suite.knots, self.settings.align
+        key = suite.name, seed, levels, suite.knots, self.settings.align, self.mode.version
         if key not in self._lessons:
             tests = levels_to_test(suite, seed, levels, self.settings.salt)
             self._lessons[key] = self._build(suite, seed, tests)
@@ -81,7 +81,8 @@ class Task:
     def practice(self) -> Lesson:
         """The first suite's instructions, no examples, and one board that is never tested."""
         settings = self.settings.model_copy(update={"shots": 0, "study": False})
-        level = practice_level(self.sample(self.suites[0]).questions[0].facts.horizontal)
+        facts = self.sample(self.suites[0]).questions[0].facts
+        level = practice_level(facts.horizontal, facts.is_knot)
         return replace(self, settings=settings).pose(level)
 
     def pose(self, *levels: LevelRecord) -> Lesson:
@@ -148,8 +149,8 @@ class Task:
         )
         last_example = answers[-1] if answers else None
         questions = [
-            self._question(test, record, wording, explained, last_example, limit)
-            for test, limit in zip(tests, _stated_limits(tests), strict=True)
+            self._question(test, record, wording, explained, last_example)
+            for test in (_with_stated_limits(tests) if self.mode.takes_moves else tests)
         ]
         message = wording.message(parts, boards, AnswerForm("notes"), cache=True)
         return Lesson(record, message, tuple(questions), wording)
@@ -184,14 +185,14 @@ class Task:
         wording: Wording,
         explained: frozenset[str],
         last_example: str | None,
-        move_limit: int,
     ) -> Question:
         level, board = wording.as_sent(test.level), board_of(test.level.board)
         new = names_on([board]) - explained
         differs = board.horizontal != wording.variables["horizontal"]
         horizontal = board.horizontal if differs else None
         notes = wording.block("notes", horizontal=horizontal, **glossary(new, wording.renaming))
-        parts = split(notes, wording.block_with_board("test", board, move_limit=move_limit))
+        left, limit = self.mode.moves_left(level, 0), level.move_limit
+        parts = split(notes, wording.block_with_board("test", board, left, move_limit=limit))
         record = QuestionRecord(
             id=question_id(lesson.id, test.number, parts, level),
             suite=lesson.suite,
@@ -209,7 +210,7 @@ class Task:
             horizontal=board.horizontal,
             allow_none=wording.variables["allow_none"],
             last_example=last_example,
-            move_limit=move_limit,
+            move_limit=limit,
             is_knot=level.rung is not None,
         )
         properties = [
@@ -224,9 +225,12 @@ class Task:
         return Question(record, wording.message(parts, [board], form), facts, wording, notes)
 
 
-def _stated_limits(tests: list[NumberedLevel]) -> Iterator[int]:
+def _with_stated_limits(tests: list[NumberedLevel]) -> Iterator[NumberedLevel]:
     """An unwinnable board gets the limit of its look-alike, as its own would give it away."""
     levels = {(test.level.family, test.number): test.level for test in tests}
-    for level, number, _ in tests:
-        alike = levels.get((level.family, number ^ 1), level)  # they are drawn in pairs
-        yield (alike if level.plan == "none" else level).move_limit
+    for test in tests:
+        level = test.level
+        if level.plan == "none":
+            alike = levels.get((level.family, test.number ^ 1), level)  # they are drawn in pairs
+            level = level.model_copy(update={"stated_limit": alike.move_limit})
+        yield test._replace(level=level)

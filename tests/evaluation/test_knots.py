@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import warnings
 from functools import cache
 
 import pytest
@@ -12,6 +13,7 @@ from babaisai import UserError, evaluate, load_results
 from babaisai.evaluation import rounds
 from babaisai.evaluation.experiment import Experiment
 from babaisai.levels import load_family
+from babaisai.levels.knots import bank
 from babaisai.models import Price
 from babaisai.runs.run import load_runs
 from babaisai.views.text import numbered_grid
@@ -269,6 +271,14 @@ def test_a_mined_file_is_a_suite_of_all_its_knots_or_an_adaptive_test(out, mined
     suite = saved(mined.with_name("own.toml"), ['tests = ["knots.jsonl"]', "adaptive = true"])
     trials = ask(out, "baseline/solver", suite)
     assert trials.adaptive.all() and set(trials.depth) == {4, 8} and trials.attrs["finished"]
+
+
+def test_a_test_on_knots_that_trainers_are_given_is_warned_of(out, mined, monkeypatch):
+    monkeypatch.setattr(bank, "is_held_out", lambda knot: knot.rung == 8)
+    with pytest.warns(UserWarning, match=r"--suite \S*knots.jsonl:test"):
+        assert len(ask(out / "all", "baseline/solver", mined)) == 5
+    with warnings.catch_warnings(action="error"):
+        assert len(ask(out / "held-out", "baseline/solver", f"{mined}:test")) == 3
 
 
 def test_a_run_goes_on_with_a_file_that_has_grown_but_not_with_one_that_has_changed(out, mined):

@@ -3,12 +3,11 @@
 import asyncio
 import json
 import shutil
-import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
 
 import babaisai
+from tests.play.servers.clients import on_stdio
 from tests.released.observing import LATEST, columns, pinned
 
 TRIALS = pinned("runs", LATEST)
@@ -45,10 +44,10 @@ def test_its_experiment_file_asks_only_for_what_is_new(stored, batches, name, mo
 
 def test_an_agent_goes_on_in_the_middle_of_its_level(stored):
     flags = "--name scripted --suite goto_win --seeds 2 --max-turns 2 --rules --out"
-    arguments = ["-m", "babaisai", "mcp", *flags.split(), str(stored / "runs" / "agent")]
+    arguments = ["mcp", *flags.split(), str(stored / "runs" / "agent")]
 
     async def next_level():
-        async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
+        async with on_stdio(*arguments) as client:
             return (await client.call_tool("next_level", {})).structured_content
 
     state = asyncio.run(next_level())

@@ -3,17 +3,16 @@
 import asyncio
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import gymnasium
 import pytest
-from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
 
 import babaisai
 from babaisai import report
 from babaisai.cli import app
+from tests.play.servers.clients import on_stdio
 from tests.released import observing
 from tests.released.observing import LATEST, RELEASE, REPLY, REQUESTS, RUNS, columns, pinned
 
@@ -81,8 +80,8 @@ def test_the_gymnasium_ids_stay():
 
 def test_the_mcp_tools_keep_their_arguments(tmp_path):
     async def tools():
-        arguments = ["-m", "babaisai", "mcp", "--logs", str(tmp_path)]
-        async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
+        arguments = ["mcp", "--logs", str(tmp_path)]
+        async with on_stdio(*arguments) as client:
             return {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
 
     now = asyncio.run(tools())
@@ -92,6 +91,7 @@ def test_the_mcp_tools_keep_their_arguments(tmp_path):
         assert was.get("required") == now[name].get("required")
 
 
+@pytest.mark.usefixtures("no_limit_on_moves")
 @pytest.mark.parametrize("name", SAME_REQUESTS)
 def test_evaluate_and_eval_send_the_same_messages_and_settings(server, tmp_path, name):
     model, options = REQUESTS[name]
@@ -158,6 +158,7 @@ def test_a_stored_episode_goes_on_from_its_last_turn(tmp_path, name):
 
 
 @every_run
+@pytest.mark.usefixtures("no_limit_on_moves")
 def test_a_new_run_has_the_same_requests_and_ids(tmp_path, name):
     model, _ = observing.evaluate(name, tmp_path, **UNALIGNED if "view" in RUNS[name] else {})
     assert model.asked == pinned("runs")[name]["asked"]
@@ -199,3 +200,19 @@ def test_probes_with_and_without_positions_are_ranked_apart(tmp_path):
     old = RELEASE / "runs" / "probe"
     babaisai.evaluate("baseline/solver", old, out=tmp_path, quiet=True)
     assert report.ranking(babaisai.load_results([old, tmp_path]))["group"].tolist() == [1, 2]
+
+
+def test_a_stored_run_keeps_its_rule_on_moves_and_is_ranked_apart(tmp_path, capsys):
+    def wanders(messages):
+        return "Moves: " + "w" * 999
+
+    old, options = copy_of("play", tmp_path), RUNS["play"] | {"generations": 3}
+    wanders.name = observing.Scripted.name
+    went_on = babaisai.evaluate(wanders, out=old, **options).iloc[-1]
+    assert (went_on.moves_made, went_on.turns, went_on.outcome) == (4 * 999, 4, "lost")
+    assert "begun with no limit on a level's moves" in capsys.readouterr().err
+    new = babaisai.evaluate(wanders, out=tmp_path / "new", **options).iloc[-1]
+    assert (new.moves_made, new.turns, new.outcome) == (4 * new.best_moves, 1, "out-of-moves")
+    ranking = report.ranking(babaisai.load_results([old, tmp_path / "new"]))
+    assert ranking["group"].tolist() == [1, 2]
+    assert ranking["label"].str.contains("no limit on moves").sum() == 1

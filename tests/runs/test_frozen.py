@@ -73,6 +73,7 @@ def test_a_private_run_is_repeated_without_its_salt_and_only_read(private, out):
 
 # The released probe asked for no positions, so it is not asked in the same words.
 @pytest.mark.parametrize("name", [name for name in RUNS if name != "probe"])
+@pytest.mark.usefixtures("no_limit_on_moves")
 def test_a_released_run_is_asked_again_word_for_word(name, out):
     source = RELEASE / "runs" / name
     controls = {"view", "study", "tile_size", "max_turns", "history", "prompt"}
@@ -244,3 +245,9 @@ def test_a_dry_run_names_no_size_that_the_folder_lacks(private, out, capsys):
     frozen(private, out, dry_run=True, generations=5)
     printed = capsys.readouterr().out
     assert "for 30 trials and 3 study turns" in printed and "--seeds" not in printed
+
+
+def test_a_run_with_no_limit_on_moves_lends_its_levels_but_not_its_rule(out):
+    with pytest.warns(UserWarning, match="earlier version of the mode play"):
+        trials = frozen(RELEASE / "runs" / "play", out, "baseline/copy")
+    assert (trials.move_limit == 4 * trials.best_moves).all()

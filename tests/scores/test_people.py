@@ -9,14 +9,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 
 from babaisai import report
 from babaisai.report.tables.details import generation_tables
-from babaisai.scores.curve import fit
+from babaisai.scores.adaptive import DEFAULT_TRIALS_FOR_PEOPLE, next_knot
+from babaisai.scores.curve import fit, jackknife_variance
+from babaisai.scores.horizon import curve_of
 from babaisai.scores.statistics import estimate, gap, sample
 from tests.scores.frames import always, frame, grid, never
+from tests.scores.test_adaptive import BANK
 from tests.scores.test_horizon import STEPS, logistic, trials_of
 from tests.support import FULL
 
@@ -115,13 +119,80 @@ def test_the_horizons_interval_allows_for_who_took_part():
         own = 6 * 2 ** rng.normal(0, 0.8, size=(20, 1))
         right = rng.random((20, len(STEPS))) < logistic(STEPS, own)
         curve = fit(STEPS, right.mean(0))
-        low, high = curve.widened(
-            [fit(STEPS, np.delete(right, n, 0).mean(0)) for n in range(20)]
-        ).interval()
+        each_left_out = [fit(STEPS, np.delete(right, n, 0).mean(0)) for n in range(20)]
+        low, high = curve.widened(jackknife_variance(each_left_out)).interval()
         covered += low <= 6 <= high
         narrow += curve.interval()[0] <= 6 <= curve.interval()[1]
     print(f"\nhorizon: coverage {covered / repeats:.1%}, and {narrow / repeats:.1%} unwidened")
     assert covered / repeats >= (0.93 if FULL else 0.8)
+
+
+def knots_taken(rng, horizon, hardness, shared, stops):
+    """One person's units. One who `stops` does so at a knot that they would lose."""
+    lapses, results, rows = 0.05, {rung: [] for rung in BANK}, []
+    reach = math.log2(horizon) + 0.9 * special.ndtri(0.5 / (1 - lapses))
+    patience = rng.integers(1, 12) if stops else math.inf
+    while chosen := next_knot(BANK, results, DEFAULT_TRIALS_FOR_PEOPLE):
+        (rung,) = chosen
+        knot = rung, len(results[rung])
+        extra = math.sqrt(shared) * hardness[knot] + math.sqrt(1 - shared) * rng.normal()
+        won = math.log2(rung) + 0.9 * extra < reach and rng.random() > lapses
+        results[rung].append(bool(won))
+        is_gap = len(rows) >= patience and not won
+        rows.append([str(knot), rung, won, won or is_gap])
+        if is_gap:
+            break
+    return pd.DataFrame(rows, columns=["distinct", "depth", "score", "score_at_most"])
+
+
+# People, the median horizon, its spread in doublings, the share of a knot's luck that is the same
+# for all, and the share of the people who stop.
+KNOT_STUDIES = [(3, 10, 0.7, 0.5, 0), (10, 10, 0.7, 0.5, 0), (10, 5, 1, 0.5, 0)]
+KNOT_STUDIES += [(10, 24, 1.5, 0.5, 0), (20, 10, 0.3, 0.9, 0), (10, 10, 0.7, 0.5, 0.5)]
+
+
+@pytest.mark.parametrize("study", KNOT_STUDIES if FULL else [(6, 10, 0.7, 0.5, 0.5)], ids=str)
+def test_adaptive_tests_pool_to_the_median_horizon_and_stopping_gains_nothing(study):
+    rng, rows = np.random.default_rng(4), []
+    people, median, spread, shared, stopping = study
+    for _ in range(100 if FULL else 5):
+        hardness = rng.normal(size=(max(BANK) + 1, max(BANK.values())))
+        horizons = median * 2 ** rng.normal(0, spread, people)
+        each = [
+            knots_taken(rng, own, hardness, shared, n < stopping * people).assign(player=n)
+            for n, own in enumerate(horizons)
+        ]
+        curve = curve_of(pd.concat(each, ignore_index=True).assign(adaptive=True))
+        own = curve_of(each[0])
+        (low, high), (own_low, own_high) = curve.interval(), own.interval()
+        rows.append(
+            {
+                "covers": low <= median <= high,
+                "own covers": own_low <= horizons[0] <= own_high,
+                "width": high / max(low, 0.25),
+                "own width": own_high / max(own_low, 0.25),
+                "least": curve.horizon / median,
+                "most": curve.at_most / median,
+            }
+        )
+    covers, medians = (table := pd.DataFrame(rows)).iloc[:, :2].mean(), table.iloc[:, 2:].median()
+    print(f"\n{study}: {pd.concat([covers, medians]).round(3).to_dict()}")
+    assert covers.min() >= (0.9 if FULL else 0.8)
+    most_error = 1.15 if FULL else 1.6  # the median of five studies is rough
+    assert medians["least"] < most_error and medians["most"] > 1 / most_error
+
+
+@pytest.mark.parametrize("bank", [BANK, {24: 5}, {4: 1, 256: 2}])
+@pytest.mark.parametrize("wins", [True, False])
+def test_a_person_gets_as_many_knots_as_the_page_says_and_no_hopeless_one(bank, wins):
+    results, asked = {rung: [] for rung in bank}, []
+    while chosen := next_knot(bank, results, 8):
+        asked += chosen
+        results[asked[-1]].append(wins)
+    assert len(asked) == min(8, sum(bank.values()))
+    assert all(len(results[rung]) <= bank[rung] for rung in bank)
+    if bank == BANK:
+        assert asked[:6] == ([4, 6, 12, 24, 48, 96] if wins else [4, 6, 4, 4, 4, 4])
 
 
 def test_the_report_gives_that_interval_and_lists_each_person():

@@ -23,7 +23,7 @@ class Served(Transport):
 
 
 class Player:
-    """Its server holds `lock` during each call."""
+    """Takes one call at a time. A server that does not queue its calls holds `lock` in each."""
 
     def __init__(self, job: Job) -> None:
         self.job = job

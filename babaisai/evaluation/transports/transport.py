@@ -19,6 +19,7 @@ class Transport(ABC):
 
     free = False
     is_served = False  # whether others take the requests, and must be told if none is left
+    lock_wait = 0.0  # seconds for which a process that is ending may still hold its folder
     how_to_retry = "Run the same command again to retry them."
     # One that is given in place of a model says what its run records of that.
     name: str

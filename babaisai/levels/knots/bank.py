@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from babaisai.errors import UserError
 from babaisai.files import read_text, shipped
 from babaisai.game import is_core
-from babaisai.levels.knots.knot import Knot, shape_of, transposed
+from babaisai.levels.knots.knot import Knot, transposed
 from babaisai.levels.level import Proven, renamed
 from babaisai.levels.randomness import SeededRandom
 from babaisai.plans import plan_of
@@ -19,7 +19,9 @@ from babaisai.plans import plan_of
 MAX_BYTES = 100_000_000
 # The first is YOU at the start. None looks like a block, or suggests a property.
 NOUNS = ("baba", "keke", "rock", "flag", "key", "ball", "star", "tree", "moon", "box", "door")
+MINE_SOME = "For knots to train on, run: babaisai mine --pushes 8 --count 1000 --out FILE.jsonl"
 
+_HELD_OUT_ONE_IN = 5
 _TRANSPOSED_MOVES = str.maketrans("udlr", "lrud")
 _MEND = "Remove the line, or mine the file again."
 
@@ -31,6 +33,7 @@ class Bank:
     rung: int
     knots: tuple[Knot, ...]
     path: Path | None = None  # of a user's file, whose knots are proven when they are drawn
+    is_test_set: bool = True  # as is ours, and the held-out part of a user's file
 
     def __len__(self) -> int:
         return len(self.knots)
@@ -43,17 +46,24 @@ class Bank:
         checksums = "".join(knot.checksum for knot in self.knots)
         return hashlib.sha256(checksums.encode()).hexdigest()[:12]
 
+    @property
+    def not_for_training(self) -> str:
+        name = f"knot-{self.rung}" + (f" of {self.path.name}:test" if self.path else "")
+        return f"{name} is part of the test set, so do not train on it. {MINE_SOME}"
+
+    @cached_property
+    def training_knots(self) -> tuple[Knot, ...]:
+        return tuple(knot for knot in self.knots if not is_held_out(knot))
+
+    def knots_in(self, split: str) -> tuple[Knot, ...]:
+        """The examples are short knots of their own. An evaluation asks all that it is given."""
+        if split == "example":
+            return _shipped(shipped("envs", "families", "knots", "examples.jsonl"))
+        return self.training_knots if split == "train" else self.knots
+
     def draw(self, number: int, split: str, disguise: SeededRandom | None) -> Proven:
-        """The examples are short knots of their own. The other splits share the rung's."""
-        if split == "train" and not self.path:
-            raise UserError(
-                f"knot-{self.rung} is part of the test set. Train on `babaisai mine`'s knots."
-            )
-        knots = (
-            _shipped(shipped("envs", "families", "knots", "examples.jsonl"))
-            if split == "example"
-            else self.knots
-        )
+        if not (knots := self.knots_in(split)):
+            raise UserError(self.not_for_training)
         knot = knots[number % len(knots)]
         if self.path:
             _prove(knot, self.path)
@@ -65,6 +75,12 @@ class Bank:
         plan = plan_of(board, moves)
         assert plan
         return Proven(board, plan, moves, False, False, rung=knot.rung, pushes=knot.pushes)
+
+
+def is_held_out(knot: Knot) -> bool:
+    """It depends on the shape alone, so no file, seed or disguise puts a knot on both sides."""
+    share = int.from_bytes(hashlib.sha256(knot.shape.encode()).digest()) % _HELD_OUT_ONE_IN
+    return share == 0 or knot.shape in shipped_shapes()
 
 
 def read_knots(path: Path, text: str) -> Iterator[Knot]:
@@ -83,20 +99,26 @@ def read_knots(path: Path, text: str) -> Iterator[Knot]:
             raise UserError(f"{path}, line {number}: this knot is damaged. {_MEND}") from None
         if fault := _damage_to(knot):
             raise UserError(f"{path}, line {number}: {fault}. {_MEND}")
-        if (first := lines.setdefault(shape_of(knot.board), number)) != number:
+        if (first := lines.setdefault(knot.shape, number)) != number:
             raise UserError(f"{path}, line {number}: this is the knot of line {first}. Remove one.")
         yield knot
 
 
-def banks_in(path: Path) -> list[Bank]:
-    """A bank for each rung of a file, from the lowest."""
+def banks_in(path: Path, held_out: bool) -> list[Bank]:
+    """A bank for each rung of a file, from the lowest: of all its knots, or the held-out ones."""
     if path in _shipped_files():
         return [Bank(_shipped(path)[0].rung, _shipped(path))]
     knots = list(read_knots(path, read_text(path, MAX_BYTES)))
     if not knots:
         raise UserError(f"{path} has no knots. Fill it with `babaisai mine`.")
-    rungs = sorted({knot.rung for knot in knots})
-    return [Bank(rung, tuple(k for k in knots if k.rung == rung), path) for rung in rungs]
+    if held_out and not (knots := list(filter(is_held_out, knots))):
+        raise UserError(
+            f"{path} has no held-out knots, which are about one in {_HELD_OUT_ONE_IN}. Mine more."
+        )
+    return [
+        Bank(rung, tuple(knot for knot in knots if knot.rung == rung), path, held_out)
+        for rung in sorted({knot.rung for knot in knots})
+    ]
 
 
 def check_knots(file: Path | None, rung: int | None = None) -> Iterator[tuple[str, list[Knot]]]:
@@ -115,7 +137,7 @@ def check_knots(file: Path | None, rung: int | None = None) -> Iterator[tuple[st
 
 @cache
 def shipped_shapes() -> frozenset[str]:
-    return frozenset(shape_of(knot.board) for path in _shipped_files() for knot in _shipped(path))
+    return frozenset(knot.shape for path in _shipped_files() for knot in _shipped(path))
 
 
 @cache

@@ -30,6 +30,10 @@ class Knot(BaseModel):
     def board(self) -> Board:
         return parse_board(self.text, warn=False)
 
+    @cached_property
+    def shape(self) -> str:
+        return shape_of(self.board)
+
     def signed(self) -> "Knot":
         fields = self.model_dump_json(exclude={"checksum"}).encode()
         return self.model_copy(update={"checksum": hashlib.sha256(fields).hexdigest()[:12]})

@@ -20,7 +20,7 @@ from babaisai.levels.knots.annealer import Annealer
 from babaisai.levels.knots.bank import MAX_BYTES, NOUNS, read_knots, shipped_shapes
 from babaisai.levels.knots.certificate import LAST_SMALL_RUNG, fault_in, is_near
 from babaisai.levels.knots.chambers import grow
-from babaisai.levels.knots.knot import Knot, shape_of, transposed
+from babaisai.levels.knots.knot import Knot, transposed
 from babaisai.levels.knots.search import shortest_win
 from babaisai.levels.knots.small_boards import SIDE, small_aim
 from babaisai.levels.knots.tiles import MOST_NOUNS, board_from
@@ -88,15 +88,15 @@ def mine(
     vein = Vein(rung, seed, stretched(salt))
     with _locked(out):
         stored = _stored(out, vein)
-        shapes = {shape_of(knot.board) for knot in stored} | shipped_shapes()
+        shapes = {knot.shape for knot in stored} | shipped_shapes()
         runs = [knot.run for knot in stored if (knot.rung, knot.seed) == (rung, seed)]
         found, run = len(runs), max(runs, default=-1) + 1
         show(found, run)
         with closing(runs_of(vein, count(run), workers, scheduler)) as knots:
             while found < wanted:
-                if (knot := next(knots)) and (shape := shape_of(knot.board)) not in shapes:
+                if (knot := next(knots)) and knot.shape not in shapes:
                     _append(out, knot)
-                    shapes.add(shape)
+                    shapes.add(knot.shape)
                     found += 1
                 show(found, run := run + 1)
     return found - len(runs)

@@ -30,7 +30,7 @@ from babaisai.scores.horizon import (
     rungs_of,
     unit_of,
 )
-from babaisai.scores.units import at_best, estimate_of, has_gaps
+from babaisai.scores.units import at_best, count_players, estimate_of, has_gaps
 from babaisai.tasks.records import board_of
 
 _MOST_PLAYED = 100  # levels of each rung, by an adversary that has no run of its own
@@ -100,6 +100,10 @@ def draw_wins(units: pd.DataFrame, trials: pd.DataFrame) -> Chart:
             if has_gaps(run, "score"):
                 highest = 100 * curve_of(at_best(run, "score")).at(smooth)
                 axes.fill_between(smooth, fitted, highest, fc=colour, alpha=0.12)
+            if run["adaptive"].any() and count_players(run) > 1:  # each rung had other people
+                for _, own in run.groupby("player"):
+                    axes.plot(smooth, 100 * curve_of(own).at(smooth), color=colour, alpha=0.2)
+                continue
             for depth, rung in run.groupby("depth"):
                 found, place = estimate_of(rung, "score"), aside * float(str(depth))
                 axes.plot(place, found.mean, "o", color=colour, markersize=4)
@@ -117,7 +121,7 @@ def draw_wins(units: pd.DataFrame, trials: pd.DataFrame) -> Chart:
         axes.set_ylabel("valid (%)" if units["valid"].notna().any() else "won (%)")
         axes.set(ylim=(-3, 103), yticks=range(0, 101, 25))
         _rungs_across(axes, units)
-        keys = [line for line in axes.lines if line.get_linestyle() != "None"]
+        keys = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
         add_legend(figure, keys, "Each run, with its horizon")
     return figure
 

@@ -19,6 +19,7 @@ EVENTS = {
     "done": "carried out",
     "won": "won the level",
     "quit": "gave up",
+    "moves": "its last move was used",
     "stuck": "nothing is YOU any more",
     "unread": "no answer could be read, so nothing changed",
     "too-many": "too much for one reply, so nothing changed",

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import pandas as pd
+
 from babaisai.models.prices import dollars
 from babaisai.report.layout import Row, Table
 from babaisai.report.summary import Summary
@@ -40,7 +42,7 @@ def run_tables(summary: Summary) -> list[Table]:
             notes.append(f"{name}: the bill may be up to {dollars(doubt)} lower than this cost.")
     note = "Study turns are included. Cached tokens are part of input, and reasoning of output."
     tables = [
-        _participants(summary),
+        *_participants(summary),
         Table("Trials", [kind.replace("_", " ") for kind in kinds], counts),
         _shared_faults(summary),
         Table("Tokens and cost", [*TOKENS, "cost"], costs, [note, *notes]),
@@ -48,15 +50,27 @@ def run_tables(summary: Summary) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _participants(summary: Summary) -> Table:
-    body = []
+def _participants(summary: Summary) -> list[Table]:
+    """Their scores on fixed levels, and their horizons in an adaptive test."""
+    scores, horizons = [], []
     for person in summary.participants.to_dict("records"):
-        cells = [decimal(person["score"]), interval(person), decimal(person["floor"])]
-        cells += [f"{person['trials']:,}", decimal(person["seconds"])]
         label = summary.own_label(person["label"], person["participant"])
-        body.append(Row(marked_label(person | {"label": label, "failed": 0}), cells))
-    note = "Each is scored on all the levels that they answered. Seconds are the median of a trial."
-    return Table("Participants", ["score", "95% CI", "floor", "trials", "seconds"], body, [note])
+        name = marked_label(person | {"label": label, "failed": 0})
+        effort = [f"{person['trials']:,}", decimal(person["seconds"])]
+        if pd.notna(person["horizon"]):
+            cells = [person[f"horizon_shown{part}"] for part in ("", "_interval", "_floor")]
+            horizons.append(Row(name, [*cells, *effort]))
+        if pd.notna(person["score"]):
+            cells = [decimal(person["score"]), interval(person), decimal(person["floor"])]
+            scores.append(Row(name, [*cells, *effort]))
+    columns = ["95% CI", "floor", "trials", "seconds"]
+    seconds = "Seconds are the median of a trial."
+    scored = f"Each is scored on all the levels that they answered. {seconds}"
+    fitted = f"A range runs from losing to winning the knot at which a person stopped. {seconds}"
+    return [
+        Table("Participants", ["score", *columns], scores, [scored]),
+        Table("Participants' horizons, in pushes", ["horizon", *columns], horizons, [fitted]),
+    ]
 
 
 def _shared_faults(summary: Summary) -> Table:

@@ -57,11 +57,14 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     if groups > 1:
         title += f" {first['group']} of {groups},"
         notes.append(
-            "Runs in another mode, or on more, fewer or other levels, are ranked apart. "
+            "Runs in another mode or track, or on more, fewer or other levels, are ranked apart. "
             "`babaisai compare` tests two runs on the levels that they share."
         )
     key = "ranking" if first["group"] == 1 else f"ranking-{first['group']}"
     title += f" on {wording.coverage(first)}"
+    for track in group["track"].dropna().unique():
+        title += f", {track} track"
+        notes.insert(0, wording.TRACKS[track])
     return Table(title, list(columns), body, [method, *notes], key)
 
 
@@ -95,12 +98,15 @@ def _remarks(group: pd.DataFrame, scores: pd.DataFrame) -> Iterator[str]:
     totals = scores[scores["label"].isin(group["label"]) & (scores["family"] == ALL)]
     if ((group["at_most"] > group["score"]) | (group["horizon_at_most"] > group["horizon"])).any():
         yield wording.GAPS
-    if (group["adaptive"] & group["partial"]).any():
+    is_stopped = group["adaptive"] & group["partial"] & (group["people"] < 2)
+    if is_stopped.any():
         yield "A test that was stopped may not have reached its horizon yet, so it has no rank."
-    if (group["rank"].isna() & ~(group["adaptive"] & group["partial"])).any():
+    if (group["rank"].isna() & ~is_stopped).any():
         yield "A run has no rank if those trials could change its place."
     for run in group[group["people"] > 1].to_dict("records"):
         yield f"{run['label']} is {run['people']} people; its interval is over people and levels."
+        if run["adaptive"]:
+            yield "Each took a test of their own, and the pooled horizon is the median person's."
     if group["partial"].any():
         yield "A partial run is unfinished, so the scores and ranks may yet change."
     for suite, paper in published_beside(totals).groupby("suite"):

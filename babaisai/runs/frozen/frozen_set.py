@@ -59,8 +59,13 @@ def warn_of_controls(task: Task, source: Source) -> None:
     settings, theirs, usual = task.settings, source.record.settings, TaskSettings()
     if source.has_knots:
         usual = TaskSettings(view=DEFAULT_VIEW_FOR_KNOTS)
-    if settings.mode != theirs["mode"] or task.mode.version != mode_of_run(theirs).version:
+    if settings.mode != theirs["mode"]:
         return
+    if task.mode.version != mode_of_run(theirs).version:
+        return _warn(
+            f"{source.folder} was asked in an earlier version of the mode {settings.mode}, so this "
+            "run has its levels, but is ranked apart from it."
+        )
     flags = [
         f"{flag(name)} {theirs[name]}"
         for name in _CONTROLS

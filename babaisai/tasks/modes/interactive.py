@@ -18,6 +18,7 @@ MAX_KEPT_CHARS = 8_000  # of an earlier answer, from its end, when it is sent ba
 _ENDINGS = {
     "turns": "All of its turns were used. --max-turns gives more.",
     "quit": "The model gave up.",
+    "moves": "All of its moves were used, counting those that it took back.",
     "stuck": "Nothing is YOU any more.",
 }
 
@@ -37,7 +38,7 @@ class InteractiveMode(Mode):
     headline = "won"
     shots = 0
     interactive = True
-    endings: ClassVar[tuple[str, ...]] = ("won", "quit")  # the events that end an episode
+    endings: ClassVar[tuple[str, ...]] = ("won", "quit", "moves")  # the events that end an episode
 
     @abstractmethod
     def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
@@ -50,6 +51,8 @@ class InteractiveMode(Mode):
         turn = self.act(game, level, reply.text if reply.status == "answered" else "")
         if game.won:
             return replace(turn, event="won")
+        if turn.event == "done" and self.moves_left(level, game.actions) == 0:
+            return replace(turn, event="moves")
         if turn.event == "done" and not game.board.having("you"):
             return replace(turn, event="stuck")
         return turn
@@ -80,7 +83,8 @@ class InteractiveMode(Mode):
         elif reply.status in UNANSWERED:
             outcome, reason = reply.status, UNANSWERED[reply.status]
         else:
-            outcome, reason = "lost", _ENDINGS.get(result.ending)
+            outcome = "out-of-moves" if result.ending == "moves" else "lost"
+            reason = _ENDINGS.get(result.ending)
         return Score(
             outcome,
             correct=outcome in ("won", "gave-up-rightly"),
@@ -103,6 +107,10 @@ class GameEpisode(Episode):
         # Each is a reply and what came of it. The opening stays, so the roles still alternate.
         self._recent: deque[list[Message]] = deque(maxlen=question.wording.settings.history)
 
+    @property
+    def moves_left(self) -> int | None:
+        return self._mode.moves_left(self.question.record.test, self.game.actions)
+
     def messages(self) -> list[Message]:
         """The first board and the latest exchanges, which end with the board as it is."""
         recent = [message for pair in self._recent for message in pair]
@@ -123,7 +131,7 @@ class GameEpisode(Episode):
             self.result = self._mode.result(self.game, self._events)
         else:
             self.news = {"event": event, "turns_left": left}
-            news = wording.block_with_board("turn", self.board, **self.news)
+            news = wording.block_with_board("turn", self.board, self.moves_left, **self.news)
             said = wording.earlier_reply(reply.text, MAX_KEPT_CHARS)
             if reply.state and reply.status == "answered":
                 said = replace(said, reply=reply)

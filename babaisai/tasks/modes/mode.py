@@ -86,11 +86,12 @@ class Mode(ABC):
     has_full_rules: ClassVar[bool] = False  # in its prompt, for every suite
     giving_up: ClassVar[str] = "Plan: none"
     answer: ClassVar[str] = "text"  # which of the trial page's kinds of answer a person gives
-    faults: ClassVar[tuple[str, ...]] = ()  # of the question, in each of its earlier versions
+    versions: ClassVar[int] = 1
+    fault: ClassVar[str | None] = None  # of its earlier versions, if their runs must not go on
 
     def __init__(self, version: int | None = None) -> None:
         """A stored run is scored by the version that asked it. The default is the latest."""
-        self.version = version or len(self.faults) + 1
+        self.version = version or self.versions
 
     @property
     def template(self) -> Path:
@@ -117,6 +118,14 @@ class Mode(ABC):
     def can_read(self, reply: str) -> bool:
         """Whether a reply holds an answer at all. A run asks this early, to warn its user."""
         return read_plan(reply) is not None
+
+    def most_moves(self, level: LevelRecord, turns: int | None) -> int | None:
+        """That a player can make in a trial of so many turns. None if it does not give moves."""
+        return level.move_limit if self.takes_moves else None
+
+    def moves_left(self, level: LevelRecord, made: int) -> int | None:
+        """Where an episode counts its moves down, from one turn to the next."""
+        return None
 
     def start(self, question: Question) -> Episode:
         return Episode(question)

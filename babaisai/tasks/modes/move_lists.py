@@ -6,7 +6,6 @@ from babaisai.errors import UserError
 from babaisai.plans.parser import endings, offers_a_choice
 from babaisai.play import parse_commands
 
-MAX_COMMANDS = 1_000  # in one turn of an episode, unless the level's win is long
 MOST_READ = 20_000  # commands, after which the rest of a reply is left unread
 _MOST_GROUPED = 200  # groups on a line, and commands in each
 

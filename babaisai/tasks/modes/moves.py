@@ -35,6 +35,15 @@ class AnsweredInMoves(Mode):
             moves = check(board, plan, _WALKING_BUDGET).moves
         return f"Moves: {moves}" if moves else self.giving_up
 
+    def prepare(self, level: LevelRecord) -> LevelRecord:
+        """A file that comes with no solution gets one from a search, which sets its limit."""
+        if level.moves or not is_core(board := board_of(level.board)):
+            return level
+        solution = solve(board)
+        if solution.verdict == "unwinnable" and not self.interactive:
+            raise UserError("a search found it unwinnable.")
+        return level.model_copy(update={"moves": solution.moves})
+
 
 class MovesMode(AnsweredInMoves):
     name = "moves"
@@ -47,15 +56,6 @@ class MovesMode(AnsweredInMoves):
 
     def can_read(self, reply: str) -> bool:
         return _commands(reply) is not None
-
-    def prepare(self, level: LevelRecord) -> LevelRecord:
-        """A file that comes with no solution gets one from a search, if that finds any."""
-        if level.moves or not is_core(board := board_of(level.board)):
-            return level
-        solution = solve(board)
-        if solution.verdict == "unwinnable":
-            raise UserError("a search found it unwinnable.")
-        return level.model_copy(update={"moves": solution.moves})
 
     def score(
         self, level: LevelRecord, reply: Reply, headline: str, result: EpisodeResult | None = None

@@ -21,7 +21,8 @@ class ProbeMode(Mode):
     measures: ClassVar = {"right": "read right"}
     headline = "right"
     answer = "objects"
-    faults: ClassVar = ("it did not ask where the objects lie",)
+    versions = 2
+    fault = "it did not ask where the objects lie"
 
     def example_answer(self, level: LevelRecord) -> str:
         return str(listing_of(board_of(level.board), level.renaming))

@@ -48,6 +48,7 @@ def saved(path, lines):
 def test_the_same_replies_give_the_same_trials_by_every_way(batches, out, tmp_path, mode):
     batches.reply, batches.row_failures, batches.expiries = scripted, 0.2, 0.2
     flags = {"mode": mode, "seeds": 2, "generations": 2, "max_turns": 3, "retries": 20}
+    flags["track"] = "unaided"  # which replies from a file are only on their user's word
     live = run(out / "live", **flags)
     asked, answered, lines = tmp_path / "requests.jsonl", tmp_path / "replies.jsonl", []
     run(out / "files", **flags, export_requests=asked)

@@ -1,6 +1,7 @@
 """--mode play and --mode replan."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -89,6 +90,39 @@ def test_undo_takes_moves_back_but_they_still_count(out):
     assert rows == ["baba . . flag", ". . baba flag", ". baba . flag", ". baba . flag"]
     assert "nothing changed" in requests[3][-1].text
     assert "Replies left: 27" in requests[3][-1].text
+
+
+@pytest.mark.parametrize(
+    ("replies", "outcome", "turns"),
+    [
+        (["w" * 9 + "rrr"], "won", 1),
+        (["w" * 10 + "rrr"], "out-of-moves", 1),
+        (["r" * 2, "restart, lll, undo", "restart, uuuu", "restart, rrr"], "won", 4),
+        (["r" * 2, "restart, lll, undo", "restart, uuuuu", "restart, rrr"], "out-of-moves", 4),
+        (["rr, restart, " * 5 + "rrr"], "out-of-moves", 1),
+        (["w" * 12 + ", quit"], "lost", 1),
+        (["w" * 20_000], "out-of-moves", 1),
+    ],
+)
+def test_a_level_allows_four_times_the_moves_of_its_reference(out, replies, outcome, turns):
+    trial, requests = play(out, CORRIDOR, *(f"Moves: {reply}" for reply in replies))
+    assert (trial.outcome, trial.turns) == (outcome, turns)
+    assert trial.moves_made == trial.move_limit == 12
+    left = [re.findall(r"Moves left: (\d+)", request[-1].text) for request in requests]
+    assert left[:3] == [["12"], ["10"], ["7"]][:turns]
+
+
+def test_a_file_with_no_solution_gets_its_limit_from_a_search(out):
+    trial, _ = play(out, CORRIDOR.removeprefix("solution: rrr\n"), "Moves: rrr")
+    assert (trial.won, trial.move_limit) == (True, 12)
+
+
+def test_the_moves_that_are_left_do_not_tell_which_board_cannot_be_won(out):
+    model = Recorder("Moves: " + "w" * 2_000)
+    trials = run(out, model, suite="impossible", mode="play", shots=0, generations=1, view="text")
+    told = [re.search(r"Moves left: (\d+)", request[-1].text)[1] for request in model.requests]
+    assert trials.moves_made.tolist() == [*map(int, told)] == [4 * trials.best_moves.max()] * 2
+    assert not trials.correct.any()
 
 
 def test_replan_takes_one_step_at_a_time(out):
