@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,19 +14,19 @@ from babaisai.errors import UserError, flag
 
 if TYPE_CHECKING:
     from babaisai.play.bridge.connection import Connection
+    from babaisai.play.servers.mcp_server import Address
 
 app = typer.Typer()
 
 Transport = Literal["stdio", "http", "streamable-http"]  # the last is the protocol's name for HTTP
 View = Literal["table", "dense", "grid", "picture", "text", "image", "both"]
-Address = tuple[str, int] | None  # None for stdio
 
 _FREE_VIEWS = {None: "table", "text": "grid", "image": "picture", "both": "picture"}
 _SCORED_VIEWS = {None: "text", "grid": "text", "picture": "both"}
 _PATHS = ("out", "levels_from", "logs", "game")
 _SCORED = (
     *("suite", "name", "out", "seeds", "levels", "trials"),
-    *("max_turns", "rules", "move_to", "token"),
+    *("mode", "track", "max_turns", "rules", "move_to"),
 )
 
 
@@ -48,10 +49,14 @@ def mcp(
         None, "N", "Scored: levels per family and seed.", "--levels", "--level-count", parser=_count
     ),
     trials: int | None = option(None, "N", "Scored: the most levels of an adaptive test."),
+    mode: str | None = option(None, "MODE", "Scored: play, moves or plan.  [default: play]"),
+    track: str | None = option(
+        None, "NAME", "Scored: unaided if the agent can run no code.  [default: tools]"
+    ),
     max_turns: int = option(30, "N", "Scored: the most calls that may act on a level."),
     rules: bool = switch("--rules", "Scored: show the active rules."),
     move_to: bool = switch("--move-to", "Scored: offer the tool move_to."),
-    token: bool = switch("--token", "Scored: need a token even on 127.0.0.1."),
+    token: bool = switch("--token", "Serve HTTP, and need a token even on 127.0.0.1."),
     levels_from: Path | None = option(None, "DIR", "Level files to offer, or to be scored on."),
     game: Path | None = option(None, "GAME_FOLDER", "Play the open level of the real game."),
     logs: Path | None = LOGS,
@@ -63,14 +68,16 @@ def mcp(
     print_config: bool = switch("--print-config", "Print a configuration for an MCP client."),
 ) -> None:
     """Let an agent play over the Model Context Protocol. With --name and --out, score it."""
+    from babaisai.play.servers.mcp_server import Address
+
     addressed = port is not None or host is not None or token
     if transport == "stdio" and addressed:
         raise UserError(
             "--port, --host and --token are for HTTP. Leave them out, or use --transport http."
         )
-    address: Address = None
+    address = None  # for stdio
     if addressed or transport not in (None, "stdio"):
-        address = host or "127.0.0.1", 8765 if port is None else port
+        address = Address(host or "127.0.0.1", 8765 if port is None else port, token)
     if print_config and address:
         raise UserError("--print-config is for stdio. Over HTTP, give the client the URL.")
     scored = any(is_given(context, each) for each in _SCORED)
@@ -92,9 +99,7 @@ def mcp(
 
     from babaisai.evaluation.experiment import Experiment
     from babaisai.evaluation.runner import run_experiment
-    from babaisai.evaluation.transports.agent_server import AgentServer
-    from babaisai.files import shipped
-    from babaisai.tasks.modes.play import PlayMode
+    from babaisai.evaluation.transports.agent_server import AgentServer, settings_for
 
     if not (name and name.strip() and out and (suite or levels_from)):
         raise UserError("A scored run needs --name LABEL, --out DIR, and --suite or --levels-from.")
@@ -103,16 +108,15 @@ def mcp(
     if view in ("table", "dense"):
         raise UserError("A scored run shows boards as eval does. Give --view text, image or both.")
     experiment = Experiment.from_flags(
-        AgentServer(name, rules, move_to, address, token),
-        mode=PlayMode.name,
-        prompt=shipped("prompts", "mcp.jinja"),
+        AgentServer(name, rules, move_to, address, _report_aside),
+        **settings_for(mode, move_to or is_given(context, "max_turns")),
+        track=track,
         view=_SCORED_VIEWS.get(view, view),
         suite=suite or None,
         levels_from=levels_from,
         seeds=seeds,
         levels=levels,
         trials=trials,
-        generations=1,
         max_turns=max_turns,
         salt=salt,
         out=out,
@@ -120,10 +124,18 @@ def mcp(
     if print_config:  # only now, as a client would hide a fault in the suite
         return _print_config(context, {}, salt)
     runs, _ = run_experiment(experiment)
-    if address:  # on stdio, the output belongs to the protocol
+    if address:
         from babaisai.report.terminal import print_report
 
         print_report(runs[0].folder)
+
+
+def _report_aside(folder: Path) -> None:
+    """On stdio, standard output belongs to the protocol."""
+    from babaisai.report.terminal import print_report
+
+    with redirect_stdout(sys.stderr):
+        print_report(folder)
 
 
 def _serve(
@@ -132,12 +144,12 @@ def _serve(
     logs: Path | None,
     salt: str,
     view: Any,
-    address: Address,
+    address: "Address | None",
 ) -> None:
     """Play that is not scored, in the real game or else in our engine."""
     from babaisai.play.catalogue import Catalogue
+    from babaisai.play.kept_games import KeptGames
     from babaisai.play.log import log_folder
-    from babaisai.play.open_games import OpenGames
     from babaisai.play.servers.mcp_server import build_server, http_server
 
     if game:
@@ -147,10 +159,10 @@ def _serve(
         server = build_server(LiveGames(game, folder, view), view, WORDING)
     else:
         catalogue, folder = Catalogue(files, salt), log_folder(logs)
-        server = build_server(OpenGames(catalogue, folder), view)
+        server = build_server(KeptGames(catalogue, folder), view)
     if address:
-        local = http_server(server, *address)
-        print(f"MCP at {local.url}/mcp\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
+        local, url = http_server(server, address, "mcp", folder)
+        print(f"MCP at {url}\nGames are logged in {folder}. Ctrl-C stops.", flush=True)
         local.run()
     else:
         print(f"MCP on stdio. Games are logged in {folder}.", file=sys.stderr)

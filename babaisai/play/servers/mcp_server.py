@@ -1,11 +1,11 @@
 """The MCP server. Its tools keep the names and arguments of Baba is Eval's."""
 
 import base64
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import wraps
-from typing import Annotated, Any, Literal, Protocol
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -19,13 +19,21 @@ from babaisai.errors import UserError
 from babaisai.files import wording
 from babaisai.play.catalogue import Listing
 from babaisai.play.open_games import DEFAULT_GAME, LoggedGame
+from babaisai.play.servers.call_order import AsNumbered, OneAtATime
 from babaisai.play.servers.local_server import LocalServer, is_loopback
 from babaisai.play.servers.pages import MAX_BODY_BYTES
+from babaisai.play.servers.tokens import BehindTokens, chosen_token, token_for
 from babaisai.views import as_text, png
 
 View = Literal["table", "dense", "grid", "picture"]
 
 _READ_ONLY = ("list_levels", "get_game_state", "game_rules")
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+    needs_token: bool = False  # even on loopback
 
 
 class State(BaseModel):
@@ -180,13 +188,22 @@ def _telling_errors(tool: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def server_with(instructions: str, tools: Iterable[tuple[Callable[..., Any], str]]) -> MCPServer:
-    """Each tool comes with its description."""
+def server_with(
+    instructions: str,
+    tools: Iterable[tuple[Callable[..., Any], str]],
+    game_of: Callable[[Any], str] = lambda arguments: DEFAULT_GAME,
+) -> MCPServer:
+    """Each tool comes with its description. The calls on a game run in the order of arrival."""
     server = MCPServer(
         "babaisai", instructions=instructions, version=__version__, log_level="WARNING"
     )
+    server.middleware.append(OneAtATime(game_of))
     for tool, description in tools:
-        hints = ToolAnnotations(read_only_hint=tool.__name__ in _READ_ONLY, open_world_hint=False)
+        hints = ToolAnnotations(
+            read_only_hint=tool.__name__ in _READ_ONLY,
+            destructive_hint=False,
+            open_world_hint=False,
+        )
         server.add_tool(_telling_errors(tool), description=description, annotations=hints)
     return server
 
@@ -199,22 +216,28 @@ def build_server(
     texts = usual | (reworded or {})
     tools, descriptions = _Tools(games, view, texts["groups"]), usual["tools"] | texts["tools"]
     described = [(getattr(tools, name), text) for name, text in descriptions.items()]
-    return server_with(texts["instructions"], described)
+    return server_with(texts["instructions"], described, _game_in)
 
 
-def http_app(server: MCPServer) -> ASGIApp:
-    """Streamable HTTP at `/mcp`. Nothing is kept for a connection, so a restart ends none."""
-    return server.streamable_http_app(
+def _game_in(arguments: Any) -> str:
+    """They are not validated yet."""
+    return str((isinstance(arguments, Mapping) and arguments.get("game")) or DEFAULT_GAME)
+
+
+def http_server(
+    server: MCPServer, address: Address, holder: str, folder: Path
+) -> tuple[LocalServer, str]:
+    """Streamable HTTP, and its URL. A token that is needed is kept for `holder` in `folder`."""
+    server.middleware.insert(0, AsNumbered())
+    app: ASGIApp = server.streamable_http_app(
         json_response=True,
-        stateless_http=True,
+        stateless_http=True,  # so a restart ends no connection
         max_request_body_size=MAX_BODY_BYTES,
         # LocalServer checks Host and Origin, and is stricter: it lets no other local port in.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
-
-
-def http_server(server: MCPServer, host: str, port: int) -> LocalServer:
-    local = LocalServer(http_app(server), port, host)
-    if not is_loopback(host):
-        print(f"Warning: anyone who can reach {host} can play here.", file=sys.stderr)
-    return local
+    token = chosen_token()
+    if not token and (address.needs_token or not is_loopback(address.host)):
+        token = token_for(holder, folder)
+    local = LocalServer(BehindTokens({token: app}) if token else app, address.port, address.host)
+    return local, f"{local.url}/{token}/mcp" if token else f"{local.url}/mcp"

@@ -1,5 +1,7 @@
 """Secret tokens: each is made once, kept for a restart, and asked of every request."""
 
+import os
+import re
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,9 +10,21 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from babaisai.errors import UserError
 from babaisai.files import rewrite
 
-_REFUSAL = "This needs a token. Use the whole address that the command printed."
+_REFUSAL = (
+    "This needs a token, and the link has no valid one: it was cut short, or it has been "
+    "withdrawn. Use the whole address, or ask whoever gave it to you for a new one."
+)
+
+
+def chosen_token() -> str:
+    """For an MCP server whose address must be known before it starts. Empty if none is set."""
+    token = os.environ.get("BABAISAI_TOKEN", "")
+    if token and not re.fullmatch("[A-Za-z0-9_-]{16,}", token):
+        raise UserError("Set BABAISAI_TOKEN to 16 or more letters, digits, hyphens or underscores.")
+    return token
 
 
 def token_for(holder: str, out: Path) -> str:

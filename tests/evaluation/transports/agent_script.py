@@ -1,58 +1,62 @@
-"""A scripted agent. As a program, it plays through a real MCP client until it is killed."""
+"""A scripted agent, and a model that sends the same commands."""
 
-import sys
-import time
 import zlib
-
-from mcp import Client, StdioServerParameters
+from functools import cache
 
 from babaisai import solve
+from babaisai.levels.knots.search import shortest_win
 from babaisai.views import read_text_view
-from tests.play.servers.clients import connected
 
 CALLS = 6
+MOST_PUSHES = 10  # of a knot that it wins
 
 
 def solution(grid):
     return solve(read_text_view(grid, horizontal=True)).moves
 
 
+def grid_in(message):
+    return message.text.split("```")[1].strip("\n")
+
+
+@cache
 def script(grid):
     """The commands of each call on a level, by its first board. Some win, and some do not."""
-    moves = solution(grid)
+    kind = zlib.crc32(grid.encode()) % 4
+    if grid.split()[0] == "1":  # only a knot has numbered columns
+        win = shortest_win(read_text_view(grid))
+        moves, kind = win.moves, kind % 2 + 2 * (win.pushes > MOST_PUSHES)
+    else:
+        moves = solution(grid)
     return [
         ["up", "undo", moves[:1], moves[1:]],
         ["left, left", "jump", "restart", moves],
         ["down", "quit"],
         ["idle"] * CALLS,
-    ][zlib.crc32(grid.encode()) % 4]
+    ][kind]
 
 
-def play(player, scripts, pause_at=None):
-    """`scripts` has the calls for each level's name, as a level may come back half played."""
-    while not (state := player("next_level"))["finished"]:
-        if state["level"] not in scripts:
-            scripts[state["level"]] = script(state["board"])
-        for commands in scripts[state["level"]][CALLS - state["calls_left"] :]:
-            if commands == "quit":
-                break  # which the next level must do
-            if player("execute_commands", commands=commands)["won"]:
-                break
-            if pause_at and int(state["level"].split()[0]) >= pause_at:
-                return state["level"]
-    return None
+def scripted(messages):
+    return f"Moves: {script(grid_in(messages[1]))[len(messages) // 2 - 1]}"
 
 
-def client_for(target):
-    """For an address, or the arguments of a server on stdio."""
-    if target[0].startswith("http"):
-        return Client(target[0])
-    return Client(StdioServerParameters(command=sys.executable, args=["-m", "babaisai", *target]))
-
-
-if __name__ == "__main__":
-    with connected(client_for(sys.argv[2:])) as player:
-        scripts = {}
-        level = play(player, scripts, int(sys.argv[1]))
-        print({level: scripts[level]}, flush=True)
-        time.sleep(600)
+def play_roughly(client, rng):
+    """Go through a run in bursts, with calls that come twice or late. Returns each level's name."""
+    names, scripts, least_used = {}, {}, {}
+    while True:
+        if not (shown := client.burst([("next_level", {})] * rng.randint(1, 4))):
+            continue
+        if (state := shown[-1].structured_content)["finished"]:
+            return list(names.values())
+        number, used = int(state["level"].split()[0]), CALLS - state["calls_left"]
+        if number not in names:
+            assert (number, used) == (len(names) + 1, 0)
+            names[number], scripts[number] = state["level"], script(state["board"])
+        assert used >= least_used.get(number, 0)
+        left = scripts[number][used:]
+        calls = [("execute_commands", {"commands": each}) for each in left[: rng.randint(1, 8)]]
+        if len(calls) == len(left):
+            calls += [("leave_level", {}), ("next_level", {}), ("leave_level", {"level": number})]
+        for result in client.burst(calls):
+            if (state := result.structured_content) and state.get("level") == names[number]:
+                least_used[number] = CALLS - state["calls_left"]

@@ -1,6 +1,5 @@
 """The scored MCP server, with real clients and real processes."""
 
-import ast
 import base64
 import json
 import os
@@ -8,60 +7,44 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx2
-import psutil
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 from typer.testing import CliRunner
 
 import babaisai
 from babaisai import report
 from babaisai.cli import app
 from babaisai.errors import UserError
-from babaisai.evaluation.transports import agent_server
 from babaisai.levels.knots.search import shortest_win
+from babaisai.play.servers import mcp_server
 from babaisai.play.servers.local_server import LocalServer
 from babaisai.report.page.browser import browser_data
 from babaisai.report.summary import summarise
 from babaisai.runs.journal import Journal
 from babaisai.runs.run import load_runs
 from babaisai.views import read_text_view
-from tests.evaluation.transports import agent_script
-from tests.evaluation.transports.agent_script import CALLS, client_for, play, script, solution
-from tests.play.servers.clients import connected
+from tests.evaluation.transports.agent_script import grid_in, solution
+from tests.play.servers.clients import connected, on_stdio
 from tests.running import Recorder
-from tests.support import FULL
 
 ROOT = Path(__file__).parents[3]
 MANUAL = (ROOT / "docs/how-to/agents.md").read_text(encoding="utf-8")
 SALT = "a made-up salt"
-# Each with its number of levels.
-BALROG, RUNG = ({"suite": "balrog", "seeds": 1}, 40), ({"suite": "ladder-3", "salt": SALT}, 30)
-KILLS = [("http", *BALROG)]
-KILLS += [("stdio", *BALROG), ("stdio", *RUNG), ("http", *RUNG)] if FULL else []
 
 
 def flags(**options):
     return [text for name, value in options.items() for text in (f"--{name}", str(value))]
 
 
-def grid_in(message):
-    return message.text.split("```")[1].strip()
-
-
-def scripted(messages):
-    """The same moves, from a model."""
-    return f"Moves: {script(grid_in(messages[1]))[len(messages) // 2 - 1]}"
-
-
 @contextmanager
-def scoring(*arguments):
-    """The real command in a thread of this process, on HTTP. Gives its address."""
+def in_a_thread(*arguments):
+    """The real command in this process, on HTTP. Gives its address."""
     servers, started = [], threading.Event()
 
     def local_server(app, port, host):
@@ -69,10 +52,10 @@ def scoring(*arguments):
         started.set()
         return servers[0]
 
-    command = ["mcp", "--name", "agent", "--port", "0", *map(str, arguments)]
+    command = ["mcp", "--port", "0", *map(str, arguments)]
     thread = threading.Thread(target=partial(app, command, standalone_mode=False))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(agent_server, "LocalServer", local_server)
+        patch.setattr(mcp_server, "LocalServer", local_server)
         thread.start()
         while not started.wait(0.05):
             assert thread.is_alive()
@@ -85,54 +68,8 @@ def scoring(*arguments):
 
 @contextmanager
 def agent(*arguments):
-    with scoring(*arguments) as url, connected(Client(url)) as player:
+    with in_a_thread("--name", "agent", *arguments) as url, connected(Client(url)) as player:
         yield player
-
-
-@pytest.mark.parametrize(("transport", "options", "levels"), KILLS)
-def test_an_agent_is_killed_goes_on_and_scores_as_a_model(serving, out, transport, options, levels):
-    command = ["mcp", *flags(name="agent", out=out, **options), "--max-turns", str(CALLS)]
-    with ExitStack() as servers:
-
-        def start():
-            if transport == "stdio":
-                return command
-            servers.close()  # which kills the one before
-            return [servers.enter_context(serving(*command, "--port", 0, cwd=ROOT))[0]]
-
-        program = [sys.executable, "-m", agent_script.__name__, "5", *(target := start())]
-        with subprocess.Popen(program, cwd=ROOT, stdout=subprocess.PIPE, text=True) as client:
-            scripts = ast.literal_eval(client.stdout.readline())
-            its_server = psutil.Process(client.pid).children()
-            client.kill()
-        assert not psutil.wait_procs(its_server, 60)[1]
-
-        with connected(client_for(target)) as second:
-            assert play(second, scripts, pause_at=15).endswith(f" of {levels}")
-            assert "left unfinished" in second.results[0].structured_content["message"]
-            for child in psutil.Process().children():
-                if str(out) in child.cmdline():
-                    child.kill()
-        with connected(client_for(start())) as third:
-            play(third, scripts)
-            assert "No level is left" in third("next_level")["message"]
-            assert "No level is left" in third.refusal("execute_commands", commands="r")
-
-    settings = {"mode": "play", "view": "text", "max_turns": CALLS, "generations": 1}
-    babaisai.evaluate(scripted, out=out, quiet=True, **settings, **options)
-    trials = babaisai.load_results(out)
-    columns = ["family", "seed", "level", "fingerprint", "correct", "outcome", "moves", "turns"]
-    of_agent, of_model = (trials[trials.model == name] for name in ("agent", "scripted"))
-    assert len(of_agent) == levels == len(of_agent.drop_duplicates(columns[:3]))
-    assert of_agent[columns].to_numpy().tolist() == of_model[columns].to_numpy().tolist()
-    assert set(of_agent.outcome) == {"won", "lost"}
-    ranking = report.ranking(trials)
-    assert ranking.group.tolist() == [1, 1] and ranking.levels.tolist() == [levels] * 2
-    assert report.compare(of_agent, of_model).gap[0] == 0
-
-    said = repr(second.results + third.results)
-    secrets = [SALT, "seed", "ladder", *of_agent.family, *of_agent.reference]
-    assert [secret for secret in secrets if secret in said] == []
 
 
 def test_the_agent_is_shown_what_a_model_is_and_no_more(out):
@@ -156,6 +93,8 @@ def test_the_agent_is_shown_what_a_model_is_and_no_more(out):
             assert player.result("game_rules").content[0].text == instructions[-1]
             state = player("execute_commands", commands=["up"])
             assert state["board"] == grid_in(second) and "rules" not in state
+            assert f"Moves left: {state['moves_left']}." in second.text
+            player("leave_level")
         assert asked == {} and len(instructions) == 2
 
 
@@ -168,14 +107,16 @@ def test_extras_are_recorded_and_each_call_is_in_the_page(out, level_folder, tmp
         assert player("execute_commands", commands="rr")["turn"] == 2
         assert player("undo_multiple", n=1)["turn"] == 1
         assert player("restart_level")["turn"] == 0
-        assert "too many" in player("execute_commands", commands="r" * 1001)["message"]
+        limit = player.results[0].structured_content["moves_left"]
+        assert player("execute_commands", commands="jump")["moves_left"] == limit - 2
         player.refusal("undo_multiple", n=-1)
         assert player("get_game_state")["calls_left"] == 25
-        assert player("move_to", x=7, y=7)["won"] and player("get_game_state")["won"]
-        assert "No level is open" in player.refusal("undo_multiple", n=1)
+        assert player("move_to", x=7, y=7)["moves_left"] == limit - 2 - 9
+        assert player("get_game_state")["won"]
+        assert "No level is left" in player.refusal("undo_multiple", n=1)
         assert "yard" not in repr(player.results)
     summary = summarise(load_runs(out))
-    assert summary.ranking.label[0] == "agent (play, text view, MCP, active rules, move_to)"
+    assert "MCP, active rules, move_to" in summary.ranking.label[0]
     assert summary.ranking.cost.isna().all()
     page = json.loads(browser_data(summary.trials, summary.stored).json)
     assert [text[0].split("\n")[0] for text in page["texts"] if text[0]] == [
@@ -205,7 +146,7 @@ def test_a_restarted_server_goes_on_in_mid_level_and_giving_up_can_be_right(out)
         after = player("execute_commands", commands="idle")
         assert (after["level"], after["turn"], after["calls_left"]) == (before["level"], 2, 28)
         while not player("next_level")["finished"]:
-            pass
+            player("leave_level")
     outcomes = babaisai.load_results(out).outcome.value_counts()
     assert outcomes["gave-up-rightly"] == outcomes["lost"] == outcomes.sum() / 2
 
@@ -222,11 +163,14 @@ def test_a_full_disk_is_told_to_the_terminal_and_not_to_the_agent(out, monkeypat
     assert f"Cannot write {out}" in capfd.readouterr().err
 
 
-@pytest.mark.parametrize("flag", [["--host", "0.0.0.0"], ["--token"]])
-def test_a_token_is_needed_and_outlives_the_server(out, capfd, flag):
+@pytest.mark.parametrize(
+    ("flag", "scored"), [("--host=0.0.0.0", True), ("--host=0.0.0.0", False), ("--token", False)]
+)
+def test_a_token_is_needed_and_outlives_the_server(out, capfd, flag, scored):
+    command = flags(suite="goto_win", seeds=1, out=out, name="agent") if scored else flags(logs=out)
     call, tokens = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, set()
     for _ in range(2):
-        with scoring(*flags(suite="goto_win", seeds=1, out=out), *flag) as url:
+        with in_a_thread(*command, flag) as url:
 
             def status(url=url, **headers):
                 headers["Accept"] = "application/json, text/event-stream"
@@ -245,15 +189,31 @@ def test_a_token_is_needed_and_outlives_the_server(out, capfd, flag):
             pasted = re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1]
             pasted = json.loads(pasted.replace("http://ADDRESS:8765/TOKEN/mcp", printed))
             with connected(Client(pasted["mcpServers"]["babaisai"]["url"])) as player:
-                assert player("next_level")["level"] == "1 of 1"
+                assert ("next_level" in [tool.name for tool in player.tools()]) == scored
     assert len(tokens) == 1
-    assert not any(token in path.read_text("utf-8") for path in (out / "agent").iterdir())
+    assert not any(token in path.read_text("utf-8") for path in out.glob("agent/*"))
+
+
+def test_a_token_can_be_chosen_in_advance(out, monkeypatch):
+    monkeypatch.setenv("BABAISAI_TOKEN", "too/short")
+    refused = CliRunner().invoke(app, ["mcp", *flags(logs=out, port=0)])
+    assert "16 or more" in str(refused.exception)
+    monkeypatch.setenv("BABAISAI_TOKEN", token := "a-made-up-token-0123")
+    with in_a_thread(*flags(suite="goto_win", seeds=1, out=out, name="agent")) as url:
+        assert httpx2.post(url, trust_env=False).status_code == 403
+        with connected(Client(url.replace("/mcp", f"/{token}/mcp"))) as player:
+            assert player("next_level")["level"] == "1 of 1"
 
 
 @pytest.mark.parametrize(
     ("arguments", "fix"),
     [
         ("--suite balrog", "--name LABEL, --out DIR"),
+        ("--mode plan", "--name LABEL, --out DIR"),
+        ("--name a --out o --suite balrog --mode replan", "play, moves, plan"),
+        ("--name a --out o --suite balrog --mode plan --move-to", "Leave out --max-turns"),
+        ("--name a --out o --suite knot-8 --mode plan", "--mode moves or --mode play"),
+        ("--name a --out o --suite balrog --track none", "unaided"),
         ("--rules", "--name LABEL, --out DIR"),
         ("--name a --out o", "--suite or --levels-from"),
         ("--name a --out o --suite balrog --levels 0", "--levels must"),
@@ -283,21 +243,23 @@ def test_a_printed_configuration_works_from_another_folder(tmp_path, monkeypatch
     printed = CliRunner().invoke(app, [*command, "--print-config"]).stdout
     entry = json.loads(printed)["mcpServers"]["babaisai"]
     assert SALT not in entry["args"]
-    with connected(Client(StdioServerParameters(**entry, cwd=ROOT), mode="legacy")) as player:
+    server = StdioServerParameters(**entry, cwd=ROOT)
+    with connected(Client(stdio_client(server), mode="legacy")) as player:
         state = player("next_level")
         assert state["level"] == "1 of 2" and "baba is you" in state["rules"]
+    assert SALT not in repr(player.results)
     assert [(run.model, run.private) for run in load_runs("o")] == [("a b", True)]
 
 
 class ToolCaller(BaseHTTPRequestHandler):
-    """A chat model that sends a bad call, then the solution, and then says that it is done."""
+    """A chat model that sends a bad call and then the solution, but on level 2 only talks."""
 
     def do_POST(self):
         messages = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"]
         level = json.loads(messages[0]["content"].partition(": ")[2])
         assert "word tiles" in level["instructions"]
         message = {"role": "assistant", "content": "Done."}
-        if len(messages) < 5:
+        if len(messages) < 5 and level["level"] != "2 of 3":
             arguments = {"commands": solution(level["board"])} if len(messages) > 1 else {}
             call = {"name": "execute_commands", "arguments": json.dumps(arguments)}
             message["tool_calls"] = [{"id": "call", "type": "function", "function": call}]
@@ -318,40 +280,76 @@ def test_the_tool_calling_recipe_runs_as_written(tmp_path):
         subprocess.run([sys.executable, *command], cwd=tmp_path, env=os.environ | env, check=True)
         model.shutdown()
     (row,) = report.ranking(babaisai.load_results(tmp_path / "runs")).to_dict("records")
-    assert row["label"] == "openai/NAME (play, text view, MCP)"
-    assert (row["score"], row["trials"], row["partial"]) == (100, 3, False)
+    assert row["label"].startswith("openai/NAME (play, text view, MCP")
+    assert (round(row["score"]), row["trials"], row["partial"]) == (67, 3, False)
+    assert set(babaisai.load_results(tmp_path / "runs").track) == {"unaided"}
 
 
-def win_knots(player, most_pushes):
-    """Give up on the longer ones. Returns the name of each level."""
-    names = []
-    while not (state := player("next_level"))["finished"]:
-        names.append(state["level"])
+@pytest.mark.parametrize("mode", [{}, {"mode": "moves"}])
+def test_an_agent_on_knots_gets_the_full_rules_and_those_in_force(out, mode):
+    with agent(*flags(suite="knot-16", levels=1, out=out, **mode)) as player:
+        rules, state = player("game_rules")["result"], player("next_level")
         board = read_text_view(state["board"])
         assert state["rules"] == list(map(str, board.rules))
-        if (win := shortest_win(board)).pushes <= most_pushes:
-            assert player("execute_commands", commands=win.moves)["won"]
-    return names
-
-
-def test_an_agent_on_knots_gets_the_full_rules_and_those_in_force(out):
-    with agent("--suite", "knot-16", "--levels", 2, "--out", out) as player:
-        rules = player.result("game_rules").content[0].text
-        assert win_knots(player, 100) == ["1 of 2", "2 of 2"]
         assert "Active rules: " in player.results[1].content[-1].text
+        tool, argument = ("submit_moves", "moves") if mode else ("execute_commands", "commands")
+        player(tool, **{argument: shortest_win(board).moves})
     model = Recorder("Moves: quit")
     babaisai.evaluate(model, "knot-16", levels=1, out=out.with_name("model"), quiet=True)
     game = model.requests[0][0].text.partition("Your task")[0]
-    assert "five steps" in game and rules.startswith(game) and "execute_commands" in rules
-    assert babaisai.load_results(out).won.tolist() == [True, True]
+    assert "five steps" in game and rules.startswith(game)
+    assert babaisai.load_results(out).won.tolist() == [True]
 
 
-def test_an_agent_takes_the_adaptive_test(out):
-    suite = out.with_name("short.toml")
-    suite.write_text('tests = ["knot-4", "knot-8", "knot-16"]\nadaptive = true', encoding="utf-8")
-    with agent("--suite", suite, "--out", out, "--trials", 12) as player:
-        names = win_knots(player, 10)
+@pytest.mark.parametrize(("mode", "view"), [("plan", "both"), ("moves", "text")])
+def test_one_answer_is_asked_scored_and_ranked_as_a_models(out, mode, view):
+    def answer(grid):
+        found = babaisai.solve(read_text_view(grid, horizontal=True))
+        right = str(found.plan) if mode == "plan" else found.moves
+        return right if len(answers) % 2 else {"plan": "goto[wall]", "moves": "w"}[mode]
+
+    def blocks(*messages):
+        return [p if isinstance(p, str) else p.base64 for each in messages for p in each.parts]
+
+    answers, shown, size = {}, {}, {"suite": "figure6", "seeds": 1, "mode": mode, "view": view}
+    command = flags(out=out, track="unaided", **size)
+    over_stdio = on_stdio("mcp", "--name", "agent", *command)
+    with connected(over_stdio) if mode == "plan" else agent(*command) as player:
+        names = {tool.name for tool in player.tools()} - {f"submit_{mode}"}
+        assert names == {"next_level", "get_game_state", "game_rules", "leave_level"}
+        while not (state := player("next_level"))["finished"]:
+            content = player.result("next_level").content[:-1]  # again, so with the instructions
+            shown[state["board"]] = [b.text if b.type == "text" else b.data for b in content]
+            answers[state["board"]] = answer(state["board"])
+            given = answers[state["board"]]
+            if len(answers) == 2:  # its whole line will do as well
+                given = f"So it is this.\n{mode.title()}: {given}"
+            first, second = player.burst([(f"submit_{mode}", {mode: given})] * 2)
+            assert second.is_error
+            for told in (first.structured_content, player("get_game_state")):  # right or wrong
+                assert told["message"] == "Your answer is stored. Call next_level."
+                assert told["board"] == state["board"] and "won" not in told
+
+    def model(messages):
+        assert blocks(*messages) == shown.pop(grid_in(messages[-1]))
+        return f"{mode.title()}: {answers[grid_in(messages[-1])]}"
+
+    babaisai.evaluate(
+        model, out=out, quiet=True, track="unaided", study=False, generations=1, **size
+    )
+    ranking = report.ranking(babaisai.load_results(out))
+    assert not shown and ranking.group.tolist() == [1, 1]
+    assert ranking.score.tolist() == [pytest.approx(100 / 3)] * 2
+
+
+def test_a_picture_alone_reaches_the_agent_with_its_examples(out):
+    with agent(*flags(suite="goto_win", seeds=2, out=out, view="image", mode="plan")) as player:
+        for tool, pictures in (("next_level", 11), ("game_rules", 10), ("get_game_state", 1)):
+            result = player.result(tool)
+            assert [block.type for block in result.content].count("image") == pictures
+            assert result.structured_content is None
+        assert (
+            "not in the form" in player.result("submit_plan", plan="I do not know").content[0].text
+        )
     trials = babaisai.load_results(out)
-    assert [name.split()[0] for name in names] == [str(n + 1) for n in range(len(trials))]
-    assert trials.won.tolist() == (trials.depth < 16).tolist()
-    assert 8 < report.horizons(trials).horizon[0] < 16
+    assert (trials.outcome[0], trials.track[0]) == ("unparsed", "tools")

@@ -12,20 +12,20 @@ from babaisai.play import HumanModel
 from babaisai.play.catalogue import Catalogue
 from babaisai.play.open_games import OpenGames
 from babaisai.play.servers.local_server import LOOPBACK, LocalServer, answers_to
-from babaisai.play.servers.mcp_server import build_server, http_server
+from babaisai.play.servers.mcp_server import Address, build_server, http_server
 from babaisai.play.servers.play_page import play_app
 
 
 @pytest.fixture(scope="module", params=["mcp", "play", "human"])
 def post(request, tmp_path_factory):
     """Sends one good call to the server, with some headers changed, and gives the status."""
-    games = OpenGames(Catalogue(), tmp_path_factory.mktemp("logs"))
+    games = OpenGames(Catalogue(), logs := tmp_path_factory.mktemp("logs"))
     if request.param == "human":
         with HumanModel(open_browser=False) as human:
             yield poster(human.start(), "/question", {"showing": "old"})
         return
     if request.param == "mcp":
-        server = http_server(build_server(games), LOOPBACK, 0)
+        server, _ = http_server(build_server(games), Address(LOOPBACK, 0), "mcp", logs)
         call = "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     else:
         server, call = LocalServer(play_app(games)), ("/levels", {})

@@ -6,19 +6,24 @@ import random
 import re
 import shutil
 import sys
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from babaisai.files import shipped
 from babaisai.game import load_board, load_levels, parse_board
 from babaisai.levels import generate
+from babaisai.play.catalogue import Catalogue
+from babaisai.play.kept_games import KeptGames
 from babaisai.play.log import replay
+from babaisai.play.servers.mcp_server import build_server
 from babaisai.views import as_text, read_picture, read_text_view
-from tests.play.servers.clients import connected
+from tests.play.servers.clients import RoughClient, connected, on_stdio
+from tests.support import FULL
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +32,7 @@ def connect(serving, tmp_path_factory):
         folder = tmp_path_factory.mktemp("mcp")
         arguments = ["mcp", "--levels-from", str(levels)]
         if transport == "stdio":
-            command = ["-m", "babaisai", *arguments]
-            server = StdioServerParameters(command=sys.executable, args=command, cwd=folder)
-            yield from playing(Client(server), folder)
+            yield from playing(on_stdio(*arguments, cwd=folder), folder)
             return
         with serving(*arguments, "--port", 0, cwd=folder) as (url, _):
             yield from playing(Client(url), folder)
@@ -65,6 +68,8 @@ def test_baba_is_evals_tools_keep_their_arguments(player):
         "list_levels": [],
         "move_to": ["x", "y"],
     }
+    hints = {(it.annotations.destructive_hint, it.annotations.open_world_hint) for it in tools}
+    assert hints == {(False, False)}
     assert "WIN" in player.result("game_rules").content[0].text
     assert player.result("game_rules", topic="push").content[0].text.startswith("PUSH: ")
 
@@ -209,7 +214,8 @@ def test_fifty_games_at_once_keep_apart_and_each_log_replays(player, level_folde
 
     player.portal.call(play_all)
     assert len(ends) == 50
-    assert sorted(replay(log)[1].moves for log in player.logs.iterdir()) == sorted(ends.values())
+    logged = [replay(log)[1].moves for log in player.logs.glob("*.jsonl")]
+    assert sorted(logged) == sorted(ends.values())
 
 
 def test_the_configurations_work_as_pasted(cli, tmp_path):
@@ -221,7 +227,9 @@ def test_the_configurations_work_as_pasted(cli, tmp_path):
     for configuration, mode in ((documented, {}), (printed, {"mode": "legacy"})):
         entry = configuration["mcpServers"]["babaisai"]
         server = StdioServerParameters(**entry, cwd=tmp_path, env=path)
-        for player in playing(Client(server, **mode), tmp_path):
+        for player in playing(Client(stdio_client(server), **mode), tmp_path):
+            if mode:  # a new process goes on with the game, in which no move has been made
+                assert player("execute_commands", commands="idle")["turn"] == 1
             first = player("list_levels")["levels"][0]["name"]
             assert player("enter_level", level=first)["turn"] == 0
 
@@ -229,7 +237,8 @@ def test_the_configurations_work_as_pasted(cli, tmp_path):
 def test_a_salt_gives_private_levels_also_through_a_printed_configuration(cli, tmp_path):
     printed = cli("mcp", "--print-config", env={"BABAISAI_SALT": "a made-up salt"})
     entry = json.loads(printed.stdout)["mcpServers"]["babaisai"]
-    for player in playing(Client(StdioServerParameters(**entry, cwd=tmp_path)), tmp_path):
+    server = StdioServerParameters(**entry, cwd=tmp_path)
+    for player in playing(Client(stdio_client(server)), tmp_path):
         player("enter_level", level="make_win:3")
         shown = player("get_game_state", view="grid")["board"]
     salted, public = (generate("make_win", 3, salt=s).board for s in ("a made-up salt", ""))
@@ -242,3 +251,48 @@ def test_a_knot_is_listed_and_won(player):
     knot, state = generate("knot-8", 3), player("enter_level", level="knot-8:3", view="grid")
     assert read_text_view(state["board"]) == knot.board and "only" not in state["message"]
     assert player("execute_commands", commands=knot.moves)["won"]
+
+
+def test_calls_sent_together_take_effect_in_order(player):
+    calls = [("enter_level", {"level": "yard"}), *[("execute_commands", {"commands": "w"})] * 24]
+    for _ in range(20 if FULL else 3):
+        assert [each.structured_content["turn"] for each in player.burst(calls)] == list(range(25))
+
+
+def test_a_game_outlives_its_server_until_it_is_left(tmp_path):
+    def call(tool, salt="", **arguments):
+        with connected(Client(build_server(KeptGames(Catalogue(salt=salt), tmp_path)))) as player:
+            result = player.result(tool, game="../mine", **arguments)
+        return result.structured_content or result.content[0].text
+
+    level = generate("renamed", 3)
+    first = call("enter_level", level="renamed", seed=3, view="grid")
+    call("execute_commands", commands=f"idle, {level.moves[0]}")
+    assert "not in a level" in call("get_game_state", salt="which gives another board")
+    assert call("undo_multiple", n=2)["board"] == first["board"]
+    assert call("execute_commands", commands=level.moves)["won"] and call("get_game_state")["won"]
+    assert level.moves in [replay(log)[1].moves for log in tmp_path.glob("*.jsonl")]
+    call("leave_level")
+    assert "not in a level" in call("get_game_state")
+
+
+@pytest.mark.skipif(not FULL, reason="each kill costs a start")
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_bursts_and_kills_lose_no_move_of_a_free_game(serving, transport, tmp_path):
+    rng = random.Random(transport)
+    fatal = rng.sample(range(2, 150), 12)
+    with closing(RoughClient(serving, transport, ["mcp"], tmp_path, fatal, rng)) as client:
+        for seed in range(50):
+            level, game, seen = generate("make_win", seed), {"game": str(seed)}, 0
+            while not client.burst([("enter_level", {"level": f"make_win:{seed}", **game})]):
+                pass
+            while seen < len(level.moves):
+                for result in client.burst([("get_game_state", {"view": "grid", **game})]):
+                    turn, board = (result.structured_content[key] for key in ("turn", "board"))
+                    assert turn >= seen
+                    assert board == as_text(level.board.play(level.moves[:turn]), "grid")
+                    calls = [("execute_commands", {"commands": m, **game}) for m in level.moves]
+                    done = client.burst(calls[turn:][: rng.randint(1, 25)])
+                    seen = max([turn, *(each.structured_content["turn"] for each in done)])
+    print(f"{client.kills} kills, {client.cut_off} calls cut off")
+    assert client.kills == len(fatal)
