@@ -21,6 +21,7 @@ from babaisai.play.servers.pages import open_in_browser, page_app
 from babaisai.play.servers.tokens import BehindTokens, token_for
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.runs.format import Place
+from babaisai.tasks.modes.interactive import GameEpisode
 from babaisai.tasks.task import Task
 
 
@@ -67,7 +68,7 @@ class Person(Player):
         self.number = job.folder.participant
         self.token_name = job.folder.path.name if self.number else "human"
         self._practised = job.folder.path / ".practised"
-        is_new = self.number and not self._practised.exists()
+        is_new = not (self._practised.exists() or job.folder.has_answered)
         self._practice = Practice(job.task) if is_new else None
         self._news = ""  # of the last answer
 
@@ -111,11 +112,18 @@ class Person(Player):
         }
         if request is None or request.id == showing:
             return state
-        return state | pose(request.messages, self.known)
+        return state | pose(request.messages, self.known) | {"moves_left": self._limit(request)}
+
+    def _limit(self, request: Request) -> int | None:
+        """The most moves of the next answer that would be played."""
+        episode = self._practice.episode if self._practice else self.job.pending.episode(request)
+        if isinstance(episode, GameEpisode):
+            return episode.moves_left
+        return episode.question.facts.move_limit if episode else None
 
 
 class Practice:
-    """The board that a participant tries first. Its answers get feedback, and are not stored.
+    """The board that a person tries first. Its answers get feedback, and are not stored.
 
     It is `done` after a right answer, or after two tries.
     """
@@ -123,18 +131,18 @@ class Practice:
     def __init__(self, task: Task) -> None:
         self._mode, self._lesson = task.mode, task.practice()
         self._headline = task.mode.headline or task.suites[0].headline
-        self._episode = task.mode.start(self._lesson.questions[0])
+        self.episode = task.mode.start(self._lesson.questions[0])
         self._tries = 0
         self.done = False
 
     def request(self) -> Request:
-        episode = self._episode
+        episode = self.episode
         place = Place(id=f"practice-{self._tries}-{episode.turns}", suite="practice", seed=0)
         return Request(place, (self._lesson.message, *episode.messages()), episode.question.facts)
 
     def answer(self, reply: Reply) -> str:
         """What the person is told."""
-        episode, texts = self._episode, wording("human")["practice"]
+        episode, texts = self.episode, wording("human")["practice"]
         episode.advance(reply)
         if not episode.done:
             return ""
@@ -144,9 +152,8 @@ class Practice:
         self.done = bool(score.correct) or self._tries == 2
         if self.done:
             return texts["right" if score.correct else "wrong"]
-        self._episode = self._mode.start(episode.question)
-        # An episode's reason speaks of a model and its flags.
-        reason = (
-            wording("human")["endings"][episode.result.ending] if episode.result else score.reason
-        )
+        self.episode = self._mode.start(episode.question)
+        # A score's reason for these speaks of a model and its flags.
+        ending = episode.result.ending if episode.result else score.outcome
+        reason = wording("human")["endings"].get(ending, score.reason)
         return texts["again"].format(reason=reason, answer=self._mode.example_answer(level))

@@ -102,13 +102,14 @@ class HumanModel:
 def pose(messages: Sequence[Message], known: Message | None) -> dict[str, Any]:
     """The last form says how to answer. The first message is folded away if it is `known`."""
     form = next((message.form for message in reversed(messages) if message.form), AnswerForm())
-    boards = messages[-1].pictures if form.kind == "objects" else ()  # whose cells are clicked
+    boards = [picture for message in messages if message.form for picture in message.pictures]
     return {
         "messages": [
             {"role": message.role, "parts": [_part(part) for part in message.parts]}
             for message in messages
         ],
         "new_instructions": messages[0] != known,
+        "notice": wording("human")["alone"],
         "kind": form.kind,  # one of those in answers.js
         "nouns": form.nouns,
         "properties": form.properties,

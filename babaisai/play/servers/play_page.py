@@ -47,6 +47,7 @@ def _state(logged: LoggedGame) -> dict[str, Any]:
         "width": board.width,
         "height": board.height,
         "horizontal": board.horizontal,
+        "you": next(((piece.x, piece.y) for piece in board.having("you")), None),
         "won": board.won,
         "turn": logged.game.turns,
         "moves": logged.game.moves,

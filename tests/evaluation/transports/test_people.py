@@ -1,28 +1,33 @@
 """The page on which a person answers trials, in headless Chromium."""
 
 import asyncio
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from babaisai import load_results
+from babaisai import generate, load_results
 from babaisai.game import parse_board
 from babaisai.levels.knots.search import shortest_win
 from babaisai.models import AnswerForm, Message, Picture
 from babaisai.plans import solve
 from babaisai.play import HumanModel
-from babaisai.views import png
+from babaisai.views import as_text, png
 from tests.play.servers.browsing import (
     ARROWS,
     PHONES,
+    SMALL_PHONE,
     board_on,
     click_words,
     is_in_view,
+    knot_on,
+    overflows,
     photograph,
     right_words,
     sees,
     submit,
+    translatable,
     word,
 )
 from tests.play.servers.hosting import hosting
@@ -30,13 +35,24 @@ from tests.play.servers.hosting import hosting
 
 def test_every_kind_of_answer_is_clicked_together_and_text_stays_text(page):
     picture = Picture(png(parse_board("BABA IS YOU baba")))
-    cases = [  # "<" takes back
+    cases = [  # "<" takes back, and a number selects that part of the answer
         (
             "plan",
             "make red key blick goto key < okapi",
             "Plan: make[red key is blick], goto[okapi]",
         ),
         ("plan", "break key you < blick goto < < < < make key you", "Plan: make[key is you]"),
+        (
+            "plan",
+            "break key you make key you goto key 2 < < okapi blick 0 goto okapi 2 < < <",
+            "Plan: goto[okapi], make[okapi is blick], goto[key]",
+        ),
+        ("moves", "left up down 2 < right idle", "Moves: left, right, idle, down"),
+        (
+            "objects",
+            "rule key you object key object okapi < object red key 1 <",
+            "Objects: red key\nRules: key is you",
+        ),
         ("plan", "none < none", "Plan: none"),
         ("moves", "left up < undo up", "Moves: left, undo, up"),
         (
@@ -59,7 +75,10 @@ def test_every_kind_of_answer_is_clicked_together_and_text_stays_text(page):
             sees(page, "#question", "<script>x(</script>")
             assert page.is_disabled("#submit")
             for name in words.split():
-                (page.locator("#back") if name == "<" else word(page, name)).click()
+                if name.isdigit():
+                    page.locator("#items button").nth(int(name)).click()
+                else:
+                    (page.locator("#back") if name == "<" else word(page, name)).click()
             submit(page)
             assert answer.result().text == reply
         answer = pool.submit(asyncio.run, human.complete([Message("user", ("With no form.",))]))
@@ -74,6 +93,9 @@ def test_a_run_is_interrupted_and_goes_on_at_its_address_with_nothing_lost(page,
     command = ["eval", "--model", "human", "--model", "baseline/solver", "--suite", "figure6"]
     with serving(*command, "--seeds", 1, cwd=tmp_path) as (url, process):
         page.goto(url)
+        sees(page, "#progress", "Practice")  # which one person gets, as those of a study do
+        click_words(page, right_words(page))
+        submit(page)
         sees(page, "#submit", "Continue")
         assert page.locator("#question img").count() == 10
         submit(page)
@@ -110,7 +132,7 @@ def test_a_run_is_interrupted_and_goes_on_at_its_address_with_nothing_lost(page,
     assert (results.get_group("human").seconds > 0).all()
 
 
-def test_typing_is_kept_no_click_erases_work_and_the_hint_is_true(page, out):
+def test_typing_is_kept_no_click_erases_work_and_a_slip_is_pointed_out(page, out):
     with hosting(out, suite="make_win", seeds=1, shots=0) as (url,):
         page.goto(url)
         _, noun, *_ = right_words(page)
@@ -123,6 +145,16 @@ def test_typing_is_kept_no_click_erases_work_and_the_hint_is_true(page, out):
         page.get_by_role("button", name="Restore").click()
         click_words(page, [noun])
         assert page.input_value("#reply") == f"Plan: make[{noun} is win], goto[{noun}]"
+        right = page.input_value("#reply")
+        for typed, sign in [(right[:-1], "]"), (right.replace("],", ","), "]"), ("goto key]", "[")]:
+            page.fill("#reply", typed)
+            assert page.inner_text("#remark").endswith(f"lacks a {sign}")
+            assert page.is_disabled("#submit")
+            page.keyboard.press("Control+Enter")
+        page.fill("#reply", right.replace("goto", "gotto"))
+        assert "is not a step" in page.inner_text("#remark")
+        page.fill("#reply", right)
+        assert page.inner_text("#remark") == ""
         submit(page)
     assert load_results(out).exact.tolist() == [True]
 
@@ -149,7 +181,7 @@ def test_instructions_are_shown_whenever_they_are_new(page, out, options, unfold
 
 @pytest.mark.parametrize(
     ("options", "size"),
-    [({"tile_size": 24}, (1280, 800)), ({}, PHONES[0]), ({"view": "text"}, (1280, 800))],
+    [({"tile_size": 24}, PHONES[0]), ({"view": "text"}, (1280, 800))],
 )
 def test_a_probe_is_answered_by_clicking_words_and_cells(new_page, out, options, size):
     def click_cell(x, y):
@@ -242,30 +274,60 @@ def test_a_trial_is_answered_by_keyboard_alone_and_focus_stays_put(page, out):
     assert load_results(out).exact.tolist() == [True]
 
 
-def knot_on(page):
-    table = page.locator("#question table").last
-    rows = [row.locator("td").all_inner_texts() for row in table.locator("tr").all()[1:]]
-    numbers = [*range(1, len(rows[0]) + 1), *range(1, len(rows) + 1)]
-    assert table.locator("th").all_inner_texts() == ["", *map(str, numbers)]
-    return parse_board("\n".join(map(" ".join, rows)))
-
-
 @pytest.mark.parametrize(
     ("mode", "commands"),
     [("moves", ["idle", "quit"]), ("play", ["idle", "undo", "restart", "quit"])],
 )
-def test_a_knot_is_a_numbered_table_and_only_allowed_commands_are_offered(
+def test_a_knot_shows_its_moves_left_and_keys_neither_move_it_nor_use_a_turn(
     page, out, mode, commands
 ):
     with hosting(out, suite="knot-8", levels=2, mode=mode) as (url,):
         page.goto(url)
         sees(page, "#question", "Rules in force")
         assert page.locator("#choices button").all_inner_texts()[4:] == commands
-        for move in shortest_win(knot_on(page)).moves:
+        assert page.locator("table").count() == 1
+        text = translatable(page)
+        assert "This is a puzzle on a grid" in text
+        assert not re.findall(r"[A-Z]{2,}|Moves:|\bbaba\b|idle", text)
+        moves = shortest_win(knot_on(page)).moves
+        limit = int(re.search(r"(?:first|Moves left:) (\d+)", page.inner_text("#question"))[1])
+        for typed, remark in [("left, rihgt", "not a move"), ("w" * 999, f"first {limit} will")]:
+            page.fill("#reply", typed)
+            assert remark in page.inner_text("#remark")
+        page.click("#clear")
+        before = page.inner_text("#question")
+        for key in ["ArrowUp", "Backspace", *(ARROWS[move] for move in moves[:3])]:
+            page.keyboard.press(key)
+        assert page.inner_text("#remark") == f"Moves left: {limit}. In this answer: 3."
+        assert page.inner_text("#question") == before
+        if mode == "play":
+            submit(page, lambda: page.keyboard.press("Enter"))
+            sees(page, "#question", "Replies left: 29")
+            assert page.inner_text("#remark") == f"Moves left: {limit - 3}. In this answer: 0."
+        for move in moves[3:]:
             page.keyboard.press(ARROWS[move])
-        submit(page)
-        click_words(page, ["quit"])
+        submit(page, lambda: page.keyboard.press("Enter"))
+        page.fill("#reply", "w" * 999)
         photograph(page, f"knot-{mode}")
         submit(page)
         sees(page, "#status", "The run has ended")
-    assert sorted(load_results(out).won) == [False, True]
+        assert page.inner_text("#news") == "You ran out of moves on that board." * (mode == "play")
+    assert sorted(load_results(out).outcome) == ["out-of-moves", "won"]
+
+
+@pytest.mark.parametrize("view", ["image", "text"])
+def test_a_ladder_of_16_is_legible_on_a_phone_and_every_word_has_a_button(new_page, out, view):
+    page, board = new_page(*SMALL_PHONE), generate("ladder-16").board
+    with hosting(out, suite="ladder-16", levels=1, shots=0, view=view) as (url,):
+        page.goto(url)
+        shown = page.locator("#question .board > *").last
+        shown.scroll_into_view_if_needed()
+        width = shown.bounding_box()["width"]
+        assert width >= 26 * (board.width + 2) and not overflows(page)
+        page.tap("#larger")
+        assert shown.bounding_box()["width"] > 1.2 * width and not overflows(page)
+        photograph(page, f"ladder-{view}")
+        names = " ".join(page.locator("td").all_text_contents()) or as_text(board)
+        offered = page.locator("#choices button").all_inner_texts()
+        assert set(re.findall("[a-z]{2,}", names.lower())) - set(offered) == {"is"}
+        assert not re.findall(r"[A-Z]{2,}|\w\[|Plan:|- \w+:", translatable(page))

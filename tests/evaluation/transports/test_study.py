@@ -7,10 +7,27 @@ import httpx2
 import pytest
 
 from babaisai import UserError, evaluate, generate, load_results, report
+from babaisai.levels.knots.search import shortest_win
+from babaisai.play.servers.local_server import usual_port
+from babaisai.report.exports import write_report
 from babaisai.report.tables.gaps import compare_folders
-from tests.play.servers.browsing import board_on, click_words, photograph, right_words, sees, submit
+from tests.play.servers.browsing import (
+    ARROWS,
+    SMALL_PHONE,
+    board_on,
+    click_words,
+    is_in_view,
+    knot_on,
+    overflows,
+    photograph,
+    right_words,
+    sees,
+    submit,
+    word,
+)
 from tests.play.servers.hosting import hosting
 
+DIRECTIONS = ("left", "up", "down", "right")
 PRACTICE = {
     "plan": "Plan: make[flag is win], goto[flag]",
     "probe": "Objects: white baba (5, 4), flag (2, 5)\nRules: baba is you",
@@ -26,7 +43,7 @@ def answer(link, text):
     return post(f"{link}answer", id=post(f"{link}question").json()["id"], text=text).json()
 
 
-def test_three_people_finish_at_once_through_a_restart(new_page, serving, tmp_path):
+def test_three_people_finish_at_once_through_a_restart(new_page, serving, tmp_path, capsys):
     command = ["eval", "--model", "human", "--participants", 3, "--suite", "figure6", "--shots", 0]
     command += ["--seeds", 2, "--out", "out"]
     pages, orders, wrong = [new_page() for _ in range(3)], [[], [], []], [0, 2, 5]
@@ -77,6 +94,17 @@ def test_three_people_finish_at_once_through_a_restart(new_page, serving, tmp_pa
     each = report.participants(trials)
     assert each.score.tolist() == pytest.approx([100 * (6 - errors) / 6 for errors in wrong])
     assert (each.seconds > 0).all()
+
+    # They are not one player's three attempts, in any form of the report.
+    rows = report.scores(trials)
+    assert list(rows.filter(like="pass@")) == ["pass@1"] and rows["majority"].isna().all()
+    files = {form: tmp_path / f"report.{form}" for form in ("html", "json")}
+    write_report([tmp_path / "out"], files, None)
+    (page := new_page()).set_content(files["html"].read_text("utf-8"))
+    for shown in (capsys.readouterr().out, page.inner_text("body")):
+        assert "participant 3" in shown and not re.search("pass@|majority", shown)
+    for row in json.loads(files["json"].read_text("utf-8"))["scores"]:
+        assert row["majority"] is None and "pass@3" not in row
 
     study = tmp_path / "out" / "human-study"
     stored = "".join(path.read_text("utf-8") for path in study.glob("*/*"))
@@ -150,13 +178,102 @@ def test_a_dry_run_counts_each_level_once_for_a_person(out, capsys):
     evaluate("human", "figure6", participants=2, out=out, dry_run=True)
     printed = capsys.readouterr().out
     assert "for 15 trials" in printed and "75" not in printed and not out.exists()
+    evaluate(["human", "baseline/goto"], "knots", participants=1, out=out, dry_run=True)
+    assert re.findall(r"for (\d+) trials", capsys.readouterr().out) == ["16", "100"]
 
 
-def test_a_study_takes_a_rung_of_knots_but_not_the_adaptive_test(out):
-    with pytest.raises(UserError, match=r"adaptive.*knot-8"):
-        evaluate("human", "knots", participants=2, out=out, port=0)
-    assert not out.exists()
-    with hosting(out, suite="knot-8", levels=1, participants=1) as (link,):
-        assert answer(link, PRACTICE["play"])["news"].startswith("That was right")
-        assert answer(link, f"Moves: {generate('knot-8').moves}")["finished"]
-    assert load_results(out).won.tolist() == [True]
+def test_a_refused_answer_and_a_withdrawn_link_each_say_why(new_page, out):
+    page, port = new_page(), usual_port(out)
+    settings = {"participants": 1, "suite": "goto_win", "seeds": 1, "shots": 0, "port": port}
+    with hosting(out, **settings) as (link,):
+        page.goto(link)
+        page.fill("#reply", "x" * 200_001)
+        page.click("#submit")
+        sees(page, "#status", "That answer was not stored. That is over 200,000 bytes")
+        page.fill("#reply", "Plan: goto[flag]")
+        page.route("**/answer", lambda route: route.abort(), times=1)
+        page.click("#submit")
+        sees(page, "#status", "did not arrive")
+        answer(link, PRACTICE["plan"])  # as from another tab
+        submit(page)
+        sees(page, "#status", "That answer was not stored. That question has an answer already")
+    (out / ".tokens" / "participant-01").unlink()
+    with hosting(out, **settings):
+        page.fill("#reply", "Plan: goto[key]")
+        page.click("#submit")
+        sees(page, "#status", "withdrawn")
+        assert "Nothing is lost" not in page.inner_text("#status")
+        page.reload()
+        sees(page, "body", "withdrawn")
+
+
+def test_the_knots_test_is_taken_on_a_phone_and_by_keyboard_and_then_reported(
+    new_page, out, capsys
+):
+    phone, desk, trials = new_page(*SMALL_PHONE), new_page(), 4
+
+    def by_touch(moves):
+        parts = phone.locator("#question table, #choices button, #remark, #submit").all()
+        assert all(is_in_view(phone, part) for part in parts) and not overflows(phone)
+        boxes = {name[0]: word(phone, name).bounding_box() for name in DIRECTIONS}
+        for move in moves:
+            phone.touchscreen.tap(boxes[move]["x"] + 20, boxes[move]["y"] + 20)
+        photograph(phone, "knots")
+        submit(phone, phone.locator("#submit").tap)
+
+    def by_keys(moves):
+        for move in moves:
+            desk.keyboard.press(ARROWS[move])
+        submit(desk, lambda: desk.keyboard.press("Enter"))
+
+    def win(page):
+        return shortest_win(knot_on(page)).moves
+
+    settings = {"suite": "knots", "participants": 3, "trials": trials, "port": usual_port(out)}
+    with hosting(out, **settings) as links:
+        for page, link in zip((phone, desk), links, strict=False):
+            page.goto(link)
+            sees(page, "#progress", "Practice")
+            sees(page, "#notice", "no program, assistant or search")
+        assert is_in_view(phone, phone.locator("#notice"))
+        assert phone.locator("#answer.waiting").bounding_box()["y"] > SMALL_PHONE[1]
+        phone.locator("table").scroll_into_view_if_needed()
+        phone.wait_for_selector("#answer:not(.waiting)")
+        phone.locator("table").evaluate("(table) => table.scrollIntoView()")
+        practice = win(phone)
+        by_touch(practice)
+        by_keys("u")
+        sees(desk, "#news", "Try once more")
+        by_keys(practice)
+        by_touch(win(phone))
+        answer(links[2], f"Moves: {practice}")
+        for rung in (4, 6):  # and then stops while ahead
+            answer(links[2], f"Moves: {generate(f'knot-{rung}').moves}")
+    with hosting(out, **settings):
+        for done in range(trials):
+            sees(desk, "#progress", f"Done: {done} of {trials}")
+            by_keys("u" if done else win(desk))
+            if done:
+                sees(phone, "#progress", f"Done: {done} of {trials}")
+                by_touch(win(phone) if done < 3 else "u")
+        for page in (phone, desk):
+            sees(page, "#status", "The run has ended")
+
+    results = load_results(out)
+    rungs = results.groupby("participant").depth.agg(sorted).tolist()
+    assert rungs == [[4, 6, 12, 24], [4, 6, 6, 6], [4, 6]]
+    assert results.groupby("participant").won.sum().tolist() == [3, 1, 2]
+    strong, weak, stopped = report.participants(results).to_dict("records")
+    assert 12 < strong["horizon"] < 24 and weak["horizon"] < 6
+    assert strong["horizon_shown_floor"] == weak["horizon_shown_floor"] == "below 4"
+    assert stopped["partial"] and 6 < stopped["horizon"] < 12 < stopped["horizon_at_most"]
+    (pooled,) = report.ranking(results).to_dict("records")
+    assert (pooled["people"], pooled["rank"]) == (3, 1)
+    assert pooled["horizon_low"] < weak["horizon"] < pooled["horizon"] < strong["horizon"]
+    assert [line.get_alpha() for line in report.horizon_chart(results).axes[0].lines].count(
+        0.2
+    ) == 3
+    report.print_report(out, brief=False)
+    printed = capsys.readouterr().out
+    assert re.search(rf"participant 1\)\s+{strong['horizon']:.1f} ", printed)
+    assert re.search(r"participant 3\) \[partial\]\s+[\d.]+ to above 12 ", printed)

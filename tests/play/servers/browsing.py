@@ -3,11 +3,13 @@
 import base64
 import os
 
+from babaisai.game import parse_board
 from babaisai.plans import solve
 from babaisai.views import read_picture
 
 ARROWS = {"u": "ArrowUp", "d": "ArrowDown", "l": "ArrowLeft", "r": "ArrowRight"}
 PHONES = [(390, 844), (844, 390)]
+SMALL_PHONE = (360, 640)
 
 
 def sees(page, selector, text):
@@ -22,6 +24,20 @@ def is_in_view(page, locator):
             const corners = [[left + 4, top + 4], [right - 4, bottom - 4]];
             return corners.every((corner) => node.contains(document.elementFromPoint(...corner)));
         }"""
+    )
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+
+
+def translatable(page):
+    """The text that a browser would translate."""
+    return page.evaluate(
+        """() => [...document.body.querySelectorAll("*")]
+            .filter((node) => node.translate)
+            .flatMap((node) => [...node.childNodes].map((child) => child.nodeValue))
+            .join(" ")"""
     )
 
 
@@ -50,6 +66,15 @@ def submit(page, action=None):
 def board_on(page):
     source = page.locator("#question img").last.get_attribute("src")
     return read_picture(base64.b64decode(source.partition(",")[2]), horizontal=True)
+
+
+def knot_on(page):
+    head, *rows = page.locator("#question table").last.evaluate(
+        "(table) => [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent))"
+    )
+    assert head == ["", *map(str, range(1, len(head)))]
+    assert [row[0] for row in rows] == [*map(str, range(1, len(rows) + 1))]
+    return parse_board("\n".join(" ".join(row[1:]) for row in rows))
 
 
 def right_words(page):

@@ -1,5 +1,8 @@
 """The page of `babaisai play`, in headless Chromium."""
 
+import json
+import re
+
 import pytest
 
 from babaisai.levels import generate
@@ -9,7 +12,16 @@ from babaisai.play.open_games import OpenGames
 from babaisai.play.servers.local_server import LocalServer
 from babaisai.play.servers.play_page import play_app
 from tests.knots import mined_file
-from tests.play.servers.browsing import ARROWS, PHONES, is_in_view, photograph, sees
+from tests.play.servers.browsing import (
+    ARROWS,
+    PHONES,
+    SMALL_PHONE,
+    is_in_view,
+    overflows,
+    photograph,
+    sees,
+    translatable,
+)
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +129,9 @@ def test_every_word_and_sprite_is_explained_in_the_boards_own_words(page, url, l
     meanings = " ".join(page.locator("#words dd").all_text_contents())
     assert "a triangle" in meanings
     assert not any(f" {usual.upper()}" in meanings for usual in puzzle.renaming.keys() - shown)
+    text = translatable(page)
+    assert "A noun." in text and not re.findall(r"[A-Z]{2,}|baba is", text)
+    assert not any(page.locator("#words dt").evaluate_all("(all) => all.map((it) => it.translate)"))
     photograph(page, f"words-{level.partition(':')[0]}")
 
 
@@ -134,6 +149,25 @@ def test_a_level_is_picked_and_won_on_a_phone(new_page, url, size):
     parts = page.locator("#board, #status, #title, main button").all()
     assert all(is_in_view(page, part) for part in parts)
     assert page.locator("#board").bounding_box()["width"] > 350
+
+
+def test_a_ladder_of_16_is_legible_on_a_phone_and_the_view_follows_you(new_page, url):
+    page, level = new_page(*SMALL_PHONE), generate("ladder-16")
+    game = json.dumps({"level": "ladder-16:0", "moves": level.moves[:-3]})
+    page.add_init_script(f"sessionStorage.game = {game!r}")  # as after a reload, near the end
+    page.goto(f"{url}/#ladder-16:0")
+    sees(page, "#title", "ladder-16")
+    page.locator("#board").evaluate("(board) => board.decode()")
+    (you,), sides = level.board.play(level.moves[:-3]).having("you"), []
+    for zoom in ("#larger", "#smaller", "#smaller"):
+        page.tap(zoom)
+        box = page.locator("#board").bounding_box()
+        sides.append(side := box["width"] / (level.board.width + 2))
+        place = [box["x"] + (you.x + 1.5) * side, box["y"] + (you.y + 1.5) * side]
+        assert page.evaluate("(place) => document.elementFromPoint(...place).id", place) == "board"
+        assert not overflows(page)
+    assert sides == pytest.approx([32.5, 26, 20.8], abs=0.1)
+    photograph(page, "ladder")
 
 
 def test_a_level_is_picked_and_won_by_keyboard_alone(page, url):

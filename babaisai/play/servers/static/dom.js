@@ -8,9 +8,29 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+// What a person must match with a tile, or write: a word in capitals, a step, a quotation, a line of
+// an answer, the term of a list, and the letter of a move.
+const GAME_WORDS = /(\b[A-Z]{2,}\b|\b(?:break|make|goto)\[.*?\]|["“].*?["”]|^(?:Plan|Moves|Objects|Rules):.*|(?<=^- )[a-z, ]+(?=:)|\b[udlrw](?= \())/m;
+
+// A text in which a browser that translates pages leaves the game's words alone.
+export const prose = (text) =>
+  text.split(GAME_WORDS).map((part, at) => (at % 2 ? element("span", { translate: false }, part) : part));
+
 export function say(text, tone = "") {
-  $("status").textContent = text;
+  $("status").replaceChildren(...prose(text).filter(Boolean));
   $("status").className = tone;
+}
+
+// The style sheet makes a board fit, but never smaller than can be read. The buttons scale that.
+export function offerZoom(afterwards = () => {}) {
+  let steps = 0;
+  for (const [id, step] of [["smaller", -1], ["larger", 1]]) {
+    $(id).onclick = () => {
+      steps = Math.max(-5, Math.min(steps + step, 5));
+      document.body.style.setProperty("--zoom", 1.25 ** steps);
+      afterwards();
+    };
+  }
 }
 
 // One value in a browser's storage, which may be switched off or full.
@@ -41,7 +61,8 @@ export async function call(path, body = {}) {
   } catch {
     throw new Error(OFFLINE);
   }
-  const result = await response.json().catch(() => ({ error: "The server failed. See its terminal." }));
-  if (!response.ok) throw new Error(result.error);
-  return result;
+  if (response.ok) return response.json();
+  if (response.status >= 500) throw new Error("The server failed. See its terminal.");
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  throw new Error(isJson ? (await response.json()).error : await response.text());
 }

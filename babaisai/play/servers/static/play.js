@@ -1,6 +1,6 @@
 // The page of `babaisai play`. The server plays the game; this sends keys and shows the result.
 
-import { $, OFFLINE, call, element, say, store } from "./dom.js";
+import { $, OFFLINE, call, element, offerZoom, prose, say, store } from "./dom.js";
 
 const GROUPS = { file: "Your levels", tutorial: "Tutorial", family: "Families" };
 const KEYS = {
@@ -79,13 +79,21 @@ function show(latest) {
   );
   $("words").replaceChildren(
     ...state.words.flatMap(([shown, usual, meaning]) => [
-      element("dt", {}, shown === usual ? shown : `${shown} = ${usual}`),
-      element("dd", {}, meaning),
+      element("dt", { translate: false }, shown === usual ? shown : `${shown} = ${usual}`),
+      element("dd", {}, ...prose(meaning)),
     ]),
   );
   if (state.won) say(`You win! ${state.turn} ${state.turn === 1 ? "turn" : "turns"}.`, "good");
   else say(state.warning ?? "", "bad");
   if (entered) showLevel();
+}
+
+// On a board that is larger than its box, what you control stays in view, two cells from the edge.
+function follow() {
+  const [stage, side] = [$("stage"), $("board").clientWidth / (state.width + 2)];
+  const [x, y] = (state.you ?? []).map((cell) => (cell + 1.5) * side);
+  const near = (now, place, room) => Math.min(Math.max(now, place + 2.5 * side - room), place - 2.5 * side);
+  if (state.you) stage.scrollTo(near(stage.scrollLeft, x, stage.clientWidth), near(stage.scrollTop, y, stage.clientHeight));
 }
 
 function showLevel() {
@@ -113,6 +121,7 @@ function showList() {
       "button",
       {
         title: level.name,
+        translate: false,
         disabled: Boolean(level.problem),
         ariaCurrent: String(level === chosen),
         onclick: () => pick(seeded(level, seed())),
@@ -165,6 +174,8 @@ $("board").onclick = (event) => {
   const side = $("board").clientWidth / (state.width + 2);
   send("walk", { x: Math.floor(event.offsetX / side) - 1, y: Math.floor(event.offsetY / side) - 1 });
 };
+$("board").onload = follow;
+offerZoom(() => state && follow());
 $("next").onclick = next;
 $("filter").oninput = showList;
 $("seed").onchange = () => {
