@@ -3,6 +3,7 @@ from .evaluation.runner import evaluate as evaluate
 from .game import Board as Board
 from .game import load_board as load_board
 from .game import parse_board as parse_board
+from .integrations.trl.dataset import chat_rows as chat_rows
 from .integrations.trl.environment import PlayEnvironment as PlayEnvironment
 from .integrations.trl.rewards import reward as reward
 from .levels import Level as Level

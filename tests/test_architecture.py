@@ -59,7 +59,7 @@ def test_what_is_imported_is_declared_and_nothing_else():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
     imported = {name.partition(".")[0] for path in SOURCES.values() for name in imports(path)}
-    in_extras = {"inspect_ai", "distributed", "boto3", "botocore", "pyarrow"}
+    in_extras = {"inspect_ai", "distributed", "boto3", "botocore", "pyarrow", "verifiers"}
     outside = imported - sys.stdlib_module_names - {"babaisai"} - in_extras
     makers = packages_distributions() | {"google": ["google-genai"]}
     assert {makers[name][0].lower().replace("_", "-") for name in outside} == declared

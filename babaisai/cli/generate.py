@@ -13,9 +13,9 @@ app = typer.Typer()
 @app.command()
 def generate(
     families: list[str] | None = argument(
-        None, "FAMILY", "Names, family files or mined files, in turns. Default: the paper's 53."
+        None, "NAME", "Families, suites, their files or mined files. Default: the paper's 53."
     ),
-    count: int | None = option(None, "N", "Levels in all. Default: 1000, or all the knots."),
+    count: int | None = option(None, "N", "Levels in all. Default: 1000, or the split's knots."),
     out: Path = option(
         Path("levels.parquet"),
         "PATH",
@@ -23,6 +23,7 @@ def generate(
     ),
     seed: int = option(0, "N", "Each family's first seed."),
     split: str | None = option(None, "NAME", "train (default), or test for held-out rows."),
+    curriculum: bool = switch("--curriculum", "Order the rows by rung, from easy to hard."),
     chat: bool = switch("--chat", "Add an evaluation's prompt and the right completion."),
     view: str | None = option(
         None, "VIEW", "With --chat: image (default), text (for knots) or both.", "--view"
@@ -51,6 +52,7 @@ def generate(
         seed=seed,
         tile_size=tile_size,
         split=split,
+        curriculum=curriculum,
         chat=given if chat else None,
         workers=workers,
         scheduler=scheduler,

@@ -4,14 +4,25 @@ Inspect imports this on every start, so our own heavy modules load only when the
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import anyio
 from inspect_ai import Task, model, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.scorer import Metric, Score, Scorer, Target, grouped, mean, scorer, stderr
+from inspect_ai.scorer import (
+    Metric,
+    SampleScore,
+    Score,
+    Scorer,
+    Target,
+    grouped,
+    mean,
+    metric,
+    scorer,
+    stderr,
+)
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from babaisai import __version__
@@ -29,7 +40,7 @@ _STATUS = {"max_tokens": "truncated", "model_length": "truncated", "content_filt
 
 @task
 def paper(
-    suite: str = "paper",
+    suite: str | list[str] = "paper",
     seeds: int | None = None,
     levels: int | None = None,
     generations: int | None = None,
@@ -44,8 +55,8 @@ def paper(
     experiment = Experiment.from_flags(suite=suite, shots=shots, view=view, study=study, **size)
     if adaptive := experiment.task.adaptive:
         raise UserError(
-            f"{suite} is an adaptive test, and Inspect needs all samples in advance. "
-            f"Give one rung, such as -T suite={adaptive.tests[0]}, or use `babaisai eval`."
+            f"{adaptive.name} is an adaptive test, and Inspect needs all samples in advance. "
+            f"Give rungs, as in -T suite={','.join(adaptive.tests[:3])}, or use `babaisai eval`."
         )
     samples = [
         _sample(question, part, experiment.task)
@@ -53,10 +64,10 @@ def paper(
         for question in experiment.task.lesson(part, seed).questions
     ]
     return Task(
-        dataset=MemoryDataset(samples, name=suite),
+        dataset=MemoryDataset(samples, name=suite if isinstance(suite, str) else ",".join(suite)),
         solver=_study_then_answer(experiment.task),
         scorer=plan_scorer(),
-        metrics=_metrics("cluster"),
+        metrics=_metrics("cluster") | _metrics_of_our_report(experiment.task),
         epochs=max(experiment.task.size(part).generations for part in experiment.task.suites),
         version=__version__,
     )
@@ -65,7 +76,7 @@ def paper(
 def _sample(question: "Question", suite: "Suite", ours: "OurTask") -> Sample:
     """With its level, so that a log can be scored again."""
     record = question.record
-    metadata = record.model_dump(include={"suite", "family", "seed", "level", "test"})
+    metadata = record.model_dump(include={"suite", "family", "seed", "level", "pair", "test"})
     name = "/".join(map(str, record.place))
     target = (record.test.moves if ours.mode.takes_moves else record.test.plan) or ""
     unit = name if record.pair is None else f"{record.place[:-1]} pair {record.pair}"
@@ -76,6 +87,42 @@ def _sample(question: "Question", suite: "Suite", ours: "OurTask") -> Sample:
 
 def _metrics(cluster: str) -> dict[str, list[Metric]]:
     return {"*": [mean(), stderr(cluster=cluster), grouped(mean(), "suite", all=False)]}
+
+
+def _metrics_of_our_report(ours: "OurTask") -> dict[str, list[Metric]]:
+    metrics = {"correct": [floor()]}
+    asked = Counter(
+        question.record.place[:3]
+        for suite, seed in ours.suites_and_seeds()
+        for question in ours.lesson(suite, seed).questions
+        if question.record.test.rung or question.record.test.choices
+    )
+    if len({family for _, family, _ in asked}) > 1:
+        measure = "correct" if ours.mode.takes_moves else "valid"
+        metrics.setdefault(measure, []).append(fitted([[*at, n] for at, n in asked.items()]))
+    return metrics
+
+
+@metric
+def floor() -> Metric:
+    """The best score that a blind player gets on the same levels."""
+    from babaisai.integrations.inspect_measures import floor_share
+
+    def measure(scores: list[SampleScore]) -> float:
+        return floor_share(scores) if scores else math.nan
+
+    return measure
+
+
+@metric
+def fitted(asked: list[list[Any]]) -> Metric:
+    """The horizon, with its 95% interval and the horizon of a blind player."""
+    from babaisai.integrations.inspect_measures import horizon_measures
+
+    def measure(scores: list[SampleScore]) -> dict[str, float]:
+        return horizon_measures(scores, asked) if scores else {}
+
+    return measure
 
 
 def _study_then_answer(ours: "OurTask") -> Solver:

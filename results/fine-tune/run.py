@@ -40,7 +40,7 @@ def smollm2(messages: list[babaisai.Message]) -> babaisai.Reply:
 def evaluate(when: str) -> None:
     model.eval()
     smollm2.name = f"SmolLM2-135M-Instruct {when}"
-    posing = {"view": "text", "shots": 0, "prompt": PROMPT}
+    posing = {"view": "text", "shots": 0, "prompt": PROMPT, "track": "unaided"}
     size = {"seeds": 1, "levels": 30, "generations": 1}
     babaisai.evaluate(smollm2, [*TRAINED, HELD_OUT], out=sys.argv[1], **posing, **size)
 

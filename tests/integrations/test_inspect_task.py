@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 import babaisai
+from babaisai import report
 from babaisai.errors import UserError
 from babaisai.views import read_picture, read_text_view
 from tests.models.loopback import Answer, Loopback
@@ -51,6 +52,11 @@ def inspected(folder, options, **more):
     return log
 
 
+def measures_in(log):
+    metrics = (metric for score in log.results.scores for metric in score.metrics.values())
+    return {metric.name.removeprefix("babaisai/"): metric.value for metric in metrics}
+
+
 def test_same_requests_and_scores(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Loopback(reply) as server:
@@ -72,6 +78,8 @@ def test_same_requests_and_scores(tmp_path, monkeypatch):
     assert ours.outcome.nunique() >= 3
     metrics = {score.name: score.metrics for score in log.results.scores}
     assert metrics["exact"]["mean"].value == pytest.approx(ours.exact.mean())
+    floor = report.ranking(ours).floor.item() / 100
+    assert measures_in(log)["floor"] == pytest.approx(floor)
     by_suite = {metric.name: metric.value for metric in metrics["valid"].values()}
     for suite, trials in ours.groupby("suite"):
         assert by_suite[suite] == pytest.approx(trials.valid.mean())
@@ -91,6 +99,7 @@ def test_twins_count_by_pair(server, tmp_path):
     assert len(server.requests) == 2 * 8
     metrics = {score.name: score.metrics["mean"].value for score in log.results.scores}
     assert (metrics["correct"], metrics["valid"]) == (ours.correct.mean(), 0.75) == (0.5, 0.75)
+    assert measures_in(log)["floor"] == pytest.approx(report.ranking(ours).floor.item() / 100)
 
 
 def test_the_ladders_one_seed_has_a_standard_error(server, tmp_path):
@@ -119,6 +128,37 @@ def test_a_rung_of_knots_has_the_same_requests_and_scores(server, tmp_path):
         ours.sort_values("level").outcome
     )
     assert log.results.scores[0].metrics["stderr"].value == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    "suite",
+    ["ladder" if FULL else ["ladder-2", "ladder-3", "ladder-4"], ["knot-4", "knot-6", "knot-8"]],
+)
+def test_rungs_have_the_horizon_and_the_floor_of_our_report(suite, server, tmp_path):
+    options = {"suite": suite, "levels": 12 if FULL else 3, "generations": 2, "shots": 0}
+    options["view"] = "text"
+    ours = babaisai.evaluate("baseline/solver", out=tmp_path / "solved", quiet=True, **options)
+    answers, asked = {t.board: (t.reply, t.depth) for t in ours.itertuples()}, Counter()
+
+    def less_often_on_higher_rungs(request):
+        text = request.messages[-1].text.split("```")[-2]
+        board = str(read_text_view(text))
+        asked[board] += 1
+        answer, depth = next(it for own, it in answers.items() if own.endswith(board))
+        luck = zlib.crc32(f"{board}{asked[board] % 2}".encode()) % 100
+        return answer if luck < 250 / depth else "No idea."
+
+    server.reply = less_often_on_higher_rungs
+    ours = babaisai.evaluate("openai/loopback", out=tmp_path / "runs", quiet=True, **options)
+    (horizon,), log = report.horizons(ours).to_dict("records"), inspected(tmp_path, options)
+    expected = {f"horizon_{name}": horizon[name] for name in ("low", "high", "at_most", "floor")}
+    expected |= {"horizon": horizon["horizon"], "floor": report.ranking(ours).floor.item() / 100}
+    found = measures_in(inspect_ai.log.read_eval_log(log.location))
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert 0 < ours.correct.mean() < 1 and found["missing"] == 0
+
+    stopped = measures_in(inspected(tmp_path, options, limit=len(log.samples) // 2 - 2))
+    assert stopped["missing"] == 2 and stopped["horizon"] < stopped["horizon_at_most"]
 
 
 def test_the_adaptive_test_is_refused():

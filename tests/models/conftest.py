@@ -1,6 +1,7 @@
 """A loopback server, and a way to ask a model through it."""
 
 import asyncio
+from importlib.metadata import version
 
 import pytest
 
@@ -9,11 +10,16 @@ from tests.models.loopback import KEY
 from tests.running import PROVIDERS
 
 QUESTION = (Message("user", ("What is the plan?",)),)
+NEED_NEWER_OPENAI = (
+    "vertex/gpt-6-luna",
+    "bedrock/openai.gpt-oss-120b-1:0",
+    "bedrock-responses/openai.gpt-6-luna",
+)
 CLOUD_MODELS = (
     *("azure/gpt-6-luna", "azure-responses/gpt-6-luna", "azure/claude-sonnet-4-6"),
-    *("vertex/gemini-3.8-flash", "vertex/claude-sonnet-4-6", "vertex/gpt-6-luna"),
-    *("bedrock/global.anthropic.claude-sonnet-4-6", "bedrock/openai.gpt-oss-120b-1:0"),
-    "bedrock-responses/openai.gpt-6-luna",
+    *("vertex/gemini-3.8-flash", "vertex/claude-sonnet-4-6"),
+    "bedrock/global.anthropic.claude-sonnet-4-6",
+    *(() if version("openai").startswith("2.") else NEED_NEWER_OPENAI),  # as beside verifiers
 )
 
 

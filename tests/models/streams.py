@@ -16,10 +16,9 @@ def _pieces(text, size):
 
 
 def _chat(request, body, pieces):
-    (choice,), head = (
-        body["choices"],
-        {name: body[name] for name in ("id", "model", "service_tier")},
-    )
+    (choice,) = body["choices"]
+    head = {name: body[name] for name in ("id", "model", "service_tier")}
+    head["object"] = "chat.completion.chunk"
     message = choice["message"]
 
     def chunk(delta, **ending):

@@ -8,7 +8,7 @@ import pytest
 from babaisai.errors import UserError
 from babaisai.models import FatalError, Message, Picture, Settings, load_model
 from babaisai.models.prices import list_price
-from tests.models.conftest import CLOUD_MODELS
+from tests.models.conftest import CLOUD_MODELS, NEED_NEWER_OPENAI
 from tests.models.loopback import KEY, TOKEN, Answer, Fault
 from tests.running import run, stored
 
@@ -113,7 +113,7 @@ def test_azure_takes_the_addresses_that_its_portal_shows(pasted, path, clouds, a
     assert clouds.requests[0].path == path
 
 
-@pytest.mark.parametrize("name", [BEDROCK, "bedrock/openai.gpt-oss-120b-1:0"])
+@pytest.mark.parametrize("name", [name for name in CLOUD_MODELS if name.startswith("bedrock/")])
 def test_bedrock_signs_with_an_access_key_and_hides_it(name, clouds, ask, monkeypatch):
     monkeypatch.delenv("AWS_BEARER_TOKEN_BEDROCK")
     monkeypatch.setenv("AWS_REGION", "eu-west-1")
@@ -144,12 +144,20 @@ def test_vertex_logs_in_with_a_service_account(clouds, ask, monkeypatch, tmp_pat
         load(clouds, GEMINI)
 
     file.write_text(json.dumps(account), encoding="utf-8")
-    for name in (GEMINI, CLAUDE, "vertex/gpt-6-luna"):
+    for name in (name for name in CLOUD_MODELS if name.startswith("vertex/")):
         clouds.script(Fault("503", body={"error": {"message": TOKEN}}), Answer(TOKEN))
         (reply,) = ask(load(clouds, name))
         assert reply.text == "[hidden]" and ask.retries[-1].cause == "HTTP 503: [hidden]"
         assert "/projects/ours/locations/us-east5/" in clouds.requests[-1].path
         assert clouds.requests[-1].headers["authorization"] == f"Bearer {TOKEN}"
+
+
+@pytest.mark.parametrize("name", NEED_NEWER_OPENAI)
+def test_a_login_that_an_old_sdk_lacks_is_refused_with_the_fix(name, clouds, ask, monkeypatch):
+    monkeypatch.setattr("babaisai.models.providers.cloud_hosts.version", lambda _: "2.54.0")
+    with pytest.raises(FatalError, match='pip install "openai>=3'):
+        ask(load(clouds, name))
+    assert not clouds.requests
 
 
 def test_what_is_missing_is_named(clouds, monkeypatch):

@@ -16,10 +16,10 @@ import numpy as np
 
 from babaisai.errors import UserError, unknown
 from babaisai.game import Board
+from babaisai.integrations.curriculum import families_of, supplies_of
 from babaisai.integrations.gym.observation import Image, encode
-from babaisai.integrations.knots import is_test_set, keep_for_tests, knots_of
-from babaisai.levels import Level, generate, load_family
-from babaisai.levels.family import Family, expanded
+from babaisai.levels import Level, load_family
+from babaisai.levels.family import Family
 from babaisai.levels.level import SPLITS
 
 Families = str | Sequence[str] | Mapping[str, float]
@@ -61,7 +61,7 @@ class Mix:
 
     def __init__(self, families: Families, split: str, pool_size: int | None) -> None:
         given = [families] if isinstance(families, str | Path) else families
-        self._names = [family for name in given for family in expanded(name)]
+        self._names = list(families_of(given))
         self.tells_family = given is families or len(self._names) > 1
         self._families = [load_family(name) for name in self._names]
         if not self._families:
@@ -75,42 +75,43 @@ class Mix:
         self.max_steps = max(family.max_steps for family in self._families)
         self._given, self._split, self._pool_size = copy(families), split, pool_size
         self._pools = [_pool(family, split, self.size) for family in self._families]
-        # Knots are ready made, so a rung is its own pool.
-        self._sizes = [len(knots_of(name) or ()) or pool_size for name in self._names]
         self.set_weights(given if isinstance(given, Mapping) else dict.fromkeys(given, 1))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an environment shares the pools, and does not copy their levels."""
-        return Mix, (self._given, self._split, self._pool_size), {"_totals": self._totals}
+        state = {"_supplies": self._supplies, "_totals": self._totals}
+        return Mix, (self._given, self._split, self._pool_size), state
 
     def set_weights(self, weights: Mapping[str, float]) -> None:
         if not isinstance(weights, Mapping):
             raise UserError("Give the weights by family, as in {'goto_win': 1, 'make_win': 3}.")
-        given = {each: weight for name, weight in weights.items() for each in expanded(name)}
+        given = {each: weight for name, weight in weights.items() for each in families_of(name)}
         for name, weight in given.items():
             if name not in self._names:
                 raise unknown("family of this environment", name, self._names)
             if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
                 raise UserError(f"The weight of {name} must be 0 or more, not {weight!r}.")
-            if weight and self._split == "train" and is_test_set(name):
-                raise UserError(keep_for_tests(name))
         if not any(given.values()):
             raise UserError("No family has a weight above 0. Give one to at least one.")
-        self._totals = list(accumulate(float(given.get(name, 0)) for name in self._names))
+        self._supplies = supplies_of(filter(given.get, given), self._split)
+        shares = (float(given[name]) if name in self._supplies else 0 for name in self._names)
+        self._totals = list(accumulate(shares))
 
     def start(self, seed: int | None, random: np.random.Generator) -> Start:
         """Certifying a level takes as long as an episode, so with no seed it comes from a pool."""
         # One family takes no draw, so that its levels come in the same order as under its own id.
         several = len(self._pools) > 1
         i = bisect(self._totals, random.random() * self._totals[-1]) if several else 0
+        supply = self._supplies[self._names[i]]
+        size = supply.knots or self._pool_size  # knots are ready made, so a rung is its own pool
         if seed is None:
-            seed = int(random.random() * (self._sizes[i] or _ALL_SEEDS))  # `integers` is slower
+            seed = int(random.random() * (size or _ALL_SEEDS))  # `integers` is slower
         if start := self._pools[i].get(seed):
             return start
-        level = generate(self._names[i], seed, split=self._split)
+        level = supply.draw(seed)[0]
         board = _pad(level.board, *self.size)
         start = Start(level, board, encode(board), self._families[i].max_steps)
-        if seed < (self._sizes[i] or 0):
+        if seed < (size or 0):
             self._pools[i][seed] = start
         return start
 

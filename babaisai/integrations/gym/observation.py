@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import utils as vector
 from minigrid.core.mission import MissionSpace
 from numpy.typing import NDArray
 
@@ -36,6 +37,15 @@ def mission() -> str:
     return "win the level"
 
 
+class _OneMission(MissionSpace):
+    """The mission never changes, so the processes of an async vector share no memory for it."""
+
+
+vector.create_shared_memory.register(_OneMission, lambda space, n=1, ctx=None: ())
+vector.write_to_shared_memory.register(_OneMission, lambda space, index, value, memory: None)
+vector.read_from_shared_memory.register(_OneMission, lambda space, memory, n=1: (mission(),) * n)
+
+
 def code(word: str) -> int:
     """A word's number. Other words, from a user's own family, are hashed into 64 to 255."""
     if word in VOCABULARY:
@@ -51,7 +61,7 @@ def object_code(piece: Piece) -> int:
 def space(width: int, height: int) -> spaces.Dict:
     """Minigrid's three keys, for a board of this size with its border."""
     image = spaces.Box(0, 255, (width + 2, height + 2, CHANNELS), np.uint8)
-    return spaces.Dict(image=image, direction=spaces.Discrete(4), mission=MissionSpace(mission))
+    return spaces.Dict(image=image, direction=spaces.Discrete(4), mission=_OneMission(mission))
 
 
 def with_image(image: Image) -> dict[str, Any]:

@@ -79,18 +79,19 @@ def _write_parquet(rows: Iterator[Row], path: Path) -> None:
         for row in rows
     )
     group = list(islice(rows, _ROW_GROUP))
-    with ParquetWriter(path, _schema(group), compression="zstd") as writer:
+    with ParquetWriter(path, _schema(group[0]), compression="zstd") as writer:
         while group:
             writer.write_table(pa.Table.from_pylist(group, writer.schema))
             group = list(islice(rows, _ROW_GROUP))
 
 
-def _schema(rows: list[Row]) -> Any:
+def _schema(row: Row) -> Any:
     """The note in its metadata is how `datasets` knows a column of images."""
     import pyarrow as pa
 
-    schema = pa.Table.from_pylist(rows).schema  # of several, as one may have a null
-    if "image" not in rows[0]:
+    # Only `rung` and `pushes` can be null, and in a curriculum the first rows may all lack them.
+    schema = pa.Table.from_pylist([{k: 0 if v is None else v for k, v in row.items()}]).schema
+    if "image" not in row:
         return schema
     image = pa.field("image", pa.struct({"bytes": pa.binary(), "path": pa.string()}))
     plain = [field for field in schema if not pa.types.is_nested(field.type)]

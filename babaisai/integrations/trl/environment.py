@@ -1,25 +1,26 @@
 """A level played call by call, in the shape that TRL's `environment_factory` takes."""
 
 import io
-import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, ClassVar
 
 from PIL import Image
 
 from babaisai.errors import UserError
 from babaisai.files import shipped, wording
-from babaisai.integrations.knots import is_test_set, keep_for_tests, knots_of
+from babaisai.integrations.curriculum import Names, check_split, families_of, listed, supplies_of
 from babaisai.integrations.trl.rows import EPISODE_SETTINGS, level_in, task_without_examples
-from babaisai.levels import draw, load_family
-from babaisai.levels.family import expanded
+from babaisai.levels import draw, load_family, split_of
 from babaisai.levels.knots.knot import LOWEST_RUNG
-from babaisai.levels.names import paper_families
+from babaisai.levels.names import paper_families, shipped_name
 from babaisai.models import Message, Picture, Reply, to_chat
 from babaisai.tasks.draws import level_record
 from babaisai.tasks.modes.mode import Episode
 from babaisai.tasks.modes.play import PlayMode
-from babaisai.tasks.records import LevelRecord
+from babaisai.tasks.records import LevelRecord, board_of
+from babaisai.tasks.suites import Suite
 
 Content = str | list[dict[str, Any]]
 
@@ -27,35 +28,48 @@ _MODE = PlayMode()
 _STAND_INS = paper_families()[0], f"knot-{LOWEST_RUNG}"
 
 
+@dataclass
+class _Group:
+    """The resets that were handed the very same prompt, and so play one level."""
+
+    prompt: object = None
+    number: int = -1  # of its level
+    size: int = 0
+
+
 class PlayEnvironment:
     """It plays a row's level, with the row's settings. See docs/how-to/training.md.
 
-    The arguments hold where there is no data set. The nth `reset` of every instance then starts the
-    same level, since a trainer compares the rollouts of a group.
+    The arguments hold where there is no data set. It then draws its own levels, and the same one
+    for all the rollouts of a group, since a trainer compares them.
     """
+
+    _latest: ClassVar[_Group] = _Group()
+    _pooled_numbers: ClassVar[Iterator[int]] = count(1)
 
     def __init__(
         self,
-        families: Sequence[str] = (),
+        families: Names = (),
         *,
+        split: str | None = None,
         seed: int = 0,
         view: str = "text",
         tile_size: int = 32,
         max_turns: int = 30,
     ) -> None:
-        names = [families] if isinstance(families, str) else list(families)
-        self._families = [family for name in names for family in expanded(name)]
-        if public := next(filter(is_test_set, self._families), None):
-            warnings.warn(keep_for_tests(public), stacklevel=2)
-        self._families, self._seed, self._resets = self._families or paper_families(), seed, 0
+        check_split(split)
+        self._suites = families_of(listed(families) or paper_families())
+        self._supplies = list(supplies_of(self._suites, split).items())
+        self._seed, self._group = seed, _Group()
         self._settings = {"view": view, "tile_size": tile_size, "max_turns": max_turns}
         self._episode: Episode | None = None
         self._reward = 0.0
 
     def reset(self, **row: Any) -> Content:
         """Start a level, and return what must be added to the row's prompt."""
+        self._episode, self._reward = None, 0.0
         if "text" not in row:
-            return self._start(*self._next_level(), self._settings)
+            return self._start_own_level(self._join_group(row.get("prompt")))
         if row.get("mode") != _MODE.name:
             raise UserError(
                 "These rows do not ask for moves. "
@@ -64,10 +78,17 @@ class PlayEnvironment:
         settings = {name: row[name] for name in EPISODE_SETTINGS if row.get(name)}
         # A row may be of a file that is not here. Turns are worded alike for all knots, and for
         # all other families.
-        level, stand_ins = level_in(row), (*self._families, *_STAND_INS)
-        family = next(each for each in stand_ins if bool(knots_of(each)) == bool(level.rung))
-        opening = self._start(family, level, settings)
-        return wording("trainer")["use_the_tool"] if "prompt" in row else opening
+        level, suites = level_in(row, _MODE), self._suites | families_of(_STAND_INS)
+        family = next(it for it in suites if bool(suites[it].knots) == bool(level.rung))
+        opening = self._start(family, suites[family], [level, *_look_alike(row)], 0, settings)
+        if "prompt" not in row:
+            return opening
+        added = wording("trainer")["use_the_tool"]
+        if "move_limit" not in row:  # so its prompt does not state one
+            question = self._open_episode().question
+            limit = question.wording.block("limit", moves_left=question.record.test.move_limit)
+            added += f" {limit}"
+        return added
 
     def execute_commands(self, commands: str) -> Content:
         """Carry out commands, and show the new board.
@@ -79,9 +100,7 @@ class PlayEnvironment:
         Returns:
             What came of them.
         """
-        episode = self._episode
-        if episode is None:
-            raise UserError("No level is open. Call reset() first.")
+        episode = self._open_episode()
         if episode.done:
             return wording("trainer")["over"]
         reply = Reply(f"Moves: {commands}")
@@ -96,20 +115,56 @@ class PlayEnvironment:
         """1 if the level was won, or rightly given up as unwinnable; otherwise 0."""
         return self._reward
 
-    def _next_level(self) -> tuple[str, LevelRecord]:
-        """The families take turns, and a family of pairs gives both boards before its next seed."""
-        turn, place = divmod(self._resets, len(self._families))
-        family, self._resets = self._families[place], self._resets + 1
-        seed, board = divmod(turn, 2 if load_family(family).pair else 1)
-        split = "test" if is_test_set(family) else "train"  # its user has been warned
-        return family, level_record(draw(family, self._seed + seed, split=split)[board])
+    def _open_episode(self) -> Episode:
+        if self._episode is None:
+            raise UserError("No level is open. Call reset() first.")
+        return self._episode
 
-    def _start(self, family: str, level: LevelRecord, settings: dict[str, Any]) -> Content:
+    def _join_group(self, prompt: object) -> int:
+        """The number of the level to play. Neither of TRL's trainers names a rollout's group.
+
+        GRPOTrainer resets all its instances together, each with a copy of the prompt, so each can
+        count for itself. AsyncGRPOTrainer takes whichever are free, one after another, and hands
+        those of a group one and the same list.
+        """
+        if not isinstance(prompt, list) or prompt is not PlayEnvironment._latest.prompt:
+            is_pooled = self._group.size > 1
+            number = next(self._pooled_numbers) if is_pooled else self._group.number + 1
+            PlayEnvironment._latest = _Group(prompt, number)
+        self._group = PlayEnvironment._latest
+        self._group.size += 1
+        return self._group.number
+
+    def _start_own_level(self, number: int) -> Content:
+        """The families take turns, and a family of pairs gives both boards before its next seed."""
+        turn, place = divmod(number, len(self._supplies))
+        family, supply = self._supplies[place]
+        seed, board = divmod(turn, 2 if load_family(family).pair else 1)
+        levels = [level_record(level) for level in supply.draw(self._seed + seed)]
+        return self._start(family, self._suites[family], levels, board, self._settings)
+
+    def _start(
+        self,
+        family: str,
+        suite: Suite,
+        levels: Sequence[LevelRecord],
+        board: int,
+        settings: dict[str, Any],
+    ) -> Content:
+        """A pair is posed together, or its limits on moves would tell which board can be won."""
         prompt = shipped("prompts", "mcp.jinja")
-        task = task_without_examples(family, mode=_MODE.name, prompt=prompt, **settings)
-        lesson = task.pose(level)
-        self._episode, self._reward = _MODE.start(lesson.questions[0]), 0.0
+        task = task_without_examples(family, suite, mode=_MODE.name, prompt=prompt, **settings)
+        lesson = task.pose(*levels)
+        self._episode = _MODE.start(lesson.questions[board])
         return _content([*lesson.prefix(), *self._episode.messages()])
+
+
+def _look_alike(row: Mapping[str, Any]) -> list[LevelRecord]:
+    """The other board of its pair, for an unwinnable row that does not carry its own limit."""
+    if row["plan"] != "none" or "move_limit" in row or not shipped_name(row.get("family", "")):
+        return []
+    pair = draw(row["family"], row["seed"], split=split_of(board_of(row["text"])))
+    return [level_record(level) for level in pair if level.moves]
 
 
 def _content(messages: list[Message]) -> Content:

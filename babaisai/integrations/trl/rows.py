@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from babaisai.errors import UserError
@@ -10,7 +11,9 @@ from babaisai.levels import Level
 from babaisai.models import Message, to_chat
 from babaisai.tasks.draws import level_record
 from babaisai.tasks.lessons import Lesson, Question
+from babaisai.tasks.modes.mode import Mode
 from babaisai.tasks.records import LevelRecord
+from babaisai.tasks.suites import Suite
 from babaisai.tasks.task import Task
 
 Row = dict[str, Any]
@@ -32,9 +35,9 @@ def level_columns(level: Level) -> Row:
     }
 
 
-def level_in(row: Mapping[str, Any], needs_moves: bool = False) -> LevelRecord:
-    """What scoring needs of a row."""
-    needed = "text", "plan", "renaming", *(["moves"] if needs_moves else [])
+def level_in(row: Mapping[str, Any], mode: Mode) -> LevelRecord:
+    """What scoring needs of a row. Its `moves` set the limit on moves, unless it states one."""
+    needed = "text", "plan", "renaming", *(["moves"] if mode.takes_moves else [])
     if missing := [name for name in needed if row.get(name) is None]:
         raise UserError(
             f"The column `{missing[0]}` is missing. Keep the columns of `babaisai generate --chat`."
@@ -47,16 +50,22 @@ def level_in(row: Mapping[str, Any], needs_moves: bool = False) -> LevelRecord:
         plan=row["plan"],
         moves=row.get("moves"),
         renaming=json.loads(row["renaming"]),
-        rung=row["rung"] if (row.get("rung") or 0) > 0 else None,  # pandas reads a null as NaN
+        rung=_count(row, "rung") if _count(row, "pushes") else None,  # the ladder has rungs too
+        stated_limit=_count(row, "move_limit"),
     )
 
 
-def task_without_examples(family: str, **settings: Any) -> Task:
-    """What `eval --suite FAMILY --shots 0` asks. Its own levels are not used."""
-    return Experiment.from_flags(suite=family, shots=0, salt="", **settings).task
+def _count(row: Mapping[str, Any], column: str) -> int | None:
+    return int(row[column]) if (row.get(column) or 0) > 0 else None  # pandas reads a null as NaN
 
 
-def chat_rows(levels: Sequence[Level], task: Task) -> list[Row]:
+def task_without_examples(family: str, suite: Suite, **settings: Any) -> Task:
+    """What `eval --shots 0` asks of a family in that suite. Its own levels are not used."""
+    task = Experiment.from_flags(suite=family, shots=0, salt="", **settings).task
+    return replace(task, suites=(suite,))
+
+
+def posed_rows(levels: Sequence[Level], task: Task) -> list[Row]:
     """A pair is posed together, or its limits on moves would tell which board can be won."""
     lesson = task.pose(*map(level_record, levels))
     posed = zip(levels, lesson.questions, strict=True)
@@ -76,6 +85,8 @@ def _chat_row(level: Level, lesson: Lesson, question: Question, task: Task) -> R
         "completion": to_chat([Message("assistant", (mode.example_answer(record),))]),
         "mode": mode.name,
     }
+    if mode.takes_moves:
+        row["move_limit"] = record.move_limit
     if mode.interactive:
         row |= {name: value for name in EPISODE_SETTINGS if (value := getattr(settings, name))}
     return row

@@ -2,12 +2,14 @@
 
 import os
 import re
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import parse_qs
 
 from babaisai.errors import UserError
 from babaisai.models import keys
+from babaisai.models.failures import FatalError
 from babaisai.models.providers.hosts import NO_KEY, Host
 
 _GOOGLE_LOGIN = "`gcloud auth application-default login`"
@@ -107,6 +109,7 @@ class Vertex(Host):
         )
 
     def openai(self, **options: Any) -> Any:
+        _need_newer_openai("Vertex")
         from openai import AsyncOpenAI
         from openai.providers import vertex
 
@@ -169,6 +172,7 @@ class Bedrock(Host):
         return AsyncAnthropicBedrock(aws_region=self._region, base_url=self.url, **login, **options)
 
     def openai(self, **options: Any) -> Any:
+        _need_newer_openai("Bedrock")
         from openai import AsyncOpenAI
         from openai.providers import bedrock
 
@@ -186,6 +190,15 @@ class Bedrock(Host):
             return {"api_key": self.key or NO_KEY}
         values = [*self._signing, None] if self._signing[0] else [None, None, None, self._profile]
         return dict(zip(names, values, strict=True))
+
+
+def _need_newer_openai(cloud: str) -> None:
+    """Only these logins need it, and verifiers cannot be installed beside it."""
+    if tuple(map(int, version("openai").split(".")[:2])) < (3, 76):
+        raise FatalError(
+            f"This model on {cloud} needs a newer SDK from OpenAI. "
+            'Run `pip install "openai>=3.76"`, in an environment without verifiers.'
+        )
 
 
 async def _pass_on(request: Any, call_next: Any) -> Any:

@@ -17,9 +17,10 @@ RAW: Json = {"cast_to": httpx2.Response, "stream": True}  # for an SDK's `post` 
 ENDINGS = ("message_stop", "response.completed", "response.incomplete", "response.failed", "error")
 
 
-async def events(call: Awaitable[httpx2.Response]) -> AsyncGenerator[Json]:
+async def events(call: Awaitable[Any]) -> AsyncGenerator[Json]:
     """Those of a response. A server that does not stream gives one, `unstreamed`."""
-    async with aclosing(await call) as response:
+    result = await call  # openai 2 wraps the response in a stream of its own
+    async with aclosing(getattr(result, "response", result)) as response:
         if "event-stream" not in response.headers.get("content-type", "") or response.is_error:
             content = await response.aread()
             response.raise_for_status()

@@ -1,5 +1,7 @@
 """The vector environment equals single ones under Gymnasium's own vectoriser, step for step."""
 
+from contextlib import closing
+
 import gymnasium
 import numpy as np
 import pytest
@@ -51,6 +53,17 @@ def assert_equal_runs(name, mode, steps, **options):
 def test_equal_step_for_step(family, mode):
     longest = len(babaisai.generate(family).moves)
     assert assert_equal_runs(family, mode, max(longest, 1000 if FULL else 220)).sum() > 0
+
+
+@pytest.mark.parametrize("context", ["spawn", "fork"] if FULL else [None])
+def test_processes_take_the_same_steps(context):
+    options = {"families": ["goto_win", "ladder-2"], "pool_size": 2, "max_episode_steps": 7}
+    ours = gymnasium.make_vec(env_id("mix"), 2, "sync", **options)
+    apart = gymnasium.make_vec(env_id("mix"), 2, "async", {"context": context}, **options)
+    with closing(apart):
+        assert data_equivalence(ours.reset(seed=0), apart.reset(seed=0), exact=True)
+        for actions in np.random.default_rng(0).integers(5, size=(40, 2)):
+            assert data_equivalence(ours.step(actions), apart.step(actions), exact=True)
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)

@@ -3,7 +3,6 @@
 import json
 import random
 from collections import Counter
-from itertools import islice
 
 import pandas as pd
 import pytest
@@ -14,15 +13,14 @@ from pyarrow.parquet import read_table
 import babaisai
 from babaisai import Message
 from babaisai.errors import UserError
-from babaisai.integrations.knots import knots_of
-from babaisai.integrations.trl.dataset import Job, write_dataset
-from babaisai.levels import draw, split_of
+from babaisai.integrations.trl.dataset import write_dataset
+from babaisai.levels import draw, load_family, split_of
 from babaisai.tasks.draws import example_levels, levels_to_test
 from babaisai.tasks.suites import load_suites
 from babaisai.views import as_text
 from tests.support import FULL, rows
 
-DRAWN = [family for family in babaisai.families() if not knots_of(family)]
+DRAWN = [family for family in babaisai.families() if not load_family(family).knots]
 SOME = ["goto_win-distr_win_rule", "two_room-make_wall_win", "impossible", "renamed"]
 VIEWS, MODES = ("text", "image", "both"), ("plan", "probe", "play")
 POSINGS = [(v, m) for v in VIEWS for m in MODES] if FULL else list(zip(VIEWS, MODES, strict=True))
@@ -99,9 +97,7 @@ def renamed_for_trl(columns):
 
 def test_no_training_row_is_a_test_or_example_board():
     families = DRAWN if FULL else ["goto_win", "twins"]
-    job = Job(tuple(families), 0, 32, "train", {"view": "text"})
-    draws = islice(job.draws(), (20 if FULL else 2) * len(families))
-    found = [row for family, seed in draws for row in job.rows(family, seed)]
+    found = babaisai.chat_rows(families, (20 if FULL else 3) * len(families))
     assert {split_of(babaisai.parse_board(row["text"])) for row in found} == {"train"}
     posed = set()
     for suite in load_suites(["paper", "frontier", "ladder"] if FULL else families):
@@ -167,6 +163,7 @@ def test_bad_settings_leave_nothing_behind(tmp_path, options, cause):
 ROW = {
     "text": ["KEY IS WIN . .\n. . . . .\n. BALL IS STOP .\n. baba . . key\nBABA IS YOU . ."],
     "plan": ["goto[key]"],
+    "moves": ["rrr"],
     "renaming": ["{}"],
 }
 
@@ -188,6 +185,62 @@ ROW = {
 )
 def test_the_reward_of_a_completion(completion, expected):
     assert babaisai.reward([completion], **ROW) == [expected]
+
+
+DRAFTS = [
+    "Okay, so maybe\n{}\nWait, let me check whether the",
+    "{}\n\nHmm, I should look again.",
+    "{}\nNow the key is WIN, and baba can",
+    "It could be this. {} but I am not sure if",
+    "{}\nLet me verify: first goto[key], and then the",
+    "{}\nBaba is at (2,",
+]
+ANSWERS = [
+    "{}",
+    "Let me think. Wait, no. I see.\n{}",
+    "```\n{}\n```",
+    "{}\nThis wins, as the key is WIN.",
+    "{}\nShall I explain it?",
+    "{}\nLet me know if you need more.",
+    "Plan: none\nWait, is the</think>\n{}\nand that is the",
+]
+
+
+@pytest.mark.parametrize("mode", ["plan", "moves", "play"])
+def test_reasoning_that_a_template_opened_earns_nothing_when_it_is_cut_off(mode):
+    found = babaisai.chat_rows((), 53 if FULL else 3, mode=mode)
+    answers = [row["completion"][0]["content"] for row in found]
+    for shape in (*DRAFTS, *ANSWERS):
+        paid = babaisai.reward(list(map(shape.format, answers)), **columns_of(found))
+        assert set(paid) == {shape in ANSWERS}, shape
+
+
+class Trainer:
+    eos_token_ids = (2,)
+
+    def log_metric(self):
+        """TRL's trainers pass this method to a reward."""
+
+
+@pytest.mark.parametrize(
+    ("ending", "known", "expected"),
+    [
+        ("", {"truncated": [True]}, 0),
+        ("\nand so to the", {"truncated": [False]}, 1),
+        ("", {"completion_ids": [[7, 8]], "log_metric": Trainer().log_metric}, 0),
+        ("\nand so to the", {"completion_ids": [[7, 2]], "log_metric": Trainer().log_metric}, 1),
+        ("", {"prompts": ["Win.<|im_start|>assistant\n<think>\n"]}, 0),
+        ("", {"prompts": [[{"role": "assistant", "content": "<think>"}]]}, 0),
+        ("</think>Plan: goto[key]", {"prompts": ["Win.<｜Assistant｜><think>\n"]}, 1),
+        ("", {"prompts": ["Win.<|im_start|>assistant\n<think>\n\n</think>\n\n"]}, 1),
+        ("", {"prompts": ["Win.<|im_end|>\n<|im_start|>assistant\n"]}, 1),
+        ("", {"prompts": ["Win.<end_of_turn>\n<start_of_turn>model\n"]}, 1),
+        ("", {"prompts": ["Reason between <think> and </think>, or after <think> alone."]}, 1),
+        ("", {"prompts": [[{"role": "user", "content": "Begin with <think>"}]]}, 1),
+    ],
+)
+def test_what_is_known_of_a_cut_counts_before_the_text(ending, known, expected):
+    assert babaisai.reward([f"Plan: goto[key]{ending}"], **ROW, **known) == [expected]
 
 
 @settings(max_examples=40)

@@ -40,10 +40,11 @@ def test_rows_are_certified_levels_of_the_training_split(tmp_path):
         assert np.array_equal(picture, babaisai.render(board))
 
 
-def test_ladder_levels_make_rows_too(tmp_path):
-    write_dataset(["ladder-2", "ladder-16"], tmp_path / "a.parquet", 2)
-    rows = rows_of(tmp_path / "a.parquet")
-    assert [len(babaisai.parse_plan(row["plan"]).steps) for row in rows] == [2, 16]
+def test_the_ladder_makes_rows_like_any_suite(cli, tmp_path):
+    assert cli("generate", "ladder", "--count", 8, "--curriculum").returncode == 0
+    rows = rows_of(tmp_path / "levels.parquet")
+    steps = [len(babaisai.parse_plan(row["plan"]).steps) for row in rows]
+    assert [row["rung"] for row in rows] == steps == [2, 2, 3, 4, 6, 8, 12, 16]
     assert all(babaisai.parse_board(row["text"]).play(row["moves"]).won for row in rows)
 
 
@@ -112,7 +113,7 @@ def test_two_dask_workers_give_the_same_rows_though_one_is_killed(tmp_path, monk
 
 def test_a_worker_with_other_families_is_refused():
     with pytest.raises(UserError, match="another version"):
-        make_rows(Job(("goto_win",), 0, 32), Job(("make_win",), 0, 32).identity(), [])
+        make_rows(Job.of("goto_win", None, None), Job.of("make_win", None, None).identity(), [])
 
 
 def test_only_parquet_needs_pyarrow(tmp_path, monkeypatch):
