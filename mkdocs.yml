@@ -39,9 +39,14 @@ nav:
       - how-to/batches.md
       - how-to/frozen.md
       - how-to/interactive.md
+      - how-to/tracks.md
       - how-to/agents.md
+      - how-to/coding-agents.md
+      - how-to/harbor.md
       - how-to/people.md
       - how-to/training.md
+      - how-to/curriculum.md
+      - how-to/verifiers.md
       - how-to/play.md
       - how-to/bridge.md
   - Reference:
