@@ -179,8 +179,7 @@ def _high_floor(task: Task) -> str | None:
                         "seed": seed,
                         "level": question.level,
                         "headline": task.mode.headline or suite.headline,
-                        "mode": task.mode.name,
-                        "bank": suite.name if suite.knots else None,
+                        "bank": None,
                         **floor_columns(task.mode, level, task.settings.max_turns),
                     }
                 )

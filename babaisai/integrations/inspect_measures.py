@@ -48,12 +48,10 @@ def _row(scored: SampleScore) -> dict[str, Any]:
     about: Mapping[str, Any] = scored.sample_metadata or {}
     level, mode = LevelRecord(**about["test"]), find_mode(about["mode"])
     return {
-        **{name: about[name] for name in (*_PLACE, "mode")},
+        **{name: about[name] for name in _PLACE},
         **floor_columns(mode, level, None),
         "headline": mode.headline or about["headline"],
         "pair": pair_name(about["suite"], about["family"], about["seed"], about["pair"]),
-        "fingerprint": level.fingerprint,
-        "depth": level.rung or (len(level.reference.steps) if level.reference else None),
         "bank": level.rung and ("public" if level.is_public_knot else "mined"),
         "status": "answered",
         "correct": False,  # which marks it as scored

@@ -84,7 +84,6 @@ def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
     if cut and score.outcome == "lost" and trial.episode and trial.episode.ending == "turns":
         score = _lost_with_cut_replies(score, cut, len(trial.stored))
         status = "truncated" if score.outcome == "truncated" else status
-    steps = level.reference.steps if level.reference else ()
     seconds = [reply.start.seconds for reply in trial.stored if reply.start.seconds is not None]
     return {
         **vars(score),
@@ -95,8 +94,7 @@ def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
         "headline": headline,
         **floor_columns(mode, level, run.settings.get("max_turns")),
         **family_columns(run, question.suite, question.family),
-        "depth": level.rung or len(steps) or None,
-        **{name: getattr(level, name) for name in ("fingerprint", "unique", "pushes")},
+        **{name: getattr(level, name) for name in ("unique", "pushes")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
         **(_texts(trial, replies, mode.interactive) if texts else {}),
         **(_misstep(level.board, score.refuted, level.reference) if texts else {}),
@@ -164,8 +162,12 @@ def run_columns(run: Run) -> dict[str, Any]:
 
 def floor_columns(mode: Mode, level: LevelRecord, turns: int | None) -> dict[str, Any]:
     """The columns from which a floor is found. Blind players make moves where there is a limit."""
+    steps = level.reference.steps if level.reference else ()
     return {
+        "mode": mode.name,
         "board": level.board,
+        "fingerprint": level.fingerprint,
+        "depth": level.rung or len(steps) or None,
         "reference": mode.reference(level),
         "reference_moves": level.moves,
         "best_moves": len(level.moves) if level.moves else None,
