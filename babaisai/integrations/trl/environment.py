@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from typing import Any, ClassVar
 
@@ -25,7 +26,6 @@ from babaisai.tasks.suites import Suite
 Content = str | list[dict[str, Any]]
 
 _MODE = PlayMode()
-_STAND_INS = paper_families()[0], f"knot-{LOWEST_RUNG}"
 
 
 @dataclass
@@ -78,7 +78,7 @@ class PlayEnvironment:
         settings = {name: row[name] for name in EPISODE_SETTINGS if row.get(name)}
         # A row may be of a file that is not here. Turns are worded alike for all knots, and for
         # all other families.
-        level, suites = level_in(row, _MODE), self._suites | families_of(_STAND_INS)
+        level, suites = level_in(row, _MODE), self._suites | _stand_ins()
         family = next(it for it in suites if bool(suites[it].knots) == bool(level.rung))
         opening = self._start(family, suites[family], [level, *_look_alike(row)], 0, settings)
         if "prompt" not in row:
@@ -157,6 +157,11 @@ class PlayEnvironment:
         lesson = task.pose(*levels)
         self._episode = _MODE.start(lesson.questions[board])
         return _content([*lesson.prefix(), *self._episode.messages()])
+
+
+@cache
+def _stand_ins() -> dict[str, Suite]:
+    return families_of([paper_families()[0], f"knot-{LOWEST_RUNG}"])
 
 
 def _look_alike(row: Mapping[str, Any]) -> list[LevelRecord]:
