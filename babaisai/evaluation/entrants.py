@@ -19,7 +19,8 @@ from babaisai.evaluation.transports.baselines import (
 from babaisai.evaluation.transports.batch.batches import Batches
 from babaisai.evaluation.transports.live import Live
 from babaisai.evaluation.transports.transport import Job, Transport
-from babaisai.levels.family import HELD_OUT, load_family
+from babaisai.levels.family import load_family
+from babaisai.levels.knots.bank import HELD_OUT
 from babaisai.models import FREE, PROVIDERS, Provider, as_model, load_model
 from babaisai.models.batches.apis import BATCH_APIS
 from babaisai.models.prices import ListPrice, is_closed, list_price

@@ -9,7 +9,8 @@ from itertools import chain
 from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike
 from babaisai.levels import Level, draw, load_family
-from babaisai.levels.family import HELD_OUT, expanded
+from babaisai.levels.family import expanded
+from babaisai.levels.knots.bank import HELD_OUT
 from babaisai.tasks.suites import Suite, load_suites
 
 Names = PathLike | Iterable[PathLike]

@@ -12,7 +12,7 @@ from babaisai.errors import UserError, unknown
 from babaisai.files import PathLike, line_of, parse_toml, read_text, read_toml
 from babaisai.levels.family_file import RenamedFile
 from babaisai.levels.frontier.cave_levels import CaveFile, Caves
-from babaisai.levels.knots.bank import Bank, banks_in
+from babaisai.levels.knots.bank import HELD_OUT, Bank, banks_in
 from babaisai.levels.ladder.rungs import Ladder, LadderFile
 from babaisai.levels.layout import Layout, LayoutFile
 from babaisai.levels.level import MOVES_ALLOWED, STEP_LIMIT
@@ -24,8 +24,6 @@ from babaisai.levels.names import (
     shipped_name,
     versioned,
 )
-
-HELD_OUT = ":test"  # after the name of a mined file, for the knots that no trainer is given
 
 _MINED = re.compile(rf"(?is)(?P<path>.*\.jsonl)(?P<held_out>{HELD_OUT})?(?::(?P<name>[^/\\]*))?")
 

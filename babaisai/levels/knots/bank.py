@@ -19,6 +19,7 @@ from babaisai.plans import plan_of
 MAX_BYTES = 100_000_000
 # The first is YOU at the start. None looks like a block, or suggests a property.
 NOUNS = ("baba", "keke", "rock", "flag", "key", "ball", "star", "tree", "moon", "box", "door")
+HELD_OUT = ":test"  # after the name of a mined file, for the knots that no trainer is given
 MINE_SOME = "For knots to train on, run: babaisai mine --pushes 8 --count 1000 --out FILE.jsonl"
 
 _HELD_OUT_ONE_IN = 5
@@ -48,7 +49,7 @@ class Bank:
 
     @property
     def not_for_training(self) -> str:
-        name = f"knot-{self.rung}" + (f" of {self.path.name}:test" if self.path else "")
+        name = f"knot-{self.rung}" + (f" of {self.path.name}{HELD_OUT}" if self.path else "")
         return f"{name} is part of the test set, so do not train on it. {MINE_SOME}"
 
     @cached_property
