@@ -122,6 +122,7 @@ class SuiteRecord(Record):
     tests: dict[str, FamilyRecord]
     trials: int | None = None  # the size of an adaptive test, whose rounds are the tests' sizes
     finished: bool = True  # False while an adaptive test may choose more
+    version: int | str | None = None  # of its levels; None in a run from before it was stored
 
     @property
     def adaptive(self) -> bool:

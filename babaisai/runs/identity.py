@@ -25,6 +25,7 @@ from babaisai.runs.format import (
     SuiteRecord,
     without_keys_in,
 )
+from babaisai.runs.versions import design_hash
 from babaisai.tasks.modes.mode import Mode
 from babaisai.tasks.modes.registry import mode_of_run
 from babaisai.tasks.records import LessonRecord, LevelRecord, QuestionRecord, board_of
@@ -216,7 +217,7 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
         trials, finished = stored.trials, True
     else:
         finished = not suite.adaptive
-    return SuiteRecord(
+    record = SuiteRecord(
         description=suite.description,
         headline=suite.headline,
         **design,
@@ -226,6 +227,7 @@ def _suite_record(task: Task, suite: Suite, stored: SuiteRecord | None) -> Suite
         trials=trials,
         finished=finished,
     )
+    return record.model_copy(update={"version": suite.version or design_hash(record)})
 
 
 def _versions(model: str, earlier: dict[str, str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from babaisai.runs.costs.tariff import Bill, Tariff, is_unreported, total
 from babaisai.runs.format import AttemptRecord, RunRecord, SuiteRecord, read_run_record
 from babaisai.runs.health import Health
 from babaisai.runs.tracks import track_of
+from babaisai.runs.versions import version_of
 from babaisai.tasks.modes.registry import find_mode
 
 Folders = PathLike | Iterable[PathLike]
@@ -48,6 +50,10 @@ class Run:
     health: Health | None = field(default=None, repr=False, compare=False)
     label: str | None = None  # the user's name for its model, if one was given
     track: str | None = None
+
+    @cached_property
+    def suite_versions(self) -> dict[str, str]:
+        return {name: version_of(self.settings, name, it) for name, it in self.suites.items()}
 
     @property
     def partial(self) -> bool:

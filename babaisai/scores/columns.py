@@ -74,6 +74,7 @@ COLUMNS = {
     "fatal_move": _COUNT,
     "move_limit": _COUNT,
     "track": _TEXT,
+    "suite_version": _TEXT,
 }
 _KNOTS = re.compile(r"knot-\d+")
 
@@ -86,6 +87,7 @@ def family_columns(run: Run, name: str, family: str) -> dict[str, Any]:
     return {
         "fixed_examples": suite.fixed_examples,
         "adaptive": suite.adaptive,
+        "suite_version": run.suite_versions[name],
         "bank": _bank(run, suite.tests[family].version) if is_knots else None,
     }
 

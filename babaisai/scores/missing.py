@@ -18,7 +18,7 @@ from babaisai.tasks.modes.registry import find_mode
 MISSING = "missing"  # the status and the outcome of such a trial
 NO_REPLY = ("error", MISSING)  # the statuses of trials that leave a gap in a score
 _PLACE = ("suite", "family", "seed", "level", "generation")
-_FIELDS = (*_PLACE, "pair", "headline", "fixed_examples", "adaptive", "bank")
+_FIELDS = (*_PLACE, "pair", "headline", "fixed_examples", "adaptive", "suite_version", "bank")
 _OF_RUN = (
     *("label", "model", "mode", "view", "shots", "study"),
     *("participant", "partial", "track", "settings"),

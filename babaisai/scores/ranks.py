@@ -1,7 +1,7 @@
 """The ranking: one score for each run, on all the levels that it was asked.
 
-No run's score depends on another run. Runs are ranked together only if they were asked the same
-and are on the same track.
+No run's score depends on another run. Runs are ranked together only if they were asked the same,
+in the same version of each suite, and are on the same track.
 Adaptive tests ask each run other knots, so those of one bank are ranked by their horizons.
 """
 
@@ -20,7 +20,7 @@ from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import gap_between, holm, sample
 from babaisai.scores.units import SPENT, Bounds, count_players, estimate_of, measures_of
 
-_RULES = ["mode", "mode_version", "ranked_on"]
+_RULES = ["mode", "suite_version", "ranked_on"]
 _PLACE = [*_RULES, "headline", "suite", "family", "seed", "level"]
 _HORIZON = {"horizon": "horizon", "low": "horizon_low", "high": "horizon_high"}
 _MORE = {"at_most": "horizon_at_most", "floor": "horizon_floor", "unit": "horizon_unit"}
@@ -28,7 +28,7 @@ _COLUMNS = (
     *("label", "score", "low", "high", "floor", "group", "rank", "tied_with", *_HORIZON.values()),
     *(*SPENT, "output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
     *("trials", "levels", "levels_left_out", "failed", "partial", "people", "at_most", "missing"),
-    *("adaptive", "scale", *_MORE.values(), "track"),
+    *("adaptive", "scale", *_MORE.values(), "track", "versions"),
 )
 # `compare` multiplies the overall p-value by at most this: the whole, suites, families and horizon.
 _MOST_CORRECTION = 4
@@ -88,6 +88,12 @@ def _whole_run(units: pd.DataFrame) -> Record:
     }
 
 
+def _suites_of(units: pd.DataFrame) -> Record:
+    suites = units.drop_duplicates("suite")
+    versions = suites["suite_version"].astype("str").fillna("unknown")
+    return {"suites": list(suites["suite"]), "versions": list(versions)}
+
+
 def _groups(runs: dict[str, pd.DataFrame]) -> list[list[str]]:
     """The labels of runs that were asked the same levels. Groups with more levels come first."""
     groups: list[tuple[list[str], set[int], Boards]] = []
@@ -118,7 +124,7 @@ def _ranked(runs: dict[str, pd.DataFrame], fits: Record) -> list[Record]:
     covered: Record = {
         "scale": next((s for s in scales if any((label, s) in fits for label in runs)), None),
         "floor": floor_of(fullest).score,
-        "suites": list(fullest["suite"].unique()),
+        **_suites_of(fullest),
         "measure": measures_of(fullest),
     }
     rows = {
@@ -135,7 +141,7 @@ def _ranked_by_horizon(runs: dict[str, pd.DataFrame], fits: Record) -> list[Reco
     """
     first = next(iter(runs.values()))
     scale = first["bank"].iloc[0]
-    covered = {"scale": scale, "suites": list(first["suite"].unique())}
+    covered = {"scale": scale, **_suites_of(first)}
     curves = {label: fits[label, scale]["curve"] for label in runs if (label, scale) in fits}
     order = sorted(runs, key=lambda label: (-curves[label].best if label in curves else 1, label))
     rows = {label: _whole_run(runs[label]) | covered for label in order}

@@ -25,7 +25,7 @@ _COPIED = (
     *("label", "model", "mode", "view", "shots", "study", "suite", "family", "seed", "level"),
     *("track", "generation", "headline", "status", "outcome", "seconds"),
     *("board", "fingerprint", "reference", "reference_moves", "best_moves", "move_limit"),
-    *("choices", "depth"),
+    *("choices", "depth", "suite_version"),
 )
 
 
@@ -57,7 +57,6 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     right_call = trials["plan"].notna() & ((trials["plan"] == "none") == unwinnable)
     call_counts = unwinnable.groupby(test).transform("any")
     wins = trials["won"].fillna(False) & (trials["best_moves"] > 0).fillna(False)
-    settings = trials.reindex(columns=["settings"])["settings"].astype("str")
     no_reply = trials["status"].isin(NO_REPLY)
     gap = no_reply | (paired & trials["correct"].isna())
 
@@ -71,7 +70,6 @@ def units_of(trials: pd.DataFrame) -> pd.DataFrame:
     counts = trials["level"] == first_level
     calls = right_call.astype(float).where(call_counts & valid.notna())
     return trials.reindex(columns=_COPIED).assign(
-        mode_version=settings.str.extract(r'"mode_version": (\d+)', expand=False),
         test=test,
         suite_number=trials["suite"].factorize()[0],
         unit=unit,

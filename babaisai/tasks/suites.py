@@ -76,6 +76,7 @@ class Suite:
     stored: StoredLevels | None = None  # of a frozen test set, which stand in for drawn ones
     knots: tuple[Rung, ...] = ()  # for each of the tests, if those are knots
     adaptive: bool = False  # whether each run chooses among the knots, by its own results
+    version: int | str | None = None  # of its levels, if it states one
 
     @property
     def is_drawn(self) -> bool:
@@ -100,6 +101,7 @@ class _SuiteFile(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
 
     description: str = ""
+    version: int | None = Field(None, ge=1)
     include: list[str] = []
     rotate: list[str] = []
     examples: list[str] = []
@@ -237,14 +239,16 @@ def _of_one_family(name: str) -> Suite:
         if name in suite.tests:
             return replace(suite, name=name, tests=(name,))
     family = load_family(name)
+    version = family.version if shipped_name(name) else None
+    suite = Suite(family.name, family.description, (name,), (name,), version=version)
     if family.knots:
-        return _of_knots(Suite(family.name, family.description, (), (name,)))
-    suite = Suite(family.name, family.description, (name,), (name,))
+        return _of_knots(replace(suite, examples=()))
     if isinstance(family.source, Layout):
         return suite
     if isinstance(family.source, Ladder):
         (ladder,) = _Loader().load("ladder", Path())
-        return replace(ladder, name=family.name, description=family.description, tests=(name,))
+        own = {key: getattr(suite, key) for key in ("name", "description", "tests", "version")}
+        return replace(ladder, **own)
     paired = family.pair == "twins"
     return replace(suite, headline="valid", paired=paired, allow_none=True, explain_all=True)
 

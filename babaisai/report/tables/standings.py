@@ -57,11 +57,15 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     if groups > 1:
         title += f" {first['group']} of {groups},"
         notes.append(
-            "Runs in another mode or track, or on more, fewer or other levels, are ranked apart. "
-            "`babaisai compare` tests two runs on the levels that they share."
+            "Runs in another mode, track or version, or on more, fewer or other levels, are ranked "
+            "apart. `babaisai compare` tests two runs on the levels that they share."
         )
     key = "ranking" if first["group"] == 1 else f"ranking-{first['group']}"
     title += f" on {wording.coverage(first)}"
+    if len(versions := dict.fromkeys(first["versions"])) > 1:
+        named = map(" ".join, zip(first["suites"], first["versions"], strict=True))
+        notes.insert(0, f"The suites' versions are {', '.join(named)}.")
+    title += f", version {' and '.join(versions)}"
     for track in group["track"].dropna().unique():
         title += f", {track} track"
         notes.insert(0, wording.TRACKS[track])

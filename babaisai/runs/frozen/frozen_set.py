@@ -10,6 +10,7 @@ from babaisai.errors import UserError, flag
 from babaisai.files import standing_salt
 from babaisai.runs.frozen.source import Source
 from babaisai.runs.identity import is_salt
+from babaisai.runs.versions import levels_version
 from babaisai.tasks.draws import usable_levels
 from babaisai.tasks.modes.registry import find_mode, mode_of_run
 from babaisai.tasks.records import LevelRecord, QuestionRecord
@@ -186,6 +187,7 @@ def _stored_suite(source: Source, name: str, size: Size, tests: list[list[Number
         **options,
         fixed_examples=record.fixed_examples,
         size=size,
+        version=levels_version(name, record),
         stored=StoredLevels(examples, tests, record.examples, boards, dict(check or {})),
     )
 
