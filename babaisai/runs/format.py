@@ -141,6 +141,7 @@ class RunRecord(Record):
     created: str
     settings: dict[str, Any]
     label: str | None = None  # the user's name for the run, which affects no reply
+    prompt_name: str | None = None  # of the user's prompt file, without its folder and suffix
     track: Track | None = None  # None for a baseline, and in a run from before there were tracks
     salt_check: SaltCheck | None = None
     price: Price | None = None

@@ -16,7 +16,7 @@ from babaisai.runs.costs.tariff import Bill, Tariff, is_unreported, total
 from babaisai.runs.format import AttemptRecord, RunRecord, SuiteRecord, read_run_record
 from babaisai.runs.health import Health
 from babaisai.runs.tracks import track_of
-from babaisai.runs.versions import version_of
+from babaisai.runs.versions import own_prompt, version_of
 from babaisai.tasks.modes.registry import find_mode
 
 Folders = PathLike | Iterable[PathLike]
@@ -50,6 +50,8 @@ class Run:
     health: Health | None = field(default=None, repr=False, compare=False)
     label: str | None = None  # the user's name for its model, if one was given
     track: str | None = None
+    created: str = ""
+    prompt: str | None = None  # the name of the user's own prompt
 
     @cached_property
     def suite_versions(self) -> dict[str, str]:
@@ -110,6 +112,8 @@ def make_run(folder: Path, name: str, record: RunRecord, contents: Contents) -> 
         health=Health(contents, record.settings),
         label=record.label,
         track=track_of(record),
+        created=record.created,
+        prompt=own_prompt(record),
     )
     if contents.damaged:
         _warn_of_damage(run, contents.damaged)

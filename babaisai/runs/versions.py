@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from babaisai.files import shipped
-from babaisai.runs.format import SuiteRecord
+from babaisai.runs.format import RunRecord, SuiteRecord
 from babaisai.tasks.modes.registry import find_mode, mode_of_run
 from babaisai.tasks.prompts import Prompt
 from babaisai.tasks.records import digest
@@ -24,6 +24,13 @@ def version_of(settings: Mapping[str, Any], name: str, suite: SuiteRecord) -> st
     prompt, mode = settings.get("prompt"), mode_of_run(settings)
     asked = mode.version if prompt in _our_prompts(mode.name) else digest(prompt, mode.version)[:6]
     return f"{levels_version(name, suite)}.{asked}.{SCORING}"
+
+
+def own_prompt(record: RunRecord) -> str | None:
+    """The name of a prompt that this release does not ship: that of its file, or else a hash."""
+    prompt = record.settings.get("prompt")
+    is_ours = prompt in _our_prompts(record.settings["mode"])
+    return None if is_ours else record.prompt_name or str(prompt)[:6]
 
 
 def levels_version(name: str, suite: SuiteRecord) -> int | str:

@@ -75,6 +75,7 @@ COLUMNS = {
     "move_limit": _COUNT,
     "track": _TEXT,
     "suite_version": _TEXT,
+    "prompt": _TEXT,
 }
 _KNOTS = re.compile(r"knot-\d+")
 

@@ -152,6 +152,7 @@ def run_columns(run: Run) -> dict[str, Any]:
         "folder": str(run.folder),
         "private": run.private,
         "track": run.track,
+        "prompt": run.prompt,
         "model_label": run.label,
         "settings": json.dumps(public_settings(run)),
         "server": digest(endpoint) if endpoint else None,
