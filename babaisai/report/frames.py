@@ -7,14 +7,14 @@ import pandas as pd
 
 from babaisai.errors import UserError, unknown
 from babaisai.report import wording
-from babaisai.report.labels import labelled
+from babaisai.report.labels import conditions_of, labelled, setting_words, value_words
 from babaisai.scores.averages import ALL, Record, scores_of
 from babaisai.scores.comparison import Verdict, compare_runs
+from babaisai.scores.effects import effects_of
 from babaisai.scores.floors import Blind
 from babaisai.scores.horizon import horizons_by_tokens_of, horizons_of
 from babaisai.scores.missing import with_missing
-from babaisai.scores.participants import participants_of
-from babaisai.scores.ranks import ranking_of
+from babaisai.scores.ranks import participants_of, ranking_of
 from babaisai.scores.units import units_of
 
 VERDICTS = {
@@ -23,6 +23,7 @@ VERDICTS = {
     Verdict.WITHIN_NOISE: "within noise",
     Verdict.TOO_FEW_SEEDS: "too few seeds",
 }
+BEYOND_NOISE = {Verdict.FIRST_BETTER: "lower", Verdict.SECOND_BETTER: "higher"}  # of an effect
 _BLIND_PLAYERS = {
     Blind.CONSTANT: "one constant answer",
     Blind.RULES_ONLY: "rules-only",
@@ -35,6 +36,13 @@ _OF_COMPARISONS = (
     *("first", "second", "suite", "family", "score", "first_mean", "second_mean", "gap", "low"),
     *("high", "trials", "levels", "seeds", "undecided", "p", "floor", "p_corrected", "verdict"),
     *("shown", "first_at_most", "second_at_most", "unscored", "unit", "partial"),
+)
+_OF_EFFECTS = (
+    *("label", "model", "setting", "first", "second", "given", "pairs", "is_part", "score", "unit"),
+    *("effect", "at_most", "low", "high", "p", "p_corrected", "verdict", "first_mean"),
+    *("second_mean", "first_at_most", "second_at_most", "first_floor", "second_floor"),
+    *("shown_first", "shown_second", "shown_floor", "levels", "trials", "unscored", "partial"),
+    *("following", "versions", "first_runs", "second_runs"),
 )
 
 
@@ -144,6 +152,67 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
         else:
             row["score"] = wording.measure_names(row["measures"])
     return pd.DataFrame(rows).filter(_OF_COMPARISONS)
+
+
+def effects(trials: pd.DataFrame) -> pd.DataFrame:
+    """What changing a `setting` from its `first` value to its `second` does to a model's score.
+
+    A row pairs two runs that differ in that setting alone, on the levels that both were asked, in
+    the condition that is `given`. Or it pools several such `pairs`, whose own rows follow it and
+    are marked `is_part`. The `effect` is in points, second minus first, and its 95% interval runs
+    from `low` to `high`. For an adaptive test it is the ratio of the horizons. `p_corrected`
+    allows for every row, and decides `verdict`. docs/how-to/experiments.md has the other columns.
+    """
+    trials = labelled(trials)
+    units = units_of(trials)
+    return effect_rows(trials, units, horizons_of(units))
+
+
+def effect_rows(trials: pd.DataFrame, units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
+    """`effects`, for one who has the units and the horizons of some labelled trials."""
+    conditions, names = conditions_of(trials)
+    rows = effects_of(units, horizons, conditions)
+    for row in rows:
+        pairs, (one, other) = row["pairs"], row["pairs"][0].labels
+        model = names[one] if names[one] == names[other] else conditions[one]["model"]
+        shared = [it for it in pairs[0].given.items() if all(it in p.given.items() for p in pairs)]
+        given = ", ".join(setting_words(*it) for it in shared if it[0] != "model")
+        row.update(model=model, given=given, label=f"{model} ({given})" if given else model)
+        row.update(setting=pairs[0].setting, pairs=len(pairs), is_part="is_part" in row)
+        row["first"], row["second"] = map(value_words, pairs[0].values)
+        row["first_runs"], row["second_runs"] = ([it.labels[n] for it in pairs] for n in (0, 1))
+        row["following"] = _changes({n: it for pair in pairs for n, it in pair.following.items()})
+        row["versions"] = _changes(row.get("versions", {}))
+        row.update(_worded_effect(row))
+    frame = pd.DataFrame(rows, columns=_OF_EFFECTS).sort_values(["setting", "model"], kind="stable")
+    return frame.reset_index(drop=True)
+
+
+def _changes(values: Record) -> str:
+    pairs = (f"{name} from {value_words(a)} to {value_words(b)}" for name, (a, b) in values.items())
+    return ", ".join(pairs)
+
+
+def _worded_effect(row: Record) -> Record:
+    if row["versions"]:
+        return {"verdict": "other versions", "score": "", "unit": ""}
+    if fits := row.get("horizons"):
+        score, unit = f"the horizon in {fits[0]['unit']}", "ratio"
+        shown = [wording.horizon_of(fit, short=True) for fit in fits]
+        floors = [wording.highest_floor([fit], short=True) for fit in fits]
+    else:
+        score, unit = (
+            " against ".join(dict.fromkeys(map(wording.measure_names, row["measures"]))),
+            "points",
+        )
+        shown = [wording.bounds(row[f"{n}_mean"], row[f"{n}_at_most"]) for n in ("first", "second")]
+        floors = [wording.decimal(row[f"{n}_floor"]) for n in ("first", "second")]
+    words = {"score": score, "unit": unit, "verdict": (VERDICTS | BEYOND_NOISE)[row["verdict"]]}
+    return words | {
+        "shown_first": shown[0],
+        "shown_second": shown[1],
+        "shown_floor": ", ".join(dict.fromkeys(floors)),
+    }
 
 
 def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> list[Record]:

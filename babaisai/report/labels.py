@@ -5,6 +5,7 @@ their suites, or are the participants of one study.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,16 +14,16 @@ import pandas as pd
 
 from babaisai.report.wording import marked_label
 from babaisai.scores.averages import Record, count_gaps
+from babaisai.scores.effects import EFFORTS
 from babaisai.tasks.modes.play import PlayMode
 from babaisai.tasks.modes.registry import find_mode
 
-_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _POOLED = "pooled"
 _OF_AGENTS = {"mcp": "MCP", "rules": "active rules", "move_to": "move_to"}
 _PROTOCOL = ("model", "mode", "view", "shots", "study", "private")
 _OF_A_RUN = [
     *_PROTOCOL,
-    *("run", "folder", "model_label", "settings", "server", "participant", "track"),
+    *("run", "folder", "model_label", "settings", "server", "participant", "track", "prompt"),
 ]
 
 
@@ -71,11 +72,31 @@ def by_model(trials: pd.DataFrame) -> pd.DataFrame:
         settings = _settings(run)
         effort, budget = settings.get("reasoning_effort"), settings.get("thinking_budget")
         series = ", ".join([_name(run), *_controls(run)])  # shared by runs that differ in effort
-        level = _EFFORTS.index(effort) if effort in _EFFORTS else -1
+        level = EFFORTS.index(effort) if effort in EFFORTS else -1
         shown = effort or ("" if budget is None else f"{budget:,}")
         rows.append([_name(run), series, level, budget or 0, run["label"], shown])
     order = ["name", "series", "level", "budget", "label"]
     return pd.DataFrame(rows, columns=[*order, "effort"]).sort_values(order).set_index("label")
+
+
+def conditions_of(trials: pd.DataFrame) -> tuple[dict[str, Record], dict[str, str]]:
+    """By label, the settings that each run's user chose, and the name of its model."""
+    runs = _records(trials.drop_duplicates("label"), "label")
+    conditions = {}
+    for run, own in zip(runs, _named_settings(runs), strict=True):
+        own.pop("mode_version", None)  # which the suite's version has
+        own["align"] = None if run["view"] == "image" else own.get("align", False)
+        conditions[run["label"]] = own | {"track": run["track"]}
+    return conditions, {run["label"]: _name(run) for run in runs}
+
+
+def value_words(value: object) -> str:
+    """As an experiment file would have it."""
+    return "default" if value is None else str(value).lower() if type(value) is bool else str(value)
+
+
+def setting_words(name: str, value: object) -> str:
+    return str(value) if name in ("mode", "view", "runs") else f"{name} {value_words(value)}"
 
 
 def _label(run: Record, differences: Sequence[str]) -> str:
@@ -85,11 +106,7 @@ def _label(run: Record, differences: Sequence[str]) -> str:
 
 def _differences(runs: Sequence[Record]) -> list[list[str]]:
     """What sets each run apart from others of its model: its settings, or else its folder."""
-    servers = list(dict.fromkeys(filter(None, (run["server"] for run in runs))))
-    settings = [
-        _settings(run) | {"server": servers.index(run["server"]) + 1 if run["server"] else None}
-        for run in runs
-    ]
+    settings = _named_settings(runs)
     traits = [_traits(run, own) for run, own in zip(runs, settings, strict=True)]
     lacked = {name for own in traits for name, has in own.items() if has is False}
     marks = [[name for name, has in own.items() if has and name in lacked] for own in traits]
@@ -113,6 +130,21 @@ def _differences(runs: Sequence[Record]) -> list[list[str]]:
             for index in group:
                 marks[index].append(str(runs[index]["run" if distinct else "folder"]))
     return marks
+
+
+def _named_settings(runs: Sequence[Record]) -> list[Record]:
+    """With a number for each server, and for a user's prompt its name in place of its hash."""
+    servers = list(dict.fromkeys(filter(None, (run["server"] for run in runs))))
+    settings = [_settings(run) for run in runs]
+    prompts: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for run, own in zip(runs, settings, strict=True):
+        prompts[run["mode"], run["prompt"]].add(own.get("prompt", ""))
+    for run, own in zip(runs, settings, strict=True):
+        name = run["prompt"]
+        if name and len(prompts[run["mode"], name]) > 1:  # as when the file was edited
+            name += f" {own['prompt'][:6]}"
+        own.update(prompt=name, server=run["server"] and servers.index(run["server"]) + 1)
+    return settings
 
 
 def _traits(run: Record, settings: Record) -> dict[str, bool | None]:

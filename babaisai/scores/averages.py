@@ -39,7 +39,7 @@ def scores_of(units: pd.DataFrame) -> pd.DataFrame:
     rows = [row | {f"pass@{k}": share for k, share in row["passes"].items()} for row in rows]
     columns = [*_OF_RUN, "family", *_SHARES, "right_call", "moves_over_best", *_COUNTS, "majority"]
     columns += [*(f"pass@{k}" for k in ks), "floor", "floor_by", "partial", "people"]
-    columns += ["at_most", "missing", "adaptive"]
+    columns += ["at_most", "missing", "adaptive", "suite_version"]
     return pd.DataFrame(rows, columns=columns)
 
 
@@ -60,7 +60,7 @@ def _averages(units: pd.DataFrame) -> Record:
     replied = units[~units["status"].isin(NO_REPLY)]
     valid, floor, gaps = estimate_of(units, "valid"), floor_of(units), count_gaps(units)
     return {
-        **{name: units[name].iloc[0] for name in (*_OF_RUN, "adaptive")},
+        **{name: units[name].iloc[0] for name in (*_OF_RUN, "adaptive", "suite_version")},
         **vars(estimate_of(units, "correct")),
         **{name: estimate_of(units, name).mean for name in ("exact", "minimal", "right_call")},
         "valid": valid.mean,

@@ -49,53 +49,79 @@ def compare_runs(pairs: Iterable[tuple[pd.DataFrame, pd.DataFrame]], measure: st
     for (row, gap_at), p, level in zip(tests, corrected, levels, strict=True):
         found, scale = gap_at(level), 1 if "rungs" in row else 100
         row.update(low=scale * found.low, high=scale * found.high, p=found.p, p_corrected=p)
-        row.update(verdict=_verdict(found.mean, p))
+        row.update(verdict=verdict_of(found.mean, p))
         row["gap"] = found.mean if "rungs" in row else row["first_mean"] - row["second_mean"]
     return [row for row, _ in tests]
 
 
-def _verdict(difference: float, p: float) -> Verdict:
+def verdict_of(difference: float, p: float) -> Verdict:
     if p < ALPHA:
         return Verdict.FIRST_BETTER if difference > 0 else Verdict.SECOND_BETTER
     return Verdict.TOO_FEW_SEEDS if math.isnan(p) else Verdict.WITHIN_NOISE
 
 
-def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[Test]:
-    sides = [
-        side.assign(score=side[measure], score_at_most=side[f"{measure}_at_most"])
-        for side in (first, second)
+def scored_by(units: pd.DataFrame, measure: str) -> pd.DataFrame:
+    return units.assign(score=units[measure], score_at_most=units[f"{measure}_at_most"])
+
+
+def shared_versions(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, tuple[str, str]]:
+    """For each suite that two runs share, its version in each."""
+    one, other = (
+        dict(zip(run["suite"].tolist(), map(str, run["suite_version"].tolist()), strict=True))
+        for run in (first, second)
+    )
+    return {suite: (version, other[suite]) for suite, version in one.items() if suite in other}
+
+
+def shared_trials(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Those that two runs, each with its `score`, have on the same boards, side by side."""
+    # A player does not match any one generation of a model, so the levels' means are paired.
+    if max(count_players(first), count_players(second)) > 1:
+        first, second = _by_level(first), _by_level(second)
+    theirs = ["label", "partial", "scored", "cluster", "headline", "outcome", *_OF_BOARD]
+    both = first.merge(second[[*_TRIAL, *_BOUNDS, *theirs]], on=_TRIAL, suffixes=("", "_second"))
+    both = both[_same_boards(both["fingerprint"], both["fingerprint_second"])]
+    if both["fingerprint"].hasnans:
+        both = both.fillna({name: both[f"{name}_second"] for name in _OF_BOARD})
+    # Units are independent only if they are so in both runs.
+    return both.assign(cluster=both["cluster"].where(both["cluster_second"] < 0, both["seed"]))
+
+
+def of_shares(units: pd.DataFrame, sides: Iterable[pd.DataFrame]) -> Test:
+    """The test of some shared trials with scores. The `sides` are the runs that they are from."""
+    low, high, other_low, other_high = (
+        units[name + side].to_numpy() for side in ("", "_second") for name in _BOUNDS
+    )
+    holding = sample(low, *(units[name] for name in PLACE)).holding
+    row = _row(units) | {
+        "first_mean": 100 * holding(low).mean,
+        "first_at_most": 100 * holding(high).mean,
+        "second_mean": 100 * holding(other_low).mean,
+        "second_at_most": 100 * holding(other_high).mean,
+    }
+    players = [
+        sample_of(_on_levels_of(units, it), "score") for it in sides if count_players(it) > 1
     ]
+    least, most = holding(low - other_high), holding(high - other_low)
+    return row, partial(gap_between, least, most, sides=players)
+
+
+def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[Test]:
+    sides = [scored_by(side, measure) for side in (first, second)]
     adaptive = {bank for side in sides for bank in side["bank"][side["adaptive"]]}
     whole = [{scale: own for (_, scale), own in climbs(side).items()} for side in sides if adaptive]
     sides = [side[~side["adaptive"]] for side in sides]
-    pooled = [side for side in sides if count_players(side) > 1]
-    # A player does not match any one generation of a model, so the levels' means are paired.
-    one, other = map(_by_level, sides) if pooled else sides
-    theirs = ["label", "partial", "scored", "cluster", "headline", "outcome", *_OF_BOARD]
-    both = one.merge(other[[*_TRIAL, *_BOUNDS, *theirs]], on=_TRIAL, suffixes=("", "_second"))
-    both = both[_same_boards(both["fingerprint"], both["fingerprint_second"])]
-    both = both.fillna({name: both[f"{name}_second"] for name in _OF_BOARD})
-    # Units are independent only if they are so in both runs.
-    both["cluster"] = both["cluster"].where(both["cluster_second"] < 0, both["seed"])
+    both = shared_trials(*sides)
     shared = both.dropna(subset=["score", "score_second"])
 
     for suite, family, units in _parts(shared):
         # Only one board of a unit holds its headline score, but the floor needs them all.
         boards = pd.concat([units, both[both["unit"].isin(units["unit"])]])
         headlines = pd.concat([units, units.assign(headline=units["headline_second"])])
-        place = [units[name] for name in PLACE]
-        low, high, other_low, other_high = (units[n + s] for s in ("", "_second") for n in _BOUNDS)
-        row = _row(units, suite, family) | {
-            "measures": measures_of(headlines) if measure == "correct" else [Measure(measure)],
-            "first_mean": 100 * sample(low, *place).mean,
-            "first_at_most": 100 * sample(high, *place).mean,
-            "second_mean": 100 * sample(other_low, *place).mean,
-            "second_at_most": 100 * sample(other_high, *place).mean,
-            "floor": floor_of(boards, None if measure == "correct" else measure).score,
-        }
-        least, most = sample(low - other_high, *place), sample(high - other_low, *place)
-        players = [sample_of(_on_levels_of(units, side), "score") for side in pooled]
-        yield row, partial(gap_between, least, most, sides=players)
+        row, gap_at = of_shares(units, sides)
+        row["measures"] = measures_of(headlines) if measure == "correct" else [Measure(measure)]
+        row["floor"] = floor_of(boards, None if measure == "correct" else measure).score
+        yield row | {"suite": suite, "family": family}, gap_at
 
     if measure not in ("correct", "valid"):
         return
@@ -103,7 +129,7 @@ def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[
         if scale in adaptive:
             continue
         own = [units, units.assign(**{name: units[f"{name}_second"] for name in _BOUNDS})]
-        if pooled:
+        if max(map(count_players, sides)) > 1:
             own = [_on_levels_of(units, side) for side in sides]
         yield _of_horizons(units, own[0], own[1])
     for scale in sorted(adaptive.intersection(*whole)):
@@ -113,7 +139,8 @@ def _tests(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Iterator[
 
 def _of_horizons(units: pd.DataFrame, first: pd.DataFrame, second: pd.DataFrame) -> Test:
     scale, curves = units["scale"].iloc[0], (curve_of(first), curve_of(second))
-    row = _row(units, scale if scale == LADDER else units["suite"].iloc[0], "horizon")
+    row = _row(units) | {"family": "horizon"}
+    row["suite"] = scale if scale == LADDER else units["suite"].iloc[0]
     row.update(scale=scale, unit=unit_of(scale), floor=blind_horizon(units))
     row.update(rungs=rungs_of(first), second_rungs=rungs_of(second))
     row.update(first_mean=curves[0].horizon, first_at_most=curves[0].at_most)
@@ -147,12 +174,10 @@ def _parts(units: pd.DataFrame) -> Iterator[tuple[object, object, pd.DataFrame]]
         yield from ((suite, *family) for family in own.groupby("family", sort=False))
 
 
-def _row(units: pd.DataFrame, suite: object, family: object) -> Record:
+def _row(units: pd.DataFrame) -> Record:
     return {
         "first": units["label"].iloc[0],
         "second": units["label_second"].iloc[0],
-        "suite": suite,
-        "family": family,
         "families": units["test"].nunique(),
         "trials": len(units),
         "unscored": int((~(units["scored"] & units["scored_second"])).sum()),

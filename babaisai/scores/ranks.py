@@ -15,7 +15,8 @@ from babaisai.scores.averages import Record, count_gaps
 from babaisai.scores.comparison import compare_runs
 from babaisai.scores.curve import p_if_equal
 from babaisai.scores.floors import floor_of
-from babaisai.scores.horizon import LADDER
+from babaisai.scores.horizon import LADDER, horizons_of
+from babaisai.scores.missing import MISSING
 from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import gap_between, holm, sample
 from babaisai.scores.units import SPENT, Bounds, count_players, estimate_of, measures_of
@@ -29,6 +30,10 @@ _COLUMNS = (
     *(*SPENT, "output_tokens_per_trial", "cost_per_trial", "model", "mode", "suites", "measure"),
     *("trials", "levels", "levels_left_out", "failed", "partial", "people", "at_most", "missing"),
     *("adaptive", "scale", *_MORE.values(), "track", "versions"),
+)
+_OF_PEOPLE = (
+    *("label", "participant", "score", "low", "high", "floor", "trials", "seconds", "partial"),
+    "adaptive",
 )
 # `compare` multiplies the overall p-value by at most this: the whole, suites, families and horizon.
 _MOST_CORRECTION = 4
@@ -59,6 +64,20 @@ def ranking_of(units: pd.DataFrame, horizons: pd.DataFrame) -> pd.DataFrame:
     counts = ["rank", "group", "levels_left_out", "input_tokens", "output_tokens"]
     table[counts] = table[counts].astype(float).round().astype("Int64")
     return table
+
+
+def participants_of(units: pd.DataFrame) -> pd.DataFrame:
+    """A row for each person of a study, with their row of `horizons_of` if they were `adaptive`."""
+    rows = []
+    for who, own in units.groupby(["label", "player"]):
+        answered = own[own["status"] != MISSING]
+        fixed = answered[~answered["adaptive"]]
+        found, floor = estimate_of(fixed, "correct"), floor_of(fixed).score
+        horizons = horizons_of(own[own["adaptive"]]).to_dict("records")
+        seconds = answered["seconds"].astype(float).median()
+        rest = len(answered), seconds, bool(own["partial"].any()), next(iter(horizons), None)
+        rows.append([*who, found.mean, found.low, found.high, floor, *rest])
+    return pd.DataFrame(rows, columns=_OF_PEOPLE)
 
 
 def _with_baselines(units: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ docs/explanation/statistics.md gives the reason for each choice, and the simulat
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ class Sample:
     # If some clusters are seeds and others are single units, each kind is a part, with its weight.
     # Otherwise the many units of one part would hide how few seeds the other has.
     parts: tuple[tuple[float, "Sample"], ...] = ()
+    rows: NDArray[np.bool_] | None = None  # of a part, which scores of the whole it has
     player: Codes | None = None  # a second clustering, if several players answered the same units
 
     @property
@@ -45,6 +46,11 @@ class Sample:
     @property
     def cell_means(self) -> Floats:
         return np.bincount(self.cell, self.scores) / np.bincount(self.cell)
+
+    def holding(self, scores: Floats) -> "Sample":
+        """The same design with other scores."""
+        parts = tuple((weight, part.holding(scores[part.rows])) for weight, part in self.parts)
+        return replace(self, scores=scores, parts=parts)
 
     def effective(self, cluster: Codes) -> float:
         """How many clusters there are; fewer than their count if their sizes differ."""
@@ -97,7 +103,7 @@ def sample(
         for part in (single, ~single):
             columns = (scores, family, seed, unit, cluster, suite)
             own = sample(*(np.asarray(column)[part] for column in columns if column is not None))
-            parts.append((float(weights[part].sum()), own))
+            parts.append((float(weights[part].sum()), replace(own, rows=part)))
     return Sample(
         scores=np.asarray(scores, dtype=float),
         weights=weights,
