@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
-from babaisai.report.frames import worded_participants, worded_ranking, worded_scores
+from babaisai.report.frames import effect_rows, worded_participants, worded_ranking, worded_scores
 from babaisai.report.labels import Label, run_labels
 from babaisai.report.warnings import faults_of, warnings_of
 from babaisai.runs.run import Run
 from babaisai.scores.averages import Record, count_endings, scores_of
+from babaisai.scores.causes.shares import failures_of
 from babaisai.scores.horizon import horizons_of
-from babaisai.scores.participants import participants_of
-from babaisai.scores.ranks import ranking_of
+from babaisai.scores.ranks import participants_of, ranking_of
 from babaisai.scores.trials import public_settings, run_columns, table_of, token_columns
 from babaisai.scores.units import units_of
 
@@ -29,6 +30,17 @@ class Summary:
     warnings: list[str]
     stored: Sequence[Run]  # the runs as they were read, in the order of `trials`
 
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        return effect_rows(self.trials, self.units, self.horizons)
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """In the order of the ranking."""
+        places = {run["label"]: place for place, run in enumerate(self.runs)}
+        rows = failures_of(self.units)
+        return rows.sort_values("label", key=lambda own: own.map(places), kind="stable")
+
     def own_label(self, label: str, participant: int) -> str:
         """The label of one participant of a study."""
         labels = {(run["label"], run["participant"]): run["own_label"] for run in self.runs}
@@ -36,7 +48,7 @@ class Summary:
 
 
 def summarise(runs: list[Run], texts: bool = True) -> Summary:
-    """Without `texts`, the trials lack their replies and missteps, which no table needs."""
+    """Without `texts`, the trials lack their replies, which no table needs."""
     labels = run_labels([run_columns(run) for run in runs], [list(run.suites) for run in runs])
     by_folder = {str(run.folder): label.shared for run, label in zip(runs, labels, strict=True)}
     trials = table_of(runs, texts)
@@ -75,6 +87,7 @@ def _totals(run: Run, label: Label, trials: pd.DataFrame) -> Record:
         "model_versions": sorted(trials["model_version"].dropna().unique()),
         "settings": public_settings(run),
         "versions": run.versions,
+        "suite_versions": run.suite_versions,
         "private": run.private,
         "track": run.track,
         "expected": run.expected,

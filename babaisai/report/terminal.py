@@ -17,6 +17,7 @@ from rich.text import Text
 from babaisai.report.layout import Table
 from babaisai.report.summary import Summary, summarise
 from babaisai.report.tables.details import LEGEND, detail_tables, overview_tables
+from babaisai.report.tables.effects import effect_tables
 from babaisai.report.tables.standings import ranking_tables
 from babaisai.report.wording import count, one_line
 from babaisai.runs.run import Folders, load_runs
@@ -39,10 +40,13 @@ def print_summary(summary: Summary, *, brief: bool) -> None:
     if summary.trials.empty:
         print_blocks([*summary.warnings, *detail_tables(summary)])
     elif brief:
-        suites = overview_tables(summary.scores)
+        effects = effect_tables(summary, brief=True)
+        suites = [] if effects else overview_tables(summary.scores)
         fits = sum(len(table.rows) for table in ranking + suites) <= _MOST_BRIEF_ROWS
         more = f"For each family, the outcomes and charts: babaisai report {_folder(summary)}"
-        print_blocks([*ranking, *(suites if fits else ()), *summary.warnings], command=more)
+        print_blocks(
+            [*ranking, *effects, *(suites if fits else ()), *summary.warnings], command=more
+        )
     else:
         warnings = f" and {count(len(summary.warnings), 'warning')}" if summary.warnings else ""
         top = f"See the ranking{warnings} at the top."  # which has scrolled off the screen

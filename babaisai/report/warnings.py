@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from babaisai.report.wording import count
+from babaisai.report.wording import count, listed
 from babaisai.runs.health import Fault
 from babaisai.runs.run import Run
 from babaisai.scores.averages import ALL, Record, count_endings
+from babaisai.tasks.modes.registry import mode_of_run
 
 MOST_APART = 2  # up to this many runs are each warned of separately
 _OF_TRIALS = {
@@ -74,12 +75,12 @@ def _worded(found: list[tuple[str, Fault]]) -> list[str]:
 
 def _unread(run: Run, outcomes: Sequence[str]) -> int:
     """How many replies were complete and not empty, but held no answer that could be read."""
-    unread = 0
+    unread, mode = 0, mode_of_run(run.settings)
     for trial, outcome in zip(run.trials, outcomes, strict=True):
-        results = trial.episode.events if trial.episode else [outcome]
-        turns = zip(trial.stored, results, strict=False)
+        events = trial.episode.events if trial.episode else [outcome]
         unread += sum(
-            reply.has_answer and result in ("unread", "unparsed") for reply, result in turns
+            reply.has_answer and mode.event_of(reply.start, event) in ("unread", "unparsed")
+            for reply, event in zip(trial.stored, events, strict=False)
         )
     return unread
 
@@ -91,6 +92,15 @@ def _of_design(rows: pd.DataFrame, units: pd.DataFrame) -> Iterator[str]:
         yield (
             "One seed cannot show how much a score depends on the examples, so its interval "
             "spans nearly everything. Use --seeds 5 or more."
+        )
+    suites = defaultdict(list)
+    for (suite, _), versions in units.groupby(["suite", "mode"], sort=False)["suite_version"]:
+        if versions.nunique() > 1:
+            suites[" and ".join(sorted(versions.dropna().unique()))].append(str(suite))
+    for met, names in suites.items():
+        yield (
+            f"The runs on {listed(names)} are of the versions {met}, whose scores do not compare. "
+            "They are ranked apart."
         )
     gave_up = Counter(units["label"][units["outcome"] == "gave-up-rightly"])
     if len(gave_up) > MOST_APART:

@@ -75,6 +75,10 @@ COLUMNS = {
     "move_limit": _COUNT,
     "track": _TEXT,
     "suite_version": _TEXT,
+    "cause": _TEXT,
+    "cause_turn": _COUNT,
+    "cause_move": _COUNT,
+    "dead_end_at": "Float64",
     "prompt": _TEXT,
 }
 _KNOTS = re.compile(r"knot-\d+")

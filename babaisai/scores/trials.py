@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain, groupby, repeat
 from typing import Any
 
@@ -13,18 +12,17 @@ import pandas as pd
 from babaisai.cores import usable_cores
 from babaisai.models import Reply, Usage
 from babaisai.models.keys import HIDDEN, without_addresses
-from babaisai.plans import Plan
 from babaisai.plans.parser import part
-from babaisai.plans.search.missteps import first_misstep
 from babaisai.runs.contents import Trial
 from babaisai.runs.costs.tariff import total
 from babaisai.runs.run import Folders, Run, load_runs
+from babaisai.scores.causes.diagnosis import diagnose
 from babaisai.scores.columns import COLUMNS, TOKENS, family_columns
 from babaisai.scores.missing import missing_column, pair_name
 from babaisai.scores.units import SPENT, correct_by_pair
 from babaisai.tasks.modes.mode import Mode, Score
 from babaisai.tasks.modes.registry import mode_of_run
-from babaisai.tasks.records import LevelRecord, board_of, digest
+from babaisai.tasks.records import LevelRecord, digest
 
 _BATCH = 200  # how many trials' texts are in memory before they are packed into columns
 
@@ -39,7 +37,7 @@ def load_results(folder: Folders) -> pd.DataFrame:
 
 
 def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
-    """Without `texts`, replies, reasoning and missteps are left out, to save memory and time."""
+    """Without `texts`, replies and reasoning are left out, to save memory."""
     parts = [_run_table(run, texts) for run in runs if run.trials]
     return pd.concat(parts or [_table([], COLUMNS)], ignore_index=True)
 
@@ -50,6 +48,9 @@ def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     batches = (run.trials[start : start + _BATCH] for start in range(0, len(run.trials), _BATCH))
     table = pd.concat([_table(_rows(run, b, texts), varying) for b in batches], ignore_index=True)
     table["correct"] = correct_by_pair(table)  # which changes only twins, in suites with pairs
+    # A right twin fails by the other's mistake.
+    of_pair = table.groupby(["pair", "generation"])["cause"].transform("first")
+    table["cause"] = table["cause"].fillna(of_pair).where(table["correct"].notna())
     table["missing"] = pd.Series(missing_column(run), dtype=COLUMNS["missing"])
     # The trials share evenly what was spent on study turns, lost attempts and unfinished episodes.
     spent = token_columns(run.usage) | {"cost": run.cost}
@@ -96,8 +97,8 @@ def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
         **family_columns(run, question.suite, question.family),
         **{name: getattr(level, name) for name in ("unique", "pushes")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
-        **(_texts(trial, replies, mode.interactive) if texts else {}),
-        **(_misstep(level.board, score.refuted, level.reference) if texts else {}),
+        **(_texts(trial, replies, mode) if texts else {}),
+        **(vars(diagnose(mode, trial, score)) if score.correct is False else {}),
         "turns": len(trial.stored) if trial.episode else None,
         "truncated_turns": cut if trial.episode else None,
         **token_columns(total(reply.start.usage for reply in trial.stored)),
@@ -116,28 +117,15 @@ def _lost_with_cut_replies(score: Score, cut: int, turns: int) -> Score:
     return replace(score, reason=f"{score.reason} {reason}")
 
 
-@lru_cache(maxsize=65_536)
-def _misstep(board: str, plan: Plan | None, reference: Plan | None) -> dict[str, Any]:
-    """The columns that say where a refuted plan first went wrong."""
-    if not plan or not (found := first_misstep(board_of(board), plan, reference)):
-        return {}
-    return {
-        "misstep": found.describe(plan),
-        "misstep_number": found.step,
-        "dead_end": found.dead_end,
-        "moves_to_misstep": found.moves,
-    }
-
-
-def _texts(trial: Trial, replies: Sequence[Reply], interactive: bool) -> dict[str, str | None]:
+def _texts(trial: Trial, replies: Sequence[Reply], mode: Mode) -> dict[str, str | None]:
     """The `reply` and `reasoning` columns. For an episode they hold all of its turns."""
     thoughts = [part(reply.text, reply.reasoning).reasoning for reply in replies]
-    if not interactive:
+    if not mode.interactive:
         return {"reply": replies[-1].text, "reasoning": thoughts[-1] or None}
     events = chain(trial.episode.events if trial.episode else (), repeat(""))
     turns = (
-        f"[turn {number}: {next(events) or reply.status}]\n{reply.text}"
-        for number, reply in enumerate(replies, start=1)
+        f"[turn {number}: {mode.event_of(reply, event) or reply.status}]\n{reply.text}"
+        for number, (reply, event) in enumerate(zip(replies, events, strict=False), start=1)
     )
     reasoning = (f"[turn {n}]\n{text}" for n, text in enumerate(thoughts, start=1) if text)
     return {"reply": "\n\n".join(turns), "reasoning": "\n\n".join(reasoning) or None}

@@ -25,7 +25,8 @@ _COPIED = (
     *("label", "model", "mode", "view", "shots", "study", "suite", "family", "seed", "level"),
     *("track", "generation", "headline", "status", "outcome", "seconds"),
     *("board", "fingerprint", "reference", "reference_moves", "best_moves", "move_limit"),
-    *("choices", "depth", "suite_version"),
+    *("choices", "depth", "suite_version", "settings", "renaming"),
+    *("cause", "cause_move", "misstep_number", "dead_end_at"),
 )
 
 

@@ -201,7 +201,7 @@ def test_the_reward_is_the_evaluations_score_and_needs_no_search(mined, out, mon
     replies = [f"Moves: {each}" for each in tries]
     size = {"levels": 1, "generations": len(tries), "quiet": True}
     trials = babaisai.evaluate(Recorder(*replies), f"{mined}:knot-6", out=out, **size)
-    monkeypatch.setattr(moves_mode, "_fatal_move", None)
+    monkeypatch.setattr(moves_mode, "fatal_move", None)
     paid = {reply: babaisai.reward([reply], **columns)[0] for reply in replies}
     assert paid == dict(zip(trials.reply, trials.correct.astype(float), strict=True))
     assert list(paid.values()) == [1, 1, 0, 0, 0, 0, 0]

@@ -30,6 +30,7 @@ class Check:
     reason: str = ""
     kind: FailureKind | None = None
     length: int | None = None
+    step: int = 0  # of which an `invalid` plan's reason tells, counted from 0
 
 
 def check(board: Board, plan: Plan | str, budget: int = BUDGET) -> Check:
@@ -186,7 +187,7 @@ def _obstacle(board: Board, steps: tuple[Step, ...], done: int, found: Found | N
 
 def _invalid(steps: tuple[Step, ...], fault: Fault) -> Check:
     reason = f"Step {fault.step + 1}, {steps[fault.step]}: {fault.reason}."
-    return Check("invalid", reason=reason, kind=fault.kind)
+    return Check("invalid", reason=reason, kind=fault.kind, step=fault.step)
 
 
 def _check_none(board: Board, budget: int) -> Check:

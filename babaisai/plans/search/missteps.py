@@ -7,6 +7,7 @@ from babaisai.game import Board
 from babaisai.plans.plan import Plan, Step
 from babaisai.plans.relaxed.relaxation import Outlook, Relaxation
 from babaisai.plans.search.checker import attempt
+from babaisai.plans.search.inventory import FailureKind
 from babaisai.plans.search.searcher import Goal, Searcher
 
 _DOING_BUDGET, _WINNING_BUDGET = 50_000, 8_000
@@ -16,6 +17,7 @@ class Misstep(NamedTuple):
     step: int  # counted from 1
     dead_end: bool  # it can be done, but no win is left after it; otherwise it cannot be done
     moves: str  # up to that point: through a dead end, and short of a step that cannot be done
+    kind: FailureKind | None = None  # why it cannot be done; for a last goto, as `check` says
 
     def describe(self, plan: Plan) -> str:
         what = "can be done, but then no win is left" if self.dead_end else "cannot be done"
@@ -39,8 +41,10 @@ def first_misstep(board: Board, plan: Plan, reference: Plan | None = None) -> Mi
         if result.moves is None and verbs == ["break", "make"]:  # one push may do both
             end += 1
             result, outlook = attempt(searcher, Goal(steps[:end], "at once"), _DOING_BUDGET)
+        if result.verdict == "invalid":
+            return _cannot_be_done(searcher, steps, done)._replace(kind=result.kind)
         if result.moves is None:
-            return _cannot_be_done(searcher, steps, done) if result.verdict == "invalid" else None
+            return None
         if _is_lost(searcher, steps[:end], outlook):
             return Misstep(end, True, result.moves)
         done = end

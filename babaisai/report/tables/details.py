@@ -10,6 +10,8 @@ from babaisai.report.labels import marked_labels
 from babaisai.report.layout import Row, Table
 from babaisai.report.paper import published_beside
 from babaisai.report.summary import Summary
+from babaisai.report.tables.causes import cause_tables
+from babaisai.report.tables.effects import effect_tables
 from babaisai.report.tables.runs import run_tables
 from babaisai.report.wording import OUTCOMES, count, decimal, marked_label, measure_name
 from babaisai.scores.averages import ALL, Record
@@ -29,9 +31,11 @@ def detail_tables(summary: Summary) -> list[Table]:
     if summary.trials.empty:
         return run_tables(summary)
     return [
+        *effect_tables(summary),
         *overview_tables(summary.scores),
         *horizon_tables(summary.horizons),
         *suite_tables(summary.scores),
+        *cause_tables(summary),
         outcome_table(summary.trials, summary.ranking["label"]),
         *generation_tables(summary.scores),
         *run_tables(summary),

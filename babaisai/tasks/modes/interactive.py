@@ -9,6 +9,7 @@ from babaisai.errors import UserError
 from babaisai.models import Message, Reply
 from babaisai.play import Game
 from babaisai.tasks.lessons import Question
+from babaisai.tasks.modes.causes import Cause
 from babaisai.tasks.modes.mode import UNANSWERED, Episode, EpisodeResult, Mode, Score
 from babaisai.tasks.prompts import split
 from babaisai.tasks.records import LevelRecord, board_of
@@ -31,6 +32,7 @@ class Turn:
     commands: tuple[str, ...] = ()  # that were carried out
     step: str | None = None  # that a search was asked to carry out
     reason: str | None = None  # why nothing was done, which the model is not told
+    cause: Cause | None = None  # of a step that cannot be done
 
 
 class InteractiveMode(Mode):
@@ -41,14 +43,14 @@ class InteractiveMode(Mode):
     endings: ClassVar[tuple[str, ...]] = ("won", "quit", "moves")  # the events that end an episode
 
     @abstractmethod
-    def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
-        """Read a reply, and carry it out."""
+    def act(self, game: Game, level: LevelRecord, reply: str, ahead: str) -> Turn:
+        """Read a reply, and carry it out. `ahead` has the moves that a stored episode made next."""
 
     def start(self, question: Question) -> Episode:
         return GameEpisode(question, self)
 
-    def take_turn(self, game: Game, level: LevelRecord, reply: Reply) -> Turn:
-        turn = self.act(game, level, reply.text if reply.status == "answered" else "")
+    def take_turn(self, game: Game, level: LevelRecord, reply: Reply, ahead: str = "") -> Turn:
+        turn = self.act(game, level, reply.text if reply.status == "answered" else "", ahead)
         if game.won:
             return replace(turn, event="won")
         if turn.event == "done" and self.moves_left(level, game.actions) == 0:

@@ -12,6 +12,7 @@ from babaisai.game import Board, is_core
 from babaisai.models import Message, Reply
 from babaisai.plans import Plan, parse_plan
 from babaisai.tasks.lessons import Facts, Question
+from babaisai.tasks.modes.causes import PLAIN_CAUSES, Cause, Diagnosis
 from babaisai.tasks.records import LevelRecord, Record, board_of
 
 # A reply with one of these statuses is wrong, whatever it holds.
@@ -111,6 +112,10 @@ class Mode(ABC):
     ) -> Score:
         """Score a trial's last reply. This sends nothing, and no text may make it raise."""
 
+    def diagnose(self, level: LevelRecord, score: Score) -> Diagnosis:
+        """The first mistake of a trial that is not correct. No score depends on it."""
+        return Diagnosis(PLAIN_CAUSES.get(score.outcome, Cause.UNDECIDED))
+
     def reward(self, level: LevelRecord, reply: Reply) -> float:
         """From 0 to 1: what a trainer pays for a trial that has only this reply."""
         return float(bool(self.score(level, reply, "valid").correct))
@@ -118,6 +123,10 @@ class Mode(ABC):
     def can_read(self, reply: str) -> bool:
         """Whether a reply holds an answer at all. A run asks this early, to warn its user."""
         return read_plan(reply) is not None
+
+    def event_of(self, reply: Reply, event: str) -> str:
+        """What came of a turn, where the reply tells more than the event that was stored."""
+        return event if reply.status == "answered" else reply.status
 
     def most_moves(self, level: LevelRecord, turns: int | None) -> int | None:
         """That a player can make in a trial of so many turns. None if it does not give moves."""

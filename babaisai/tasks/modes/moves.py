@@ -12,6 +12,14 @@ from babaisai.game.board import MOVES
 from babaisai.models import Reply
 from babaisai.plans import check, solve
 from babaisai.tasks.lessons import Facts
+from babaisai.tasks.modes.causes import (
+    Cause,
+    Diagnosis,
+    dead_end,
+    fatal_move,
+    harmful_bump,
+    share_before,
+)
 from babaisai.tasks.modes.mode import UNANSWERED, EpisodeResult, Mode, Planner, Score
 from babaisai.tasks.modes.move_lists import read_commands
 from babaisai.tasks.records import LevelRecord, board_of
@@ -62,10 +70,21 @@ class MovesMode(AnsweredInMoves):
     ) -> Score:
         score = _played(level, reply)
         is_lost = score.outcome in ("stopped-short", "out-of-moves")
-        if is_lost and score.moves and (fatal := _fatal_move(level.board, score.moves)):
+        if is_lost and score.moves and (fatal := fatal_move(level.board, score.moves)):
             reason = f"No win is left after move {fatal:,} of {len(score.moves):,}."
             return replace(score, outcome="fatal-move", reason=reason, fatal_move=fatal)
         return score
+
+    def diagnose(self, level: LevelRecord, score: Score) -> Diagnosis:
+        if score.moves is None or score.outcome == "gave-up":
+            return super().diagnose(level, score)
+        fatal, reference = dead_end(level, score.moves), level.moves or ""
+        if bump := harmful_bump(board_of(level.board), score.moves, reference, fatal):
+            return Diagnosis(Cause.SOLID, cause_move=bump)
+        if fatal:
+            early = share_before(fatal, len(reference))
+            return Diagnosis(Cause.DEAD_END, cause_move=fatal, dead_end_at=early)
+        return Diagnosis(Cause.WANDERING if score.outcome == "out-of-moves" else Cause.SHORT)
 
     def reward(self, level: LevelRecord, reply: Reply) -> float:
         return float(bool(_played(level, reply).correct))  # which needs no search
@@ -109,10 +128,3 @@ def _winning_move(text: str, moves: str) -> int | None:
     if not (before := board.play(moves[:-1])).won:
         return len(moves) if before.play(moves[-1:]).won else None
     return sum(not each.won for each in accumulate(moves, Board.play, initial=board))
-
-
-@lru_cache(maxsize=4096)
-def _fatal_move(board: str, moves: str) -> int | None:
-    from babaisai.levels.knots.search import fatal_move  # which is slow to load
-
-    return fatal_move(board_of(board), moves)

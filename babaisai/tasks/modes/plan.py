@@ -8,7 +8,9 @@ from babaisai.errors import UserError
 from babaisai.game import Board
 from babaisai.models import Reply
 from babaisai.plans import Check, Plan, check, solve
+from babaisai.plans.search.missteps import first_misstep
 from babaisai.tasks.lessons import Facts
+from babaisai.tasks.modes.causes import Cause, Diagnosis, cause_of_step, share_before
 from babaisai.tasks.modes.mode import UNANSWERED, EpisodeResult, Mode, Planner, Score, read_plan
 from babaisai.tasks.records import LevelRecord, board_of
 
@@ -47,6 +49,11 @@ class PlanMode(Mode):
         exact = (score.outcome == "exact") if level.unique else None
         return replace(score, exact=exact)
 
+    def diagnose(self, level: LevelRecord, score: Score) -> Diagnosis:
+        if score.refuted and score.refuted.steps:
+            return _diagnosis(level.board, score.refuted, level.reference)
+        return super().diagnose(level, score)
+
     def reward(self, level: LevelRecord, reply: Reply) -> float:
         score = self.score(level, reply, "valid")
         if not score.valid:
@@ -78,6 +85,26 @@ def _judge(plan: Plan, level: LevelRecord, headline: str) -> Score:
 
 def _wrong(outcome: str, reason: str, verdict: str | None = None) -> Score:
     return Score(outcome, False, verdict=verdict, valid=False, minimal=False, reason=reason)
+
+
+@lru_cache(maxsize=65_536)
+def _diagnosis(board: str, plan: Plan, reference: Plan | None) -> Diagnosis:
+    """Where no one step is proven to be at fault, the checker's account stands."""
+    checked, found = _check(board, plan), first_misstep(board_of(board), plan, reference)
+    if found is None:
+        is_short = checked.kind == "not-win" and plan.steps[-1].verb != "goto"
+        step = plan.steps[checked.step]
+        return Diagnosis(Cause.SHORT if is_short else cause_of_step(step, checked.kind))
+    cause = cause_of_step(plan.steps[found.step - 1], found.kind or checked.kind)
+    early = share_before(found.step, len(reference.steps) if reference else 0)
+    return Diagnosis(
+        Cause.DEAD_END if found.dead_end else cause,
+        dead_end_at=early if found.dead_end else None,
+        misstep=found.describe(plan),
+        misstep_number=found.step,
+        dead_end=found.dead_end,
+        moves_to_misstep=found.moves,
+    )
 
 
 @lru_cache(maxsize=65_536)

@@ -1,6 +1,9 @@
 """Move by move: each reply is a list of commands."""
 
+import re
+
 from babaisai.game.board import MOVES
+from babaisai.models import Reply
 from babaisai.play import Game
 from babaisai.tasks.modes.interactive import InteractiveMode, Turn, execute
 from babaisai.tasks.modes.move_lists import read_commands
@@ -8,6 +11,8 @@ from babaisai.tasks.modes.moves import AnsweredInMoves
 from babaisai.tasks.records import LevelRecord
 
 MOST_IN_A_TURN = 1_000  # commands, in version 1
+# How an agent's call is stored if it led to no moves. Its event is stored as `unread`.
+_NO_WALK = re.compile(r"move_to\(-?\d+, -?\d+\)\n(?:(Cannot walk)|You are there already).*")
 
 
 class PlayMode(InteractiveMode, AnsweredInMoves):
@@ -19,7 +24,12 @@ class PlayMode(InteractiveMode, AnsweredInMoves):
     versions = 2
 
     def can_read(self, reply: str) -> bool:
-        return read_commands(reply) is not None
+        return bool(_NO_WALK.fullmatch(reply)) or read_commands(reply) is not None
+
+    def event_of(self, reply: Reply, event: str) -> str:
+        if event == "unread" and (walk := _NO_WALK.fullmatch(reply.text)):
+            return "blocked" if walk[1] else "there"
+        return super().event_of(reply, event)
 
     def most_moves(self, level: LevelRecord, turns: int | None) -> int:
         return level.move_limit if self.version > 1 else (turns or 1) * MOST_IN_A_TURN
@@ -27,7 +37,7 @@ class PlayMode(InteractiveMode, AnsweredInMoves):
     def moves_left(self, level: LevelRecord, made: int) -> int | None:
         return level.move_limit - made if self.version > 1 else None
 
-    def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
+    def act(self, game: Game, level: LevelRecord, reply: str, ahead: str) -> Turn:
         commands = read_commands(reply)
         if commands is None:
             return Turn("unread")

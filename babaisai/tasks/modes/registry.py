@@ -17,6 +17,7 @@ MODES = {
 DEFAULT_MODE = PlanMode.name
 DEFAULT_MODE_FOR_FILES = PlayMode.name
 DEFAULT_MODE_FOR_KNOTS = MovesMode.name
+SEEING_MODE = ProbeMode.name
 IN_MOVES = "--mode moves or --mode play"  # for advice
 
 

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from babaisai.game import Board
 from babaisai.plans import Plan, carry_out
-from babaisai.plans.plan import turns
+from babaisai.plans.plan import opening_of, turns
 from babaisai.play import Game
 from babaisai.tasks.lessons import Facts
+from babaisai.tasks.modes.causes import cause_of_step
 from babaisai.tasks.modes.interactive import InteractiveMode, Turn, execute
 from babaisai.tasks.modes.mode import Planner, read_plan
 from babaisai.tasks.records import LevelRecord
@@ -33,7 +34,7 @@ class ReplanMode(InteractiveMode):
     def can_read(self, reply: str) -> bool:
         return read_plan(reply, whole=False) is not None
 
-    def act(self, game: Game, level: LevelRecord, reply: str) -> Turn:
+    def act(self, game: Game, level: LevelRecord, reply: str, ahead: str) -> Turn:
         plan = read_plan(reply, level, whole=False)
         if plan is None:
             return Turn("unread")
@@ -43,8 +44,11 @@ class ReplanMode(InteractiveMode):
         if len(verbs) > 1 and verbs != ["break", "make"]:
             reason = f"The reply has {len(verbs)} steps. It may have one, or a break with a make."
             return Turn("too-many", reason=reason)
+        if ahead and verbs != ["goto"] and (moves := opening_of(game.board, plan.steps, ahead)):
+            return replace(execute(game, [moves]), step=str(plan))  # which spares the search
         result = _carry_out(game.board, plan)
         if result.verdict != "valid":
-            return Turn(result.verdict, step=str(plan), reason=result.reason)
+            cause = result.kind and cause_of_step(plan.steps[result.step], result.kind)
+            return Turn(result.verdict, step=str(plan), reason=result.reason, cause=cause)
         turn = execute(game, [result.moves]) if result.moves else Turn("done")
         return replace(turn, step=str(plan))

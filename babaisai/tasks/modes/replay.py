@@ -36,7 +36,10 @@ def replay(
         raise ReplayError
     for reply, event in zip(replies, stored.events, strict=True):
         # What did nothing then must do nothing now, though a better reader may make sense of it.
-        turn = mode.take_turn(copy(game) if event in _NOTHING_DONE else game, level, reply)
+        if event in _NOTHING_DONE:
+            turn = mode.take_turn(copy(game), level, reply)
+        else:
+            turn = mode.take_turn(game, level, reply, stored.moves[game.turns :])
         if turn.event == event:
             yield turn
         elif event in _NOTHING_DONE:

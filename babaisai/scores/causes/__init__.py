@@ -1,0 +1,1 @@
+"""Why trials fail: the cause of each, and the share of each cause."""
