@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from babaisai import __version__
-from babaisai.cli import bridge, evaluate, export, generate, levels, mcp, mine, play, report
+from babaisai.cli import (
+    bridge,
+    evaluate,
+    export,
+    generate,
+    levels,
+    mcp,
+    mine,
+    play,
+    report,
+    submissions,
+)
 from babaisai.errors import UserError, printable
 
 app = typer.Typer(
@@ -20,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # its tracebacks can show locals, and so keys
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (evaluate, report, levels, generate, mine, play, mcp, export, bridge):
+for _module in (evaluate, report, submissions, levels, generate, mine, play, mcp, export, bridge):
     app.add_typer(_module.app)
 
 

@@ -137,12 +137,14 @@ class Contents:
                 yield attempt, _reply_in(_fields_at(line) | {"status": "answered"})
 
     def add_reply(
-        self, place: Place, reply: Reply, payment: Payment, line: tuple[Path, int]
+        self, place: Place, reply: Reply, payment: Payment, line: tuple[Path, int] | None = None
     ) -> None:
+        """A reply that has no `line` to be read from again is kept whole."""
+        kept = _LONGEST_KEPT if line else None
         start = replace(
             reply,
-            text=reply.text[:_LONGEST_KEPT],
-            reasoning=reply.reasoning and reply.reasoning[:_LONGEST_KEPT],
+            text=reply.text[:kept],
+            reasoning=reply.reasoning and reply.reasoning[:kept],
             state=None,
         )
         stored = StoredReply(

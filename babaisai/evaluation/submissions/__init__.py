@@ -1,0 +1,1 @@
+"""Submissions: results in a form that anyone can check, and the checks."""

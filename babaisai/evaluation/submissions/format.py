@@ -1,0 +1,203 @@
+"""Version 1 of a submission: what its two files hold. See docs/reference/submissions.md.
+
+These classes are the list of allowed fields, both for `submit` and for `verify`.
+"""
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from babaisai.models import Price, Usage
+from babaisai.runs.format import Track
+from babaisai.tasks.records import digest
+
+FORMAT = 1
+SUMMARY, REPLIES = "summary.json", "replies.jsonl"
+
+MAX_BYTES = {SUMMARY: 1_000_000, REPLIES: 20_000_000}
+MAX_LINES = 50_000
+MAX_REPLY = 100_000  # characters
+MAX_TRIALS = 20_000
+MAX_LEVELS = 10_000  # that have to be made again, with the examples
+MAX_SEEDS = 100
+_MAX_AMOUNT = 10**12  # of tokens or dollars
+
+
+def _one_line(text: str) -> str:
+    if not (text.isprintable() and text.strip()):
+        raise ValueError("must be one line of plain text")
+    return text
+
+
+def _in_range(amounts: Usage | Price) -> Usage | Price:
+    if not all(0 <= (amount or 0) <= _MAX_AMOUNT for amount in vars(amounts).values()):
+        raise ValueError(f"must have numbers from 0 to {_MAX_AMOUNT:,}")
+    return amounts
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
+Count = Annotated[int, Field(ge=0, le=_MAX_AMOUNT)]
+Positive = Annotated[int, Field(ge=1, le=10_000)]
+Dollars = Annotated[float, Field(ge=0, le=_MAX_AMOUNT)]
+Tokens = Annotated[Usage, AfterValidator(_in_range)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Hashed(Part):
+    """Anyone can work the hash out again, so it shows an edit but not who wrote something."""
+
+    hash: Name
+
+    def fresh_hash(self) -> str:
+        free = {"hash", *Words.model_fields}
+        return digest(self.model_dump(mode="json", exclude=free, exclude_none=True))
+
+
+class TrialPlace(NamedTuple):
+    suite: str
+    family: str
+    seed: int
+    level: int
+    generation: int
+
+    def __str__(self) -> str:
+        return "trial (" + ", ".join(f"{name} {it}" for name, it in self._asdict().items()) + ")"
+
+
+class Line(Hashed):
+    """A line of replies.jsonl: a trial, or one turn of an episode. The last turn has the score."""
+
+    suite: Name
+    family: Name
+    seed: Count
+    level: Count
+    generation: Count
+    turn: Count
+    question: Name  # a hash of the board, and of all the words and pictures that posed it
+    text: str = Field(max_length=MAX_REPLY)
+    status: Literal["answered", "truncated", "refused"]
+    usage: Tokens | None = None
+    tier: Literal["batch"] | None = None
+    cost: Dollars | None = None  # if the price is `listed`
+    outcome: Name | None = None
+    correct: bool | None = None
+
+    @property
+    def trial(self) -> TrialPlace:
+        return TrialPlace(self.suite, self.family, self.seed, self.level, self.generation)
+
+
+class Words(Part):
+    """What the submitter says of the entry. Only these may be edited by hand."""
+
+    name: Name
+    notes: Annotated[str, Field(max_length=300), AfterValidator(_one_line)] | None
+    link: Annotated[Name, Field(pattern=r"""^https://[\w.-]+(/[^\s"'<>\\]*)?$""")] | None
+
+
+class Settings(Part):
+    """Those that shape the messages."""
+
+    mode: Name
+    view: Name
+    shots: Count
+    study: bool
+    align: bool
+    tile_size: Count | None
+    max_turns: Count | None
+    history: Count | None
+
+
+class Parameters(Part):
+    """Those of the model, or of an agent's server."""
+
+    temperature: float | None = Field(None, ge=0)
+    top_p: float | None = Field(None, ge=0, le=1)
+    max_tokens: Count | None = None
+    reasoning_effort: Name | None = None
+    thinking_budget: Count | None = None
+    image_detail: Name | None = None
+    extra: bool | None = None  # whether it had an --extra-body, which may hold anything
+    mcp: bool | None = None
+    rules: bool | None = None
+    move_to: bool | None = None
+
+
+class Round(Part):
+    trials: Positive  # the --trials of the command that chose it
+    knots: dict[Name, Positive] = Field(min_length=1)  # by family
+
+
+class Asked(Part):
+    """A fixed suite has the seeds, levels and generations of each command, or else has rounds."""
+
+    version: Name
+    sizes: tuple[tuple[Positive, Positive, Positive], ...] = Field((), max_length=20)
+    trials: Positive | None = None  # the --trials of an adaptive test
+    rounds: tuple[Round, ...] = ()
+
+
+class Overhead(Part):
+    """What was spent on study turns and on attempts that failed."""
+
+    usage: Tokens
+    cost: Dollars
+
+
+class Claims(Words):
+    """The part of the summary from which, with the replies, all the rest follows."""
+
+    format: int
+    model: Name
+    model_versions: tuple[Name, ...] = Field(max_length=20)
+    track: Track | None
+    parameters: Parameters
+    settings: Settings
+    asked: dict[Name, Asked] = Field(min_length=1, max_length=200)  # by suite
+    price: Annotated[Price, AfterValidator(_in_range)] | None
+    listed: bool  # whether the price is from a list, and so each line has its own cost
+    overhead: Overhead
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.model.startswith("baseline/")
+
+
+class Scores(Part):
+    """In per cent. An adaptive test as a whole has none, as it wins about half by design."""
+
+    trials: int
+    score: float | None
+    low: float | None
+    high: float | None
+    floor: float | None
+
+
+class SuiteScores(Scores):
+    size: Literal["standard", "smaller", "larger", "grown"]
+    families: dict[Name, Scores]
+
+
+class Horizon(Part):
+    """None is infinite. A number beyond the rungs is an extrapolation."""
+
+    unit: Name
+    horizon: float | None
+    low: float | None
+    high: float | None
+    floor: float | None
+    rungs: tuple[int, int]
+    levels: int
+
+
+class Summary(Hashed, Claims):
+    """summary.json."""
+
+    overall: Scores | None  # of the suites that are not adaptive
+    suites: dict[Name, SuiteScores]
+    horizons: dict[Name, Horizon]  # by scale
+    tokens: Usage | None
+    cost: float | None

@@ -1,0 +1,86 @@
+"""Work out a submission's summary: for `submit` from the stored run, for `verify` from a replay."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from babaisai.evaluation.submissions.format import (
+    Asked,
+    Claims,
+    Horizon,
+    Scores,
+    SuiteScores,
+    Summary,
+    TrialPlace,
+)
+from babaisai.runs.run import Run
+from babaisai.scores.adaptive import DEFAULT_TRIALS
+from babaisai.scores.averages import ALL, Record, scores_of
+from babaisai.scores.floors import floor_of
+from babaisai.scores.horizon import horizons_of
+from babaisai.scores.units import estimate_of, units_of
+from babaisai.tasks.suites import load_suites
+
+_DIGITS = 9  # after the point, which leaves out the noise of floats
+
+
+def summary_of(claims: Claims, run: Run, trials: pd.DataFrame) -> Summary:
+    """The numbers are those of a report on this run."""
+    units = units_of(trials.assign(label=claims.name))
+    rows, fixed = scores_of(units).to_dict("records"), units[~units["adaptive"]]
+    suites = {}
+    for name, asked in claims.asked.items():
+        own = {row["family"]: _scores(row) for row in rows if row["suite"] == name}
+        suites[name] = SuiteScores(**dict(own.pop(ALL)), size=_size(name, asked), families=own)
+    summary = Summary(
+        **{name: getattr(claims, name) for name in Claims.model_fields},
+        overall=_overall(fixed) if len(fixed) else None,
+        suites=suites,
+        horizons={row["scale"]: _horizon(row) for row in horizons_of(units).to_dict("records")},
+        tokens=run.usage,
+        cost=_number(run.cost) if claims.price else None,
+        hash="none",
+    )
+    return summary.model_copy(update={"hash": summary.fresh_hash()})
+
+
+def scores_by_trial(trials: pd.DataFrame) -> dict[TrialPlace, dict[str, Any]]:
+    """What the last line of each trial states."""
+    rows = trials.set_index(list(TrialPlace._fields))[["outcome", "correct"]].to_dict("index")
+    return {TrialPlace._make(place): row for place, row in rows.items()}
+
+
+def _size(name: str, asked: Asked) -> Any:
+    """Beside what the suite asks of a model when no flag says otherwise."""
+    if asked.trials == DEFAULT_TRIALS:
+        return "grown" if any(it.trials != asked.trials for it in asked.rounds) else "standard"
+    if asked.trials:
+        return "larger" if asked.trials > DEFAULT_TRIALS else "smaller"
+    usual = load_suites(name)[0].size
+    if not any(is_within(usual, size) for size in asked.sizes):
+        return "smaller"
+    return "standard" if all(is_within(size, usual) for size in asked.sizes) else "larger"
+
+
+def is_within(size: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    return all(own <= most for own, most in zip(size, other, strict=True))
+
+
+def _overall(units: pd.DataFrame) -> Scores:
+    estimate = vars(estimate_of(units, "correct"))
+    return _scores(estimate | {"trials": len(units), "floor": floor_of(units).score})
+
+
+def _scores(row: Record) -> Scores:
+    shares = {name: _number(row[name]) for name in ("low", "high", "floor")}
+    return Scores(trials=row["trials"], score=_number(row["mean"]), **shares)
+
+
+def _horizon(row: Record) -> Horizon:
+    lengths = {name: _number(row[name]) for name in ("horizon", "low", "high", "floor")}
+    return Horizon(unit=row["unit"], rungs=row["rungs"], levels=row["levels"], **lengths)
+
+
+def _number(value: float | None) -> float | None:
+    return round(float(value), _DIGITS) if value is not None and math.isfinite(value) else None

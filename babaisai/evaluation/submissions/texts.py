@@ -1,0 +1,78 @@
+"""A run's texts as they may be published: without keys, addresses and paths, and not too long."""
+
+import re
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+
+from babaisai.errors import UserError, printable
+from babaisai.evaluation.submissions.format import MAX_REPLY
+from babaisai.models import Reply
+from babaisai.models.keys import HIDDEN, without_addresses, without_keys
+from babaisai.plans.parser import part
+from babaisai.play import Game
+from babaisai.tasks.modes.interactive import InteractiveMode
+from babaisai.tasks.modes.mode import Mode
+from babaisai.tasks.records import LevelRecord, board_of
+
+_CUT = "[...]\n"
+_TOKEN = re.compile(r"[\w.~+/=-]{12,}")  # long enough to be a key
+_HOST = re.compile(
+    r"\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\b(?:localhost|[\w-]{1,63}(?:\.[a-z][\w-]{1,62})+):\d{2,5}\b"
+)
+_HOME = re.compile(r"(?:(?<![\w/])/(?:home|Users|root)/|\b[A-Z]:\\)[^\s'\"]+")
+# At most a provider, an owner and a model. A host or a path has more, or has other characters.
+_PLAIN_NAME = re.compile(r"(?!arn:)(?:\w[\w -]*/){0,2}[^/\\]+")
+
+
+def public_text(text: str, endpoint: str | None) -> str:
+    text = _TOKEN.sub(lambda token: without_keys(token[0]), without_addresses(text, endpoint))
+    return _HOME.sub(HIDDEN, _HOST.sub(HIDDEN, text))
+
+
+def public_name(name: str, endpoint: str | None) -> str:
+    """Of a model, on one line. A server may name a model by its path, of which the end stays."""
+    name = printable(" ".join(name.split()))
+    if not _PLAIN_NAME.fullmatch(name) and re.search(r"[/\\]", name):
+        provider = re.match(r"(?:openai|anthropic|google)/|", name)
+        is_bare_host = re.search(r"://[^/]*/?$", name)
+        last = HIDDEN if is_bare_host else re.split(r"[/\\]", name.rstrip("/\\"))[-1]
+        name = f"{provider[0] if provider else ''}{last}"
+    return "".join(filter(str.isprintable, public_text(name, endpoint)))[:200].strip() or HIDDEN
+
+
+def public_replies(
+    replies: Sequence[Reply], level: LevelRecord, mode: Mode, length: int, endpoint: str | None
+) -> Iterator[str]:
+    """For each turn, the first form of its text that the mode reads just as it reads the whole."""
+    game = Game(board_of(level.board))
+
+    def reading(reply: Reply, game: Game) -> object:
+        if isinstance(mode, InteractiveMode):
+            return mode.take_turn(game, level, reply)
+        return mode.score(level, reply, "valid")
+
+    for reply in replies:
+        before, whole = copy(game), reading(reply, game)
+        for form in _forms(reply.text, length):
+            text = public_text(form, endpoint)
+            if text == reply.text or reading(replace(reply, text=text), copy(before)) == whole:
+                yield text
+                break
+        else:
+            raise UserError(
+                f"A reply to {level.family} would be read otherwise without its keys and "
+                f"addresses, or at the limit of {MAX_REPLY:,} characters."
+            )
+
+
+def _forms(text: str, length: int) -> Iterator[str]:
+    """Ever more of the end, and of the answer without its reasoning; or of the start."""
+    most = MAX_REPLY // 2  # which leaves room for what stands in for hidden words
+    while len(text) > length:
+        answer = part(text).answer
+        yield from (_CUT + text[-length:], _CUT + answer[-length:], f"{answer[:length]}\n{_CUT}")
+        if length == most:
+            return
+        length = min(4 * length, most)
+    yield text
