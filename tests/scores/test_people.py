@@ -236,7 +236,9 @@ def test_a_study_lacks_only_the_levels_that_nobody_answered():
         rows = [row for row in runs_of(np.ones((3, 1, 4, 1))) if row["seed"] < 3]
         rows += runs_of(np.ones((3, 1, 4, 1)))[4 * people + 3 :: 4]
         for row in rows[2 : 3 * people : 3]:
-            row["missing"] = json.dumps([["room", "0", 3, 0, 0, None, "exact", False, False, None]])
+            row["missing"] = json.dumps(
+                [["room", "0", 3, 0, 0, None, "exact", False, False, None, None]]
+            )
         return list(report.ranking(frame(rows)).loc[0, ["score", "at_most"]])
 
     assert (stopping(2), stopping(3)) == ([100, 100], [75, 100])
