@@ -32,7 +32,7 @@ _PUBLIC_COLUMNS = frozenset(
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
     truncated_turns overhead_input_tokens overhead_output_tokens
     overhead_cost participant seconds missing pushes bank adaptive fatal_move
-    move_limit track""".split()  # noqa: SIM905
+    move_limit track suite_version""".split()  # noqa: SIM905
 )
 
 
@@ -55,14 +55,9 @@ def write_report(
         path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
         written.append(str(path))
     if figures is not None:
-        from babaisai.report.charts.figures import all_charts
+        from babaisai.report.charts.figures import write_figures
 
-        figures.mkdir(parents=True, exist_ok=True)
-        charts = all_charts(summary)
-        for name, chart in charts.items():
-            for form in ("pdf", "png", "svg"):
-                (figures / f"{name}.{form}").write_bytes(chart.as_bytes(form))
-        written.append(f"{3 * len(charts)} files in {figures}")
+        written.append(f"{len(write_figures(summary, figures))} files in {figures}")
     print_summary(summary, brief=False)  # last, as the reader of a pipe may stop at any line
     for name in written:
         print(f"Wrote {one_line(name)}", file=sys.stderr)

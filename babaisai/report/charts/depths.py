@@ -3,16 +3,17 @@
 import pandas as pd
 
 from babaisai.errors import UserError
-from babaisai.report.charts.style import FLOOR_LINE, Chart, add_legend, colours, new_chart
+from babaisai.report.charts import style
+from babaisai.report.charts.style import FLOOR_LINE, WIDE, Chart
 from babaisai.report.frames import floors_by, scores
 from babaisai.report.labels import labelled, marked_labels
 
 
-def depth_chart(trials: pd.DataFrame) -> Chart:
+def depth_chart(trials: pd.DataFrame, width: float = WIDE) -> Chart:
     """The share of valid plans against the number of steps in the reference plan."""
     if (rows := depth_rows(scores(trials))).empty:
         raise UserError("There are no trials of the depth families. Run --suite frontier.")
-    return draw_depths(rows, labelled(trials))
+    return draw_depths(rows, labelled(trials), width)
 
 
 def depth_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -21,23 +22,23 @@ def depth_rows(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(depth=depth).dropna(subset=["depth", "valid"]).sort_values("depth")
 
 
-def draw_depths(rows: pd.DataFrame, trials: pd.DataFrame) -> Chart:
-    palette, names = colours(trials), marked_labels(trials)
-    lines = [
-        (label, suite, line)
-        for label in palette
-        for suite, line in rows[rows["label"] == label].groupby("suite")
-    ]
-    with new_chart(4.2) as figure:
-        axes = figure.subplots()
-        for index, (label, suite, line) in enumerate(lines):
-            depth = line["depth"] + 0.3 * ((index + 0.5) / len(lines) - 0.5)  # side by side
+def draw_depths(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Chart:
+    palette, names, lines = style.colours(trials), marked_labels(trials), {}
+    for label, colour in palette.items():
+        for suite, line in rows[rows["label"] == label].groupby("suite"):
             name = names[label] + ("" if rows["suite"].nunique() == 1 else f", {suite}")
-            axes.plot(depth, line["valid"], "o-", color=palette[label], markersize=4, label=name)
-            axes.vlines(depth, line["valid_low"], line["valid_high"], palette[label], alpha=0.45)
+            lines[name] = line.assign(colour=colour)
+    looks = style.marked({name: line["colour"].iloc[0] for name, line in lines.items()})
+    with style.new_chart(style.plot_height(width), width) as figure:
+        axes = figure.subplots()
+        for index, (name, line) in enumerate(lines.items()):
+            look = looks[name]
+            depth = line["depth"] + 0.5 * ((index + 0.5) / len(lines) - 0.5)  # side by side
+            axes.plot(depth, line["valid"], label=name, **look)
+            axes.vlines(depth, line["valid_low"], line["valid_high"], look["color"], alpha=0.45)
         axes.plot(floors_by(rows, "depth"), label="floor", **FLOOR_LINE)
         axes.set(xlabel="steps in the reference plan", ylabel="valid (%)", ylim=(-3, 103))
-        axes.set_xticks(rows["depth"].unique())
+        style.number_ticks(axes.xaxis, list(rows["depth"].unique()))
         axes.grid(axis="y")
-        add_legend(figure, axes.lines)
+        style.add_legend(figure, axes.lines)
     return figure
