@@ -35,7 +35,7 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
     columns, floor, method = _by_horizon(horizons) if first["adaptive"] else _by_score(first)
     notes = list(_remarks(group, summary.scores))
     if (ranked := group["rank"].count()) > 1:
-        columns["tied with"] = lambda run: _ties(run, ranks)
+        columns["tied with"] = lambda run: ties(run, ranks)
         pairs = count(math.comb(ranked, 2), "pair")
         tests = "their horizons" if first["adaptive"] else "paired tests"
         method += f" Tied runs cannot be told apart by {tests} (5%, corrected for {pairs})."
@@ -48,7 +48,7 @@ def _table(group: pd.DataFrame, summary: Summary, groups: int) -> Table:
             method += " * marks a run that fails some kinds of choice more often than depth "
             method += "explains. The table of horizons has its horizon without them."
     if not all(map(is_unmetered, group["model"])):
-        columns["output tokens"] = _tokens
+        columns["output tokens"] = output_tokens
         columns["cost"] = lambda run: dollars(None if math.isnan(run["cost"]) else run["cost"])
         notes.append(_spending([run for run in summary.runs if run["label"] in ranks]))
     body = [Row(_name(run), [cell(run) for cell in columns.values()]) for run in runs]
@@ -133,7 +133,7 @@ def _name(run: Record) -> str:
     return ("" if pd.isna(run["rank"]) else f"{run['rank']}. ") + marked_label(run)
 
 
-def _ties(run: Record, ranks: Record) -> str:
+def ties(run: Record, ranks: Record) -> str:
     return "–" if pd.isna(run["rank"]) else _spans(ranks[label] for label in run["tied_with"])
 
 
@@ -151,7 +151,7 @@ def _horizon(row: Record) -> str:
     return f"{length} ({wording.horizon_interval(row, short=True)})"
 
 
-def _tokens(run: Record) -> str:
+def output_tokens(run: Record) -> str:
     if pd.isna(tokens := run["output_tokens"]):
         return "–" if is_unmetered(run["model"]) else "unknown"
     if tokens < 10_000:
