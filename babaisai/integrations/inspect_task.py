@@ -70,7 +70,16 @@ def paper(
         metrics=_metrics("cluster") | _metrics_of_our_report(experiment.task),
         epochs=max(experiment.task.size(part).generations for part in experiment.task.suites),
         version=__version__,
+        metadata={"suite_versions": _suite_versions(experiment.task)},
     )
+
+
+def _suite_versions(ours: "OurTask") -> dict[str, str]:
+    from babaisai.runs.identity import run_record
+    from babaisai.runs.versions import version_of
+
+    record = run_record({"model": "inspect"}, ours, None, None)
+    return {name: version_of(record.settings, name, it) for name, it in record.suites.items()}
 
 
 def _sample(question: "Question", suite: "Suite", ours: "OurTask") -> Sample:

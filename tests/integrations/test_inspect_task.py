@@ -128,6 +128,7 @@ def test_a_rung_of_knots_has_the_same_requests_and_scores(server, tmp_path):
         ours.sort_values("level").outcome
     )
     assert log.results.scores[0].metrics["stderr"].value == pytest.approx(1 / 3)
+    assert list(log.eval.metadata["suite_versions"].values()) == ["1.1.1"]
 
 
 @pytest.mark.parametrize(
