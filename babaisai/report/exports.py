@@ -11,15 +11,14 @@ import pandas as pd
 
 from babaisai import __version__
 from babaisai.errors import UserError, printable
+from babaisai.report.documents import HEADER, latex_files, markdown_report
+from babaisai.report.every_eval_ever import write_every_eval_ever
 from babaisai.report.frames import outcomes, worded_horizons
-from babaisai.report.latex import as_latex, latex_paragraph
-from babaisai.report.layout import Table, as_markdown, markdown_text
+from babaisai.report.methods import methods_of
 from babaisai.report.paper import paper, published_beside
 from babaisai.report.summary import Summary, summarise
-from babaisai.report.tables.details import LEGEND, detail_tables
-from babaisai.report.tables.standings import ranking_tables
 from babaisai.report.terminal import print_summary
-from babaisai.report.wording import one_line
+from babaisai.report.wording import count, one_line
 from babaisai.runs.run import load_runs
 
 _FORMAT_VERSION = 1
@@ -32,25 +31,32 @@ _PUBLIC_COLUMNS = frozenset(
     finish_reason fixed_examples misstep_number dead_end model_label settings partial
     truncated_turns overhead_input_tokens overhead_output_tokens
     overhead_cost participant seconds missing pushes bank adaptive fatal_move
-    move_limit track suite_version""".split()  # noqa: SIM905
+    move_limit track suite_version prompt cause cause_turn cause_move
+    dead_end_at""".split()  # noqa: SIM905
 )
 
 
 def write_report(
-    folders: Sequence[Path], files: Mapping[str, Path | None], figures: Path | None
+    folders: Sequence[Path],
+    files: Mapping[str, Path | None],
+    figures: Path | None,
+    every_eval_ever: Path | None = None,
 ) -> None:
     """What `babaisai report` does. `files` maps a format to where it goes."""
     wanted = {form: path for form, path in files.items() if path is not None}
     _check_targets(list(wanted.values()))
+    for folder in filter(None, [figures, every_eval_ever]):
+        if folder.is_file():
+            raise UserError(f"{folder} is a file. Give the name of a folder to write into.")
     if "trials" in wanted:
         suffix = wanted["trials"].suffix.lower()
         if suffix not in (".csv", ".json"):
             raise UserError(f"--trials {wanted['trials']}: end the name in .csv or .json.")
         wanted[f"trials{suffix}"] = wanted.pop("trials")
     summary = summarise(load_runs(folders), texts=bool(files.get("html") or files.get("trials")))
-    written = []
-    for form, path in wanted.items():
-        text = _FORMATS[form](summary)
+    written, texts = [], _latex(summary, wanted.pop("latex")) if "latex" in wanted else {}
+    texts |= {path: _FORMATS[form](summary) for form, path in wanted.items()}
+    for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
         written.append(str(path))
@@ -58,6 +64,9 @@ def write_report(
         from babaisai.report.charts.figures import write_figures
 
         written.append(f"{len(write_figures(summary, figures))} files in {figures}")
+    if every_eval_ever is not None:
+        records = write_every_eval_ever(summary, every_eval_ever)
+        written.append(f"{count(len(records), 'file')} in {every_eval_ever}")
     print_summary(summary, brief=False)  # last, as the reader of a pipe may stop at any line
     for name in written:
         print(f"Wrote {one_line(name)}", file=sys.stderr)
@@ -91,19 +100,16 @@ def _html(summary: Summary) -> str:
     return page(summary)
 
 
-def _markdown(summary: Summary) -> str:
-    return _document("# Baba Is AI", summary, as_markdown, markdown_text)
-
-
-def _latex(summary: Summary) -> str:
-    return _document(r"% Needs \usepackage{booktabs}.", summary, as_latex, latex_paragraph)
-
-
-def _document(
-    top: str, summary: Summary, table: Callable[[Table], str], text: Callable[[str], str]
-) -> str:
-    blocks = [top, *map(table, ranking_tables(summary)), *map(text, [*summary.warnings, LEGEND])]
-    return "\n\n".join([*blocks, *map(table, detail_tables(summary))]) + "\n"
+def _latex(summary: Summary, path: Path) -> dict[Path, str]:
+    """Beside a .tex file go its pieces, which must not replace files of the user."""
+    texts = latex_files(summary)
+    files = {path: texts.pop("")}
+    for end, text in texts.items() if path.suffix == ".tex" else ():
+        piece = path.with_name(path.stem + end)
+        if piece.exists() and not piece.read_bytes().startswith(HEADER.encode()):
+            raise UserError(f"--latex {path} would replace your own {piece}. Choose another name.")
+        files[piece] = text
+    return files
 
 
 def _scores_with_ranks(summary: Summary) -> pd.DataFrame:
@@ -141,6 +147,9 @@ def _json(summary: Summary) -> str:
         "horizons": _records(worded_horizons(summary.horizons)),
         "participants": _records(summary.participants),
         "outcomes": _records(outcomes(summary.trials).reset_index()),
+        "effects": _records(summary.effects),
+        "failures": _records(summary.failures),
+        "methods": methods_of(summary),
         "published": {
             "source": paper()["source"],
             "scores": _records(published_beside(summary.scores)),
@@ -151,8 +160,7 @@ def _json(summary: Summary) -> str:
 
 _FORMATS: dict[str, Callable[[Summary], str]] = {
     "html": _html,
-    "markdown": _markdown,
-    "latex": _latex,
+    "markdown": markdown_report,
     "csv": lambda summary: _csv(_scores_with_ranks(summary)),
     "json": _json,
     "trials.csv": lambda summary: _csv(_shareable(summary.trials)),

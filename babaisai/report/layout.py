@@ -21,7 +21,7 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Row]
     notes: Sequence[str] = ()
-    key: str = ""  # of a ranking: the LaTeX label by which a paper can refer to it
+    key: str = ""  # the LaTeX label by which a paper can refer to it
 
 
 def markdown_text(text: str) -> str:

@@ -9,7 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from babaisai.report.charts import rungs
+from babaisai.report.charts.causes import draw_failures
 from babaisai.report.charts.depths import depth_rows, draw_depths
+from babaisai.report.charts.effects import draw_effects, effect_panels
 from babaisai.report.charts.expenses import EXPENSES, draw_spending, spending_rows
 from babaisai.report.charts.outcomes import draw_outcomes, outcome_rows
 from babaisai.report.charts.style import COLUMN, TALLEST, WIDE, Chart, Draw
@@ -78,6 +80,12 @@ def _drawings(summary: Summary) -> Iterator[tuple[str, Draw, pd.DataFrame]]:
         for name, draw in _OF_SCALE.items():
             if scale != LADDER or name == "horizon":
                 yield name + scale_suffix(scale), draw, units
+    if len(rows := effect_panels(summary.effects)):
+        for unit, own in rows.groupby("unit"):
+            name = "effects" if unit == "points" else "effects-on-horizons"
+            yield name, draw_effects, own.assign(panel=own["title"])
+    if len(summary.failures):
+        yield "causes", draw_failures, summary.failures
     yield "outcomes", draw_outcomes, outcome_rows(scores, trials)
 
 

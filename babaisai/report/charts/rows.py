@@ -66,8 +66,9 @@ def stacked_chart(
         keys: list[Artist] = []
         for kind, hatch in zip(shares.columns, cycle(_HATCHES)):
             look, own = _filling(colours.get(kind, style.INK), hatch), bars[kind][bars[kind] > 0]
-            axes.barh(own.index, own, _BAR, starts.loc[own.index, kind], **look)
-            keys.append(Patch(label=kinds.get(kind, kind), **look))
+            if len(own):
+                axes.barh(own.index, own, _BAR, starts.loc[own.index, kind], **look)
+                keys.append(Patch(label=kinds.get(kind, kind), **look))
         axes.set(xlim=(0, 100), xticks=range(0, 101, 25), xlabel=fitted(measure, 0.45 * width))
         if floors is not None and floors.notna().any():
             ends = bars.index - _BAR * 0.65, bars.index + _BAR * 0.65

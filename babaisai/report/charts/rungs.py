@@ -200,8 +200,7 @@ def horizons_upwards(axes: Axes, rungs: Rungs, scale: str) -> None:
 
 
 def bound_key() -> Line2D:
-    name = "an arrow: the horizon is beyond the rungs that were asked"
-    return Line2D([], [], color=style.INK, marker=r"$\uparrow$", ls="", label=name)
+    return Line2D([], [], ls="", label="↑ or ↓: beyond the rungs that were asked")
 
 
 def _runs(rows: pd.DataFrame, trials: pd.DataFrame) -> dict[str, pd.DataFrame]:

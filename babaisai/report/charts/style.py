@@ -2,7 +2,6 @@
 
 import io
 import re
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from colorsys import hls_to_rgb
 from contextlib import AbstractContextManager, contextmanager
@@ -31,14 +30,14 @@ TALLEST = 7.5  # inches, which leaves room on a page for a caption
 _POINTS = 7.5  # of all text, which is still 7 if it is scaled to a column of 3.04 inches
 LINE = 1.25 * _POINTS / 72  # inches, from one line of text to the next
 _LONGEST_TEXT = 240  # letters; a longer one loses its middle
-_KEY_ROOM = 0.5  # inches beside each name in a legend
+_KEY_ROOM = 0.45  # inches beside each name in a legend
 
 # From Paul Tol's schemes for colour-blind readers, in an order that alternates dark and light.
 PALETTE = (
     *("#004488", "#ddaa33", "#bb5566", "#88ccee", "#117733", "#ee99aa"),
     *("#332288", "#999933", "#882255", "#44aa99", "#663333", "#6699cc"),
 )
-_MARKERS = list(product(("full", "left", "bottom", "right", "top"), "os^DvP<X>*pd"))
+_MARKERS = list(product(("full", "left", "bottom", "right", "top"), "os^DvP<*>X"))
 _DASHES = ("-", (0, (6, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (3, 1, 1, 1, 1, 1)))
 INK = "#222222"
 FLOOR_LINE: dict[str, Any] = {"color": INK, "linestyle": (0, (3, 2)), "linewidth": 0.9}
@@ -53,7 +52,7 @@ _STYLE: dict[Any, Any] = {
     "grid.color": "#e6e6e6",
     "hatch.linewidth": 0.5,
     "lines.linewidth": 1.1,
-    "lines.markersize": 5,
+    "lines.markersize": 5.5,
     "lines.markeredgewidth": 0.5,
     "legend.frameon": False,
     "legend.columnspacing": 1,
@@ -62,6 +61,7 @@ _STYLE: dict[Any, Any] = {
     "legend.handleheight": 1,
     "legend.handletextpad": 0.5,
     "legend.borderaxespad": 0,
+    "legend.borderpad": 0.2,
     "text.parse_math": False,  # names are text, whatever dollar signs they hold
     "text.hinting": "none",  # so that text has the same width in every format
     "pdf.fonttype": 42,  # publishers refuse matplotlib's default, Type 3
@@ -79,7 +79,7 @@ class Chart(Figure):
         with _style():
             super().savefig(*arguments, **options)
 
-    def as_bytes(self, form: str, dpi: int = 300) -> bytes:
+    def as_bytes(self, form: str, dpi: int = 240) -> bytes:
         file = io.BytesIO()
         undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
         # Vector formats keep the boards' own pixels. Unsmoothed, a shrunken board loses its lines.
@@ -157,10 +157,13 @@ def fitted(text: str, inches: float, bold: bool = False) -> str:
     text = "".join(map(_spelled, one_line(text)))
     if len(text) > _LONGEST_TEXT:
         text = f"{text[: _LONGEST_TEXT // 2]}…{text[-_LONGEST_TEXT // 2 :]}"
-    wrappings = (
-        textwrap.fill(text, letters) for letters in range(int(min(22 * inches, 999)), 0, -1)
-    )
-    return next((lines for lines in wrappings if width_of(lines) <= inches), text)
+    lines = [""]
+    for word in re.split(r"(?<=[ /_-])(?=[^ /_-])", text):
+        for piece in [word] if width_of(word) <= inches else word:
+            if width_of(lines[-1] + piece.rstrip()) > inches:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(map(str.strip, lines))
 
 
 def colours(trials: pd.DataFrame) -> dict[str, str]:
@@ -235,7 +238,8 @@ def floor_key() -> Line2D:
 def add_legend(figure: Chart, keys: Sequence[Artist], title: str | None = None) -> None:
     """Below the figure, in as many columns as fit. The figure grows to make room for it."""
     width = figure.get_figwidth() - 0.1
-    names = [fitted(str(key.get_label()), width - _KEY_ROOM) for key in keys]
-    columns = max(1, int(width / (max(map(width_of, names)) + _KEY_ROOM)))
+    room = width / max(1, width // 3) - _KEY_ROOM
+    names = [fitted(str(key.get_label()), room) for key in keys]
+    columns = max(1, int(width / (max(map(width_of, names), default=0) + _KEY_ROOM)))
     legend = figure.legend(keys, names, loc="outside lower center", ncols=columns, title=title)
     figure.grow(legend.get_window_extent().height / figure.dpi + 0.1)

@@ -65,6 +65,8 @@ def trial_card(trial: pd.Series, width: float = WIDE) -> Chart:
 def suite_rows(rows: pd.DataFrame) -> pd.DataFrame:
     """A suite's scores and the paper's, each with the number and the `title` of its `panel`."""
     panels = rows[rows["family"] != ALL][["suite", "family"]].drop_duplicates()
+    if rows["adaptive"].any():  # its rungs were asked in no order
+        panels = panels.sort_values("family", key=lambda names: names.str.rjust(20))
     rotated = panels["suite"].nunique() == len(panels) > 1
     panels["title"] = wording.short_names(list(panels["suite" if rotated else "family"]))
     if panels["suite"].nunique() == 1 and len(panels) > 1 and not rows["adaptive"].any():
