@@ -6,7 +6,7 @@ from dataclasses import replace
 from babaisai.report.citations import BIBTEX, with_cite_commands
 from babaisai.report.latex import as_latex, latex_document, latex_paragraph
 from babaisai.report.layout import Table, as_markdown, markdown_text
-from babaisai.report.methods import methods_of, versioned_suites
+from babaisai.report.paragraph import methods_of, versioned_suites
 from babaisai.report.summary import Summary
 from babaisai.report.tables.causes import cause_tables
 from babaisai.report.tables.details import LEGEND, detail_tables

@@ -14,8 +14,8 @@ from babaisai.errors import UserError, printable
 from babaisai.report.documents import HEADER, latex_files, markdown_report
 from babaisai.report.every_eval_ever import write_every_eval_ever
 from babaisai.report.frames import outcomes, worded_horizons
-from babaisai.report.methods import methods_of
 from babaisai.report.paper import paper, published_beside
+from babaisai.report.paragraph import methods_of
 from babaisai.report.summary import Summary, summarise
 from babaisai.report.terminal import print_summary
 from babaisai.report.wording import count, one_line
