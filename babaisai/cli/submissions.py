@@ -1,5 +1,6 @@
 """The commands that publish results: submit, verify and leaderboard."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,12 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _SUBMISSIONS = argument(..., "DIR", "A submission, or a folder of them.")
+_SIZES = {
+    "standard": "the standard size",
+    "smaller": "SMALLER than the standard size",
+    "larger": "larger than the standard size",
+    "grown": "grown in steps or by single rungs",
+}
 
 
 @app.command()
@@ -59,8 +66,6 @@ def leaderboard(
 
 
 def _tell(verb: str, submission: "Submission") -> None:
-    import math
-
     from babaisai.report import wording
 
     it = submission.summary
@@ -79,11 +84,3 @@ def _tell(verb: str, submission: "Submission") -> None:
         interval = wording.horizon_interval(row)
         lines.append(f"  horizon in {horizon.unit}: {best} ({interval}), floor {floor}")
     print("\n".join(printable(line).replace("\n", "\\n") for line in lines))
-
-
-_SIZES = {
-    "standard": "the standard size",
-    "smaller": "SMALLER than the standard size",
-    "larger": "larger than the standard size",
-    "grown": "grown to the standard size in steps",
-}

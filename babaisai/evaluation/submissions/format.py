@@ -20,7 +20,7 @@ MAX_REPLY = 100_000  # characters
 MAX_TRIALS = 20_000
 MAX_LEVELS = 10_000  # that have to be made again, with the examples
 MAX_SEEDS = 100
-_MAX_AMOUNT = 10**12  # of tokens or dollars
+_MAX_AMOUNT = 10**12  # of tokens, dollars or anything else
 
 
 def _one_line(text: str) -> str:
@@ -38,7 +38,8 @@ def _in_range(amounts: Usage | Price) -> Usage | Price:
 Name = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
 Count = Annotated[int, Field(ge=0, le=_MAX_AMOUNT)]
 Positive = Annotated[int, Field(ge=1, le=10_000)]
-Dollars = Annotated[float, Field(ge=0, le=_MAX_AMOUNT)]
+Amount = Annotated[float, Field(ge=0, le=_MAX_AMOUNT)]
+Share = Annotated[float, Field(ge=0, le=100)]
 Tokens = Annotated[Usage, AfterValidator(_in_range)]
 
 
@@ -81,7 +82,7 @@ class Line(Hashed):
     status: Literal["answered", "truncated", "refused"]
     usage: Tokens | None = None
     tier: Literal["batch"] | None = None
-    cost: Dollars | None = None  # if the price is `listed`
+    cost: Amount | None = None  # if the price is `listed`
     outcome: Name | None = None
     correct: bool | None = None
 
@@ -144,7 +145,7 @@ class Overhead(Part):
     """What was spent on study turns and on attempts that failed."""
 
     usage: Tokens
-    cost: Dollars
+    cost: Amount
 
 
 class Claims(Words):
@@ -169,11 +170,11 @@ class Claims(Words):
 class Scores(Part):
     """In per cent. An adaptive test as a whole has none, as it wins about half by design."""
 
-    trials: int
-    score: float | None
-    low: float | None
-    high: float | None
-    floor: float | None
+    trials: Count
+    score: Share | None
+    low: Share | None
+    high: Share | None
+    floor: Share | None
 
 
 class SuiteScores(Scores):
@@ -185,12 +186,12 @@ class Horizon(Part):
     """None is infinite. A number beyond the rungs is an extrapolation."""
 
     unit: Name
-    horizon: float | None
-    low: float | None
-    high: float | None
-    floor: float | None
-    rungs: tuple[int, int]
-    levels: int
+    horizon: Amount | None
+    low: Amount | None
+    high: Amount | None
+    floor: Amount | None
+    rungs: tuple[Positive, Positive]
+    levels: Count
 
 
 class Summary(Hashed, Claims):
@@ -199,5 +200,5 @@ class Summary(Hashed, Claims):
     overall: Scores | None  # of the suites that are not adaptive
     suites: dict[Name, SuiteScores]
     horizons: dict[Name, Horizon]  # by scale
-    tokens: Usage | None
-    cost: float | None
+    tokens: Tokens | None
+    cost: Amount | None

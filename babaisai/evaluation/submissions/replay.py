@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from babaisai.errors import UserError
-from babaisai.evaluation.experiment import _task as task_of
+from babaisai.evaluation.experiment import task_of
 from babaisai.evaluation.pending import Request
 from babaisai.evaluation.submissions.format import (
     MAX_LEVELS,

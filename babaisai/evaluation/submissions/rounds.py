@@ -21,6 +21,7 @@ def find_rounds(run: Run, name: str) -> tuple[Round, ...]:
     questions = Contents.read(run.folder).questions.values()
     order = [question.family for question in questions if question.suite == name]
     ends = {(family, size[1]) for family, test in record.tests.items() for size in test.sizes}
+    widest = 3 * sum(rung.knots for rung in suite.knots)  # all larger sizes choose alike
     rounds: list[Round] = []
 
     def is_next(knots: dict[str, int]) -> bool:
@@ -29,7 +30,7 @@ def find_rounds(run: Run, name: str) -> tuple[Round, ...]:
 
     while order:
         before, last = _so_far(wins, rounds), record.trials or 0
-        for size in range(min(last, 3 * sum(rung.knots for rung in suite.knots) + 2), 0, -1):
+        for size in [last, *range(min(last - 1, widest), 0, -1)]:
             if is_next(knots := round_after(before, suite, run.model, size)):
                 break
         else:

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from babaisai.evaluation.submissions.format import (
-    Asked,
     Claims,
     Horizon,
     Scores,
@@ -30,9 +29,9 @@ def summary_of(claims: Claims, run: Run, trials: pd.DataFrame) -> Summary:
     units = units_of(trials.assign(label=claims.name))
     rows, fixed = scores_of(units).to_dict("records"), units[~units["adaptive"]]
     suites = {}
-    for name, asked in claims.asked.items():
+    for name in claims.asked:
         own = {row["family"]: _scores(row) for row in rows if row["suite"] == name}
-        suites[name] = SuiteScores(**dict(own.pop(ALL)), size=_size(name, asked), families=own)
+        suites[name] = SuiteScores(**dict(own.pop(ALL)), size=_size(name, claims), families=own)
     summary = Summary(
         **{name: getattr(claims, name) for name in Claims.model_fields},
         overall=_overall(fixed) if len(fixed) else None,
@@ -51,16 +50,18 @@ def scores_by_trial(trials: pd.DataFrame) -> dict[TrialPlace, dict[str, Any]]:
     return {TrialPlace._make(place): row for place, row in rows.items()}
 
 
-def _size(name: str, asked: Asked) -> Any:
+def _size(name: str, claims: Claims) -> Any:
     """Beside what the suite asks of a model when no flag says otherwise."""
-    if asked.trials == DEFAULT_TRIALS:
-        return "grown" if any(it.trials != asked.trials for it in asked.rounds) else "standard"
-    if asked.trials:
-        return "larger" if asked.trials > DEFAULT_TRIALS else "smaller"
-    usual = load_suites(name)[0].size
-    if not any(is_within(usual, size) for size in asked.sizes):
+    (suite,), asked = load_suites(name), claims.asked[name]
+    usual = (DEFAULT_TRIALS,) if asked.trials else suite.size
+    sizes = [(asked.trials,)] if asked.trials else asked.sizes
+    if not any(is_within(usual, size) for size in sizes):
         return "smaller"
-    return "standard" if all(is_within(size, usual) for size in asked.sizes) else "larger"
+    # Its user chose where to go on, or which rungs to add to its horizon.
+    has_rungs = asked.trials and claims.asked.keys() & suite.tests
+    if has_rungs or any(each.trials != asked.trials for each in asked.rounds):
+        return "grown"
+    return "standard" if all(is_within(size, usual) for size in sizes) else "larger"
 
 
 def is_within(size: tuple[int, ...], other: tuple[int, ...]) -> bool:

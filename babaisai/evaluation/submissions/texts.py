@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 
-from babaisai.errors import UserError, printable
+from babaisai.errors import UserError
 from babaisai.evaluation.submissions.format import MAX_REPLY
-from babaisai.models import Reply
+from babaisai.models import PROVIDERS, Reply
 from babaisai.models.keys import HIDDEN, without_addresses, without_keys
 from babaisai.plans.parser import part
 from babaisai.play import Game
@@ -18,11 +18,15 @@ from babaisai.tasks.records import LevelRecord, board_of
 _CUT = "[...]\n"
 _TOKEN = re.compile(r"[\w.~+/=-]{12,}")  # long enough to be a key
 _HOST = re.compile(
-    r"\b\d{1,3}(?:\.\d{1,3}){3}\b(?::\d+)?|\b(?:localhost|[\w-]{1,63}(?:\.[a-z][\w-]{1,62})+):\d{2,5}\b"
+    r"\b(?:\d{1,3}(?:\.\d{1,3}){3}|localhost"
+    r"|(?:[\w-]{1,63}\.){1,9}(?:com|net|org|edu|io|ai|cloud|internal|local|lan|corp|example)"
+    r"|(?:[\w-]{1,63}\.){1,9}[a-z]{2,20}(?=:\d{2,5}\b))(?::\d+)?\b"
 )
 _HOME = re.compile(r"(?:(?<![\w/])/(?:home|Users|root)/|\b[A-Z]:\\)[^\s'\"]+")
-# At most a provider, an owner and a model. A host or a path has more, or has other characters.
-_PLAIN_NAME = re.compile(r"(?!arn:)(?:\w[\w -]*/){0,2}[^/\\]+")
+_PROVIDER = re.compile(f"(?:(?:{'|'.join(PROVIDERS)})/)?")
+# A name has at most an owner and a model.
+_IS_PATH = re.compile(r"[/\\~.]|[A-Za-z]:[/\\]|arn:|[\w.:-]+(?:[/\\][\w.:-]+){2}")
+_INNER_PATH = re.compile(r"(?<=[ =@(:])/[\w.-]+/[^ )]*")
 
 
 def public_text(text: str, endpoint: str | None) -> str:
@@ -32,13 +36,11 @@ def public_text(text: str, endpoint: str | None) -> str:
 
 def public_name(name: str, endpoint: str | None) -> str:
     """Of a model, on one line. A server may name a model by its path, of which the end stays."""
-    name = printable(" ".join(name.split()))
-    if not _PLAIN_NAME.fullmatch(name) and re.search(r"[/\\]", name):
-        provider = re.match(r"(?:openai|anthropic|google)/|", name)
-        is_bare_host = re.search(r"://[^/]*/?$", name)
-        last = HIDDEN if is_bare_host else re.split(r"[/\\]", name.rstrip("/\\"))[-1]
-        name = f"{provider[0] if provider else ''}{last}"
-    return "".join(filter(str.isprintable, public_text(name, endpoint)))[:200].strip() or HIDDEN
+    name = "".join(each if each.isprintable() else " " for each in name)
+    rest = _PROVIDER.sub("", name, count=1)
+    end = re.split(r"[/\\]", rest.rstrip("/\\"))[-1] if _IS_PATH.match(rest) else rest
+    public = name.removesuffix(rest) + _INNER_PATH.sub(HIDDEN, public_text(end, endpoint))
+    return public[:200].strip() or HIDDEN
 
 
 def public_replies(
