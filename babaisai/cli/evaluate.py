@@ -28,7 +28,7 @@ def run_eval(context: typer.Context, **flags: Any) -> None:
     from babaisai.report.warnings import MOST_APART
 
     given = {name: value for name, value in flags.items() if is_given(context, name)}
-    experiment = Experiment.from_flags(**_one_value_each(given))
+    experiment = Experiment.from_flags(**_values_of(given, context.meta["typed"]))
     runs, unfinished = run_experiment(experiment)
     if unfinished and experiment.settings.by_files:
         return  # this is no failure: more replies are yet to be imported
@@ -41,32 +41,46 @@ def run_eval(context: typer.Context, **flags: Any) -> None:
         sys.exit(f"{which}. See above for why, and for how to go on.")
 
 
-def _one_value_each(flags: dict[str, Any]) -> dict[str, Any]:
+def _values_of(flags: dict[str, Any], typed: list[str]) -> dict[str, Any]:
     """A flag holds for all models, though users often mean it for the one before it."""
     has_several_models = len(flags.get("model", [])) > 1 or "experiment" in flags
+    typed = [word.partition("=")[0] for word in typed]
     for name, values in flags.items():
         if name in _LISTS or not isinstance(values, list):
             continue
-        if len(set(values)) > 1 and has_several_models:
+        values, places = (
+            list(dict.fromkeys(values)),
+            [n for n, it in enumerate(typed) if it == flag(name)],
+        )
+        is_crossed = _is_crossed(name) and "--model" not in typed[min(places) : max(places)]
+        if len(values) > 1 and has_several_models and not is_crossed:
             raise UserError(
-                f"{flag(name)} is given {len(values)} times, but it holds for every "
+                f"{flag(name)} is given {len(places)} times, but it holds for every "
                 "--model, not only for the one before it. Give each model its own settings in an "
                 "experiment file, and run it with --experiment FILE."
             )
-        flags[name] = values[-1]
+        flags[name] = values if _is_crossed(name) else flags[name][-1]
     return flags
 
 
+def _is_crossed(name: str) -> bool:
+    """Whether each of a flag's values makes a run: they do if they affect a reply."""
+    from babaisai.models import Settings
+    from babaisai.tasks.settings import CONDITIONS
+
+    return name in (*CONDITIONS, *Settings.model_fields)
+
+
 def _parameter(name: str) -> Parameter:
-    from babaisai.evaluation.settings import MODEL_SETTINGS, SETTINGS
+    from babaisai.evaluation.settings import CROSSED, SETTINGS
     from babaisai.settings import flag_type
 
     field = SETTINGS[name]
     kind: Any = flag_type(field)
     default, text = field.default, _MODE_HELP if name == "mode" else str(field.description)
-    text += " May be repeated." * (name in _LISTS)
+    text += " May be repeated." * (name in _LISTS or (_is_crossed(name) and kind is not bool))
     # A model's flag takes a list too, so that a second value is not lost in silence.
-    if name in _LISTS or (name in MODEL_SETTINGS and kind is not bool):
+    if name in _LISTS or (name in CROSSED and kind is not bool):
         text += "" if default is None else f"  [default: {default}]"
         kind, default = list[kind] | None, None
     spelling = [flag(name)] if default is False else []  # such a switch needs no --no-NAME
@@ -76,6 +90,10 @@ def _parameter(name: str) -> Parameter:
 
 class _FlagsFromSettings(TyperCommand):
     """Makes its flags only once they are needed, as the settings take a while to load."""
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        context.meta["typed"] = list(args)
+        return super().parse_args(context, args)
 
     def get_params(self, context: Any) -> list[Any]:
         from babaisai.evaluation.settings import SETTINGS

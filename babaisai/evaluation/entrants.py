@@ -1,15 +1,15 @@
 """Make each model of an experiment a job, with its transport, its run folder and its account."""
 
 import warnings
+from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from babaisai.errors import UserError, unknown
-from babaisai.evaluation.experiment import Experiment
-from babaisai.evaluation.experiment_file import Origin
+from babaisai.evaluation.experiment import MOST_RUNS, TOO_MANY, Entry, Experiment, has_public_knots
 from babaisai.evaluation.progress import Display, RunProgress
-from babaisai.evaluation.settings import ModelSettings
 from babaisai.evaluation.transports.baselines import (
     BASELINES,
     ONLY_IN_MOVES,
@@ -29,63 +29,55 @@ from babaisai.runs.costs.account import Account
 from babaisai.runs.costs.bounds import Bounds
 from babaisai.runs.costs.ledger import Ledger
 from babaisai.runs.folder import RunFolder, locked
-from babaisai.runs.folder_names import Identity, folders_for
+from babaisai.runs.folder_names import Identity, asked_in, folders_for, names_of
 from babaisai.runs.frozen.frozen_set import check_apart
+from babaisai.scores.adaptive import DEFAULT_TRIALS_FOR_PEOPLE
 from babaisai.tasks.draws import levels_to_test
 from babaisai.tasks.modes.registry import IN_MOVES
 from babaisai.tasks.task import Task
 
 
 @dataclass(frozen=True)
-class _Entrant:
+class _Entrant(Entry):
     """A job that has no folder yet."""
 
     identity: Identity
     model: Any
     transport: Transport
-    task: Task
-    settings: ModelSettings
-    origin: Origin
 
 
 def open_jobs(
     experiment: Experiment, ledger: Ledger, display: Display, closing: ExitStack
 ) -> list[Job]:
-    """Check all that can be checked, for every model, before anything is sent."""
+    """Check all that can be checked, for every run, before anything is sent."""
     entrants: list[_Entrant] = []
-    for settings, origin in _models(experiment):
-        with origin.named():
-            for entrant in _entrants(settings, origin, experiment):
+    for entry in _with_baselines(experiment.entries):
+        with entry.origin.named():
+            for entrant in _entrants(entry, experiment):
                 _check_distinct(entrant.identity, [each.identity for each in entrants])
                 entrants.append(entrant)
-    identities = [entrant.identity for entrant in entrants]
-    paths = folders_for(identities, experiment.folder)
+    paths = _folders(entrants, experiment)
     check_apart(paths, experiment.source)
     if not experiment.source:
-        _warn_of_training_knots(experiment.task)
+        _warn_of_training_knots(entrants[0].task)
     with display.waiting("Drawing the first levels"):
-        for suite in experiment.task.suites:
-            experiment.task.sample(suite)  # a fault in a user's file shows before a folder is made
-            if suite.knots and not experiment.has_public_knots:  # each is proven as it is drawn
-                task = experiment.task
-                levels_to_test(suite, 0, task.settings.trials or task.size(suite).levels)
-    jobs = []
-    for entrant, path in zip(entrants, paths, strict=True):
+        for task in dict.fromkeys(entry.task for entry in experiment.entries):
+            for suite in task.suites:
+                task.sample(suite)  # a fault in a user's file shows before a folder is made
+                if suite.knots and not has_public_knots(task):  # each is proven as it is drawn
+                    levels_to_test(suite, 0, task.settings.trials or task.size(suite).levels)
+    jobs, names = [], names_of([entrant.identity for entrant in entrants])
+    for entrant, path, name in zip(entrants, paths, names, strict=True):
         if not experiment.settings.dry_run:
             closing.enter_context(locked(path, entrant.transport.lock_wait))
-        name, settings = entrant.identity.name(identities), entrant.settings
+        settings = entrant.settings
         price = FREE if entrant.transport.free else settings.price
         with entrant.origin.named():
             folder = RunFolder(path, entrant.identity, entrant.task, price)
-            if (task := folder.task).settings.align != entrant.task.settings.align:
+            if older := _older_ways(task := folder.task, entrant.task):
                 display.say(
-                    f"{name} was begun with columns of text that are not lined up, and goes on "
-                    "so. To ask new runs alike, give --no-align."
-                )
-            if task.mode.version != entrant.task.mode.version:
-                display.say(
-                    f"{name} was begun with no limit on a level's moves, and goes on so. It is "
-                    "ranked apart from new runs. For the limit, give another --out."
+                    f"{name} was begun with {older}, and goes on so, unlike a new run. To begin "
+                    "it afresh, give another --out."
                 )
             listed = None if price else _list_price(entrant.model, folder, display)
             provider = entrant.model if isinstance(entrant.model, Provider) else None
@@ -102,27 +94,48 @@ def open_jobs(
     return jobs
 
 
-def _models(experiment: Experiment) -> list[tuple[ModelSettings, Origin]]:
-    """With none named, the baselines."""
-    first, origin = (models := experiment.models)[0]
-    if first.model is None:
-        names = usual_baselines(experiment.task)
-        models = [(first.model_copy(update={"model": name}), origin) for name in names]
-    hosted = any(isinstance(m.model, str) and m.model.startswith(PROVIDERS) for m, _ in models)
-    if not hosted and any(
-        each.given().keys() - {"max_tokens"} or each.base_url for each, _ in models
-    ):
+def _with_baselines(entries: list[Entry]) -> list[Entry]:
+    """They run if no model is named."""
+    if entries[0].settings.model is None:
+        entries = [
+            replace(entry, settings=entry.settings.model_copy(update={"model": name}))
+            for entry in entries
+            for name in usual_baselines(entry.task)
+        ]
+        if len(entries) > MOST_RUNS:
+            raise UserError(TOO_MANY)
+    models = [entry.settings for entry in entries]
+    hosted = any(isinstance(it.model, str) and it.model.startswith(PROVIDERS) for it in models)
+    if not hosted and any(it.given().keys() - {"max_tokens"} or it.base_url for it in models):
         warnings.warn(
             "--base-url and the sampling settings have no effect here. They are only for models "
             f"named {', '.join(f'{provider}/...' for provider in PROVIDERS)}.",
             stacklevel=5,
         )
-    return models
+    return entries
 
 
-def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -> list[_Entrant]:
+def _folders(entrants: list[_Entrant], experiment: Experiment) -> list[Path]:
+    outs = [experiment.folder(entrant.task) for entrant in entrants]
+    runs: dict[Path, list[Identity]] = defaultdict(list)
+    for entrant, out in zip(entrants, outs, strict=True):
+        runs[out].append(entrant.identity)
+    paths = {out: iter(folders_for(own, out)) for out, own in runs.items()}
+    return [next(paths[out]) for out in outs]
+
+
+def _older_ways(stored: Task, new: Task) -> str:
+    differs = {
+        "columns of text that are not lined up": stored.settings.align != new.settings.align,
+        "no limit on a level's moves": stored.mode.version != new.mode.version,
+    }
+    return " and ".join(filter(differs.get, differs))
+
+
+def _entrants(entry: Entry, experiment: Experiment) -> list[_Entrant]:
     """One for a model, and one for each person."""
-    model, command, task = settings.model, experiment.settings, experiment.task
+    settings, command, task = entry.settings, experiment.settings, entry.task
+    model = settings.model
 
     def entrant(name: str, transport: Transport, parameters: Any, model: Any = None) -> _Entrant:
         endpoint = model.host.endpoint if isinstance(model, Provider) else None
@@ -136,14 +149,21 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
             settings.server_moved or is_anywhere,
             settings.track,
             is_known=is_asked_here or transport == Baselines(),
+            asked=asked_in(task),
+            prompt_name=task.settings.prompt.stem if task.settings.prompt else None,
+            may_be_unaligned="align" not in task.settings.model_fields_set,
         )
-        return _Entrant(identity, model, transport, task, settings, origin)
+        return _Entrant(settings, task, entry.origin, identity, model, transport)
 
     if isinstance(model, str) and model.startswith("baseline/"):
         if model not in BASELINES:
             raise unknown("baseline", model, BASELINES)
         if model in ONLY_IN_MOVES and not task.mode.takes_moves:
-            raise UserError(f"{model} only makes moves. Give {IN_MOVES}.", "mode")
+            raise UserError(
+                f"{model} only makes moves, so it cannot have the mode {task.mode.name}. "
+                f"Give {IN_MOVES}.",
+                "mode",
+            )
         return [entrant(model, Baselines(), {})]
     if isinstance(model, str) and model.partition("/")[0] in PROVIDERS:
         model = load_model(model, settings, settings.base_url, command.sends, settings.key_variable)
@@ -168,9 +188,14 @@ def _entrants(settings: ModelSettings, origin: Origin, experiment: Experiment) -
 
     from babaisai.evaluation.transports.people import People
 
-    page, theirs = People(experiment.folder, command.host, command.port), experiment.task_of_people
+    page = People(experiment.folder(task), command.host, command.port)
+    # A person remembers a level, and tires. Flags override both.
+    size = {"generations": task.settings.generations or 1}
+    if task.adaptive:
+        size["trials"] = experiment.trials or DEFAULT_TRIALS_FOR_PEOPLE
+    task = replace(task, settings=task.settings.model_copy(update=size))
     study = [{"participant": number + 1} for number in range(command.participants or 0)]
-    return [replace(entrant("human", page, each), task=theirs) for each in study or [{}]]
+    return [entrant("human", page, each) for each in study or [{}]]
 
 
 def _warn_of_training_knots(task: Task) -> None:
@@ -186,7 +211,7 @@ def _warn_of_training_knots(task: Task) -> None:
 def _check_distinct(new: Identity, earlier: list[Identity]) -> None:
     model = new.settings["model"]
     for other in earlier:
-        if other.settings == new.settings:
+        if (other.settings, other.asked) == (new.settings, new.asked):
             raise UserError(
                 f"Two models named {model} would share the folder, as no setting that affects a "
                 "reply tells them apart. Drop or rename one."

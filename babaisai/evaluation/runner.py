@@ -113,16 +113,22 @@ def evaluate(model: Any = None, suite: Any = None, **settings: Any) -> pd.DataFr
 
     `model` is a name such as "openai/NAME", a `Model`, a function of the messages, or a list of
     these; by default, the baselines. It may also be an experiment file. The other arguments are
-    the command's flags. Calling it again resumes. `.attrs["folders"]` lists the run folders, and
-    `.attrs["finished"]` is False if a trial is missing: a request failed, `max_cost` stopped the
-    run, one of several models could not be asked, or replies have yet to be imported.
+    the command's flags, and a list such as `view=["image", "text"]` makes a run for each value.
+    Calling it again resumes. `.attrs["folders"]` lists the run folders, and `.attrs["finished"]`
+    is False if a trial is missing: a request failed, `max_cost` stopped the run, one of several
+    models could not be asked, or replies have yet to be imported.
     """
     signature(evaluate).bind(**settings)
     experiment = Experiment.from_flags(model, suite=suite, **settings)
     runs, unfinished = run_experiment(experiment)
-    task, trials = experiment.task, (trial for run in runs for trial in run.trials)
-    chosen = task.adaptive and task.adaptive.name  # all that it holds of this suite was asked for
-    asked = [t.question.suite == chosen or task.covers(t.question, t.generation) for t in trials]
+    tasks = list(dict.fromkeys(entry.task for entry in experiment.entries))
+    chosen = tasks[0].adaptive and tasks[0].adaptive.name  # all that it holds was asked for
+    asked = [
+        it.question.suite == chosen
+        or any(task.covers(it.question, it.generation) for task in tasks)
+        for run in runs
+        for it in run.trials
+    ]
     table = table_of(runs).loc[asked].reset_index(drop=True)
     if not unfinished:  # what a larger command left undone was not asked for here
         table.loc[:, "missing"], table.loc[:, "partial"] = None, False

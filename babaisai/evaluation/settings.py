@@ -10,7 +10,7 @@ from babaisai.models import Policy, Price, Settings
 from babaisai.models.keys import without_keys
 from babaisai.runs.format import Track
 from babaisai.settings import SettingsModel, setting
-from babaisai.tasks.settings import TaskSettings
+from babaisai.tasks.settings import CONDITIONS, TaskSettings
 
 
 class ModelSettings(Policy, Settings):
@@ -104,3 +104,5 @@ SETTINGS = {
     **CommandSettings.model_fields,
     **MODEL_SETTINGS,
 }
+CROSSED = (*MODEL_SETTINGS, *CONDITIONS)  # a list of their values makes a run for each
+OUR_PROMPT = "default"  # in a list of prompt files

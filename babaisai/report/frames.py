@@ -1,6 +1,7 @@
 """The public frames: trials are turned into units here, scored, and given their columns of text."""
 
 import math
+import warnings
 from collections import Counter
 
 import pandas as pd
@@ -9,7 +10,7 @@ from babaisai.errors import UserError, unknown
 from babaisai.report import wording
 from babaisai.report.labels import conditions_of, labelled, setting_words, value_words
 from babaisai.scores.averages import ALL, Record, scores_of
-from babaisai.scores.comparison import Verdict, compare_runs
+from babaisai.scores.comparison import Verdict, compare_runs, shared_versions
 from babaisai.scores.effects import effects_of
 from babaisai.scores.floors import Blind
 from babaisai.scores.horizon import horizons_by_tokens_of, horizons_of
@@ -35,7 +36,7 @@ _MEASURES = {"headline": "correct", "exact": "exact", "valid": "valid", "minimal
 _OF_COMPARISONS = (
     *("first", "second", "suite", "family", "score", "first_mean", "second_mean", "gap", "low"),
     *("high", "trials", "levels", "seeds", "undecided", "p", "floor", "p_corrected", "verdict"),
-    *("shown", "first_at_most", "second_at_most", "unscored", "unit", "partial"),
+    *("shown", "first_at_most", "second_at_most", "unscored", "unit", "partial", "caution"),
 )
 _OF_EFFECTS = (
     *("label", "model", "setting", "first", "second", "given", "pairs", "is_part", "score", "unit"),
@@ -142,9 +143,11 @@ def compare(first: pd.DataFrame, second: pd.DataFrame, score: str = "headline") 
     widened to agree with it. On the ladder or on knots a last row compares the horizons: its means
     are in its `unit`, and its gap is in doublings. An adaptive test has only that row. The means
     and their gap count `unscored` trials as lost, and the `_at_most` columns as won. The interval
-    and the verdict hold either way.
+    and the verdict hold either way. `caution` says if the runs differ in version or track.
     """
     rows = comparison_rows(first, second, score)
+    for caution in filter(None, dict.fromkeys(row["caution"] for row in rows)):
+        warnings.warn(caution, stacklevel=2)
     for row in rows:
         row["verdict"] = VERDICTS[row["verdict"]]
         if "rungs" in row:
@@ -176,7 +179,7 @@ def effect_rows(trials: pd.DataFrame, units: pd.DataFrame, horizons: pd.DataFram
         pairs, (one, other) = row["pairs"], row["pairs"][0].labels
         model = names[one] if names[one] == names[other] else conditions[one]["model"]
         shared = [it for it in pairs[0].given.items() if all(it in p.given.items() for p in pairs)]
-        given = ", ".join(setting_words(*it) for it in shared if it[0] != "model")
+        given = ", ".join(setting_words(*it) for it in shared)
         row.update(model=model, given=given, label=f"{model} ({given})" if given else model)
         row.update(setting=pairs[0].setting, pairs=len(pairs), is_part="is_part" in row)
         row["first"], row["second"] = map(value_words, pairs[0].values)
@@ -185,7 +188,7 @@ def effect_rows(trials: pd.DataFrame, units: pd.DataFrame, horizons: pd.DataFram
         row["versions"] = _changes(row.get("versions", {}))
         row.update(_worded_effect(row))
     frame = pd.DataFrame(rows, columns=_OF_EFFECTS).sort_values(["setting", "model"], kind="stable")
-    return frame.reset_index(drop=True)
+    return frame.astype({"is_part": bool}).reset_index(drop=True)
 
 
 def _changes(values: Record) -> str:
@@ -234,7 +237,8 @@ def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> li
     else:  # a run is not compared with itself in a folder that also holds its rivals
         pairs = [pair for pair in pairs if pair[0]["label"][0] != pair[1]["label"][0]] or pairs
     if rows := compare_runs(pairs, _MEASURES[score]):
-        return rows
+        cautions = {(a["label"][0], b["label"][0]): _caution(a, b) for a, b in pairs}
+        return [row | {"caution": cautions[row["first"], row["second"]]} for row in rows]
     if any(side["adaptive"].any() for pair in pairs for side in pair):
         raise UserError(
             "An adaptive test is compared by its horizon, so both runs need wins or losses on two "
@@ -244,6 +248,16 @@ def comparison_rows(first: pd.DataFrame, second: pd.DataFrame, score: str) -> li
         f"The runs share no trial with the score {score}, so there is nothing to compare. "
         "Run both on the same suite, with the same --salt if any."
     )
+
+
+def _caution(first: pd.DataFrame, second: pd.DataFrame) -> str:
+    """Why two runs would not be ranked together, though they share levels."""
+    versions = shared_versions(first, second).items()
+    ways = [f"{suite} has version {a} against {b}" for suite, (a, b) in versions if a != b]
+    tracks = pd.concat([first["track"], second["track"]]).dropna().unique()
+    ways += [f"the track is {' against '.join(tracks)}"] * (len(tracks) > 1)
+    names = f"{first['label'][0]} and {second['label'][0]}"
+    return f"{names} are not like for like: {'; '.join(ways)}." if ways else ""
 
 
 def worded_ranking(rows: pd.DataFrame) -> pd.DataFrame:

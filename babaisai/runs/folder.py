@@ -84,7 +84,7 @@ class RunFolder:
         with self._refusing():
             self.record = identity.run_record(model, task, price, self._stored)
         told = {"label": run.label or self.record.label, "track": track_for(run, self._stored)}
-        self.record = self.record.model_copy(update=told)
+        self.record = self.record.model_copy(update=told | {"prompt_name": run.prompt_name})
         self._run_id = digest(self.record.settings)
         self.portable_id = digest(self.record.settings | {"endpoint": None})  # on any server
         self._hands_back = task.mode.interactive

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from babaisai.runs.folder_names import telling_apart
 from babaisai.scores.averages import Record
 from babaisai.scores.comparison import (
     of_shares,
@@ -26,7 +27,7 @@ from babaisai.scores.power import ALPHA
 from babaisai.scores.statistics import holm
 from babaisai.scores.units import count_players, measures_of
 from babaisai.tasks.modes.registry import MODES, find_mode
-from babaisai.tasks.settings import PROTOCOL, VIEWS
+from babaisai.tasks.settings import CONDITIONS, VIEWS
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _IN_ORDER = (*VIEWS, *MODES, *EFFORTS)
@@ -57,7 +58,7 @@ def effects_of(units: pd.DataFrame, horizons: pd.DataFrame, conditions: Conditio
     runs = dict(list(scored_by(units, "correct").groupby("label")))
     fits = {(row["label"], row["scale"]): row for row in horizons.to_dict("records")}
     pools: dict[object, list[tuple[Record, pd.DataFrame]]] = defaultdict(list)
-    rows = []
+    rows: list[Record] = []
     for pair in pairs:
         one, other, apart = _in_one_version(pair, *(runs[label] for label in pair.labels))
         rows += [{"pairs": [pair], "versions": apart}] * bool(apart)
@@ -95,8 +96,16 @@ def pairs_in(conditions: Conditions) -> list[Pair]:
         return len(own) <= _MOST_CROSSED or _rank(pair.values[0]) == min(own)
 
     pairs = sorted(filter(is_wanted, found), key=lambda it: [*map(_rank, it.values)])
-    _tell_apart(pairs, conditions)
-    return pairs
+    held = [_held(pair, conditions) for pair in pairs]
+    # Runs that differ only in their folders have nothing but their labels.
+    names = dict.fromkeys(name for own in held for name in own)
+    held = [
+        names | own | {"runs": " and ".join(it.labels)} for it, own in zip(pairs, held, strict=True)
+    ]
+    return [
+        pair._replace(given={n: it for n, it in own.items() if n not in ("change", "model")})
+        for pair, own in zip(pairs, telling_apart(held), strict=True)
+    ]
 
 
 def _paired(labels: tuple[str, str], conditions: Conditions) -> Iterator[Pair]:
@@ -118,24 +127,13 @@ def _paired(labels: tuple[str, str], conditions: Conditions) -> Iterator[Pair]:
         )
 
 
-def _tell_apart(pairs: list[Pair], conditions: Conditions) -> None:
-    """Fill in what is `given`, with no setting that an earlier one implies."""
-    held = [
-        {"runs": " and ".join(pair.labels)}
-        | conditions[pair.labels[0]]
-        | {name: it for name, it in conditions[pair.labels[1]].items() if it is not None}
-        | dict.fromkeys([pair.setting, *pair.following.keys() - {"study"}])
-        for pair in pairs
-    ]
-    others = [name for run in conditions.values() for name in run]
-    for name in dict.fromkeys([*PROTOCOL, "align", "prompt", "model", *others, "runs"]):
-        keys = [str((pair.setting, pair.values, pair.given)) for pair in pairs]
-        values = defaultdict(set)
-        for key, own in zip(keys, held, strict=True):
-            values[key].add(str(own.get(name)))
-        for pair, key, own in zip(pairs, keys, held, strict=True):
-            if len(values[key]) > 1 and own.get(name) is not None:
-                pair.given[name] = own[name]
+def _held(pair: Pair, conditions: Conditions) -> Record:
+    """What a pair's runs have in common, with the likeliest to matter first."""
+    one, other = (conditions[label] for label in pair.labels)
+    held = dict.fromkeys(["change", *CONDITIONS, "model"]) | one
+    held |= {name: value for name, value in other.items() if value is not None}
+    held |= dict.fromkeys([pair.setting, *pair.following.keys() - {"study"}])
+    return held | {"change": (pair.setting, pair.values)}
 
 
 def _idle(run: Record) -> set[str]:

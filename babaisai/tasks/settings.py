@@ -12,6 +12,7 @@ VIEWS = ("image", "text", "both")
 DEFAULT_VIEW_FOR_KNOTS = "text"  # as a picture tests sight as well
 # Those that shape the messages, and so set one run apart from another.
 PROTOCOL = ("mode", "view", "shots", "study", "tile_size", "max_turns", "history")
+CONDITIONS = (*PROTOCOL, "align", "prompt")  # all that change how the same levels are asked
 
 
 class TaskSettings(SettingsModel):

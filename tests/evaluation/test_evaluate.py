@@ -120,7 +120,7 @@ def test_any_text_is_stored_as_it_came(out):
         ({"retries": -1}, "--retries"),
         ({"rpm": 0}, "--rpm"),
         ({"timeout": float("nan")}, "--timeout"),
-        ({"salt": ["a secret"]}, r"--salt must be a valid string\.$"),
+        ({"salt": {"a secret"}}, r"--salt must be a valid string\.$"),
         ({"price": "cheap"}, "--price"),
         ({"levels_from": "."}, "only one"),
     ],

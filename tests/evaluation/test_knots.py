@@ -196,9 +196,9 @@ def test_play_has_the_same_full_rules_and_examples_are_no_test(out):
 def test_a_rung_has_all_its_knots_by_default_and_a_folder_of_its_own():
     experiment = Experiment.from_flags(suite="knot-8", salt="")
     assert experiment.task.trials == len(load_family("knot-8").source)
-    assert experiment.folder.as_posix() == "runs/knots"
+    assert experiment.folder(experiment.task).as_posix() == "runs/knots"
     pictured = Experiment.from_flags(suite="knots", view="image", mode="play", salt="")
-    assert pictured.folder.name == "knots_play_view-image"
+    assert pictured.folder(pictured.task).name == "knots_play_view-image"
 
 
 def test_a_run_of_knots_is_a_frozen_suite_of_those_that_it_was_asked(server, out):

@@ -108,7 +108,8 @@ def test_controls_and_smaller_sizes_keep_the_levels(private, out):
     # Each of the two hashed the salt in its own way.
     assert len(frozen(private, out / "drawn", **flags | {"seeds": 3})) == 6
     assert task_of(private, mode="play").settings.shots == 0
-    assert Experiment.from_flags(suite=private).folder == Path("runs", "shots-2_private")
+    again = Experiment.from_flags(suite=private)
+    assert again.folder(again.task) == Path("runs", "shots-2_private")
 
 
 def test_level_files_are_prepared_for_another_mode():
@@ -145,7 +146,8 @@ def test_no_salt_changes_the_levels(private, monkeypatch):
         task_of(RELEASE / "runs" / "plan", salt=SALT)
     monkeypatch.setenv("BABAISAI_SALT", "mine")
     with pytest.warns(UserWarning, match="BABAISAI_SALT has no effect"):
-        assert Experiment.from_flags(suite=RELEASE / "runs" / "plan").folder.name == "shots-2"
+        again = Experiment.from_flags(suite=RELEASE / "runs" / "plan")
+    assert again.folder(again.task).name == "shots-2"
 
 
 @pytest.mark.parametrize("salt", ["", "another"])

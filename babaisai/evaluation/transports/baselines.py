@@ -60,7 +60,10 @@ class Baselines(Transport):
 
     def run(self, jobs: Sequence[Job], ledger: Ledger, display: Display) -> None:
         for job in jobs:
-            threads, answer = self.concurrency(job), partial(_reply, job.model_name, job.task.mode)
+            threads, answer = (
+                self.concurrency(job),
+                partial(baseline_reply, job.model_name, job.task.mode),
+            )
             with ThreadPoolExecutor(threads) as pool:
                 while requests := list(islice(job.pending.requests(), 4 * threads)):
                     for request, text in zip(requests, pool.map(answer, requests), strict=True):
@@ -70,7 +73,7 @@ class Baselines(Transport):
         return job.settings.concurrency or min(usable_cores(), 8)
 
 
-def _reply(name: str, mode: Mode, request: Request) -> str:
+def baseline_reply(name: str, mode: Mode, request: Request) -> str:
     if request.facts is None:
         return BASELINES[name]
     if name == "baseline/copy":

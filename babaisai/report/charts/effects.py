@@ -29,7 +29,7 @@ def effect_chart(trials: pd.DataFrame, width: float = style.WIDE) -> Chart:
 
 def effect_panels(rows: pd.DataFrame) -> pd.DataFrame:
     """Of the rows of `effects`, those that are drawn. A chart has room for one `panel`."""
-    rows = rows[rows["low"].notna() & ~rows["is_part"].astype(bool)]
+    rows = rows[rows["low"].notna() & ~rows["is_part"]]
     parts = [own.assign(title=title, panel=own["unit"]) for title, own in titled(rows)]
     return pd.concat(parts) if parts else rows
 
@@ -53,7 +53,7 @@ def draw_effects(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Char
             keys.append(Line2D([], [], label=f"{name} noise", **look))
         if is_ratio:
             axes.set(xscale="log", xlim=(min(*low, 0.5), max(*high, 2)))
-            style.number_ticks(axes.xaxis, 2.0 ** np.arange(-4, 5))
+            style.number_ticks(axes.xaxis, [2**step for step in range(-4, 5)])
         axes.set_xlabel(("ratio of horizons" if is_ratio else "effect in points") + "\n(95% CI)")
         axes.grid(axis="x")
         style.add_legend(figure, keys)

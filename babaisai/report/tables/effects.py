@@ -1,7 +1,9 @@
 """The effects of settings, as a table for each setting and measure."""
 
 import math
+import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 import pandas as pd
 
@@ -20,13 +22,14 @@ def effect_tables(summary: Summary, brief: bool = False) -> list[Table]:
     rows = whole[whole["versions"] == ""]
     tests = wording.count(rows["p"].count(), "effect")
     rows = rows[~rows["is_part"]] if brief else rows
+    groups = list(titled(rows))
+    ends = accumulate(len(own) for _, own in groups)
+    shown = max(1, sum(end <= _MOST_BRIEF_ROWS for end in ends)) if brief else len(groups)
     tables: list[Table] = []
-    for title, own in titled(rows):
+    for title, own in groups[:shown]:
         told = {note for table in tables for note in table.notes} if brief else set()
-        if brief and tables and len(own) + sum(len(it.rows) for it in tables) > _MOST_BRIEF_ROWS:
-            tables[-1].notes.append("`babaisai report` has more effects.")  # type: ignore[attr-defined]
-            break
         notes = [note for note in _notes(own, tests) if note not in told]
+        notes += ["`babaisai report` has more effects."] * (len(tables) + 1 == shown < len(groups))
         tables.append(_table(title, own, notes))
     if len(apart := whole[whole["versions"] != ""]):
         body = [Row(f"{it.label}, {it.setting}", [str(it.versions)]) for it in apart.itertuples()]
@@ -56,7 +59,8 @@ def _table(title: str, rows: pd.DataFrame, notes: list[str]) -> Table:
         cells = [row["shown_first"], row["shown_second"], row["shown_floor"], effect, interval]
         name = (row["given"] or "default") if row["is_part"] else row["label"]
         body.append(Row(name + " [partial]" * row["partial"], cells, row["is_part"]))
-    return Table(title, columns, body, notes)
+    key = "effects-" + re.sub("[^a-z]+", "-", rows["setting"].iloc[0].lower())
+    return Table(title, columns, body, notes, key)
 
 
 def _in_points(row: Record) -> tuple[str, str]:

@@ -34,6 +34,7 @@ def compare_folders(first: Path, second: Path, score: str) -> list[Table | str]:
             [_table(shares), _conclusion(shares, bool(partial))] if shares else [_sides(rows[0])]
         )
         blocks += [_of_horizons(row, summary.horizons) for row in rows if "rungs" in row]
+        blocks += filter(None, [rows[0]["caution"]])
     method = (
         "Scores are in per cent, on the trials that both were asked. The gap is A minus B, and the "
         "floor is the best blind score. Intervals are clustered by seed, or by level where the "
