@@ -14,6 +14,7 @@ from benchmarks import (
     environments,
     harness,
     importing,
+    leaderboard,
     long_replies,
     mining,
     playing,
@@ -46,6 +47,7 @@ MEASURES = {
     "long": long_replies.report,
     "memory": long_replies.memory,
     "scale": long_replies.scale,
+    "board": leaderboard.opening,
     "help": harness.help_time,
 }
 

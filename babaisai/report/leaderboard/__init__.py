@@ -1,0 +1,1 @@
+"""The leaderboard: one static page, made from submissions."""
