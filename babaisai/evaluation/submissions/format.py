@@ -3,10 +3,12 @@
 These classes are the list of allowed fields, both for `submit` and for `verify`.
 """
 
+import re
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from babaisai.errors import printable
 from babaisai.models import Price, Usage
 from babaisai.runs.format import Track
 from babaisai.tasks.records import digest
@@ -24,9 +26,15 @@ _MAX_AMOUNT = 10**12  # of tokens, dollars or anything else
 
 
 def _one_line(text: str) -> str:
-    if not (text.isprintable() and text.strip()):
+    if printable(text).splitlines() != [text] or not text.strip():
         raise ValueError("must be one line of plain text")
     return text
+
+
+def _https(link: str) -> str:
+    if not re.fullmatch(r"""https://[\w.-]+(/[^\s"'<>\\]*)?""", link):
+        raise ValueError("must be an address such as https://example.org/page")
+    return link
 
 
 def _in_range(amounts: Usage | Price) -> Usage | Price:
@@ -96,7 +104,7 @@ class Words(Part):
 
     name: Name
     notes: Annotated[str, Field(max_length=300), AfterValidator(_one_line)] | None
-    link: Annotated[Name, Field(pattern=r"""^https://[\w.-]+(/[^\s"'<>\\]*)?$""")] | None
+    link: Annotated[Name, AfterValidator(_https)] | None
 
 
 class Settings(Part):
@@ -115,8 +123,8 @@ class Settings(Part):
 class Parameters(Part):
     """Those of the model, or of an agent's server."""
 
-    temperature: float | None = Field(None, ge=0)
-    top_p: float | None = Field(None, ge=0, le=1)
+    temperature: float | None = Field(default=None, ge=0)
+    top_p: float | None = Field(default=None, ge=0, le=1)
     max_tokens: Count | None = None
     reasoning_effort: Name | None = None
     thinking_budget: Count | None = None
@@ -136,7 +144,7 @@ class Asked(Part):
     """A fixed suite has the seeds, levels and generations of each command, or else has rounds."""
 
     version: Name
-    sizes: tuple[tuple[Positive, Positive, Positive], ...] = Field((), max_length=20)
+    sizes: tuple[tuple[Positive, Positive, Positive], ...] = Field(default=(), max_length=20)
     trials: Positive | None = None  # the --trials of an adaptive test
     rounds: tuple[Round, ...] = ()
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from babaisai.errors import UserError
 from babaisai.evaluation.experiment import task_of
@@ -19,7 +20,7 @@ from babaisai.evaluation.submissions.format import (
     Summary,
     TrialPlace,
 )
-from babaisai.evaluation.transports.baselines import _reply as baseline_reply
+from babaisai.evaluation.transports.baselines import baseline_reply
 from babaisai.files import shipped
 from babaisai.models import Reply
 from babaisai.runs.contents import Contents
@@ -80,8 +81,8 @@ def _tasks_of_suite(name: str, asked: Asked, summary: Summary) -> list[Task]:
 def _task(name: str, settings: Settings, is_agent: bool, **size: int | None) -> Task:
     has_own_prompt = is_agent and settings.mode == PlayMode.name
     prompt = shipped("prompts", "mcp.jinja") if has_own_prompt else None
-    given = settings.model_dump(exclude_none=True) | size
-    return task_of(TaskSettings(suite=name, prompt=prompt, salt="", **given), None)
+    given: dict[str, Any] = settings.model_dump(exclude_none=True) | size
+    return task_of(TaskSettings(suite=name, prompt=prompt, salt="", **given))
 
 
 def record_of(summary: Summary, tasks: list[Task]) -> RunRecord:
@@ -140,7 +141,8 @@ def replayed(summary: Summary, tasks: list[Task], record: RunRecord, turns: Turn
         for suite, seed in task.suites_and_seeds():
             lesson = task.lesson(suite, seed)
             contents.add(lesson.record)
-            for question, generation in product(lesson.questions, range(task.size(suite)[2])):
+            generations = range(task.size(suite).generations)
+            for question, generation in product(lesson.questions, generations):
                 contents.add(question.record)
                 if lines := left.pop(TrialPlace(*question.record.place, generation), None):
                     _play(lines, question, task.mode, baseline, contents)

@@ -1,9 +1,10 @@
 """Make submissions of runs. Each is verified before any of them is put in its place."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
@@ -21,6 +22,7 @@ from babaisai.evaluation.submissions.format import (
     Settings,
     Summary,
     TrialPlace,
+    Words,
 )
 from babaisai.evaluation.submissions.rounds import find_rounds
 from babaisai.evaluation.submissions.summary import is_within, scores_by_trial, summary_of
@@ -30,7 +32,7 @@ from babaisai.models import Usage
 from babaisai.models.keys import without_keys
 from babaisai.models.prices import BATCH
 from babaisai.runs.costs.tariff import total
-from babaisai.runs.format import read_run_record
+from babaisai.runs.format import Track, read_run_record
 from babaisai.runs.run import Run, load_runs
 from babaisai.scores.trials import table_of
 from babaisai.tasks.modes.registry import find_mode, mode_of_run
@@ -54,9 +56,7 @@ def submit(
     if name and runs[1:]:
         raise UserError(f"--name is for one run. Give its own folder, such as {runs[0].folder}.")
     words = {"name": name, "notes": notes, "link": link}
-    for flag, text in words.items():
-        if text and without_keys(text) != text:
-            raise UserError(f"--{flag} seems to hold a key. Leave that out.")
+    _check_words(words)
     if (out / SUMMARY).exists() if runs[1:] else not is_replaceable(out):
         raise _occupied(out)
     # On the disk of `out`, so that a file is moved there whole.
@@ -71,15 +71,24 @@ def submit(
             home.mkdir(parents=True, exist_ok=True)
             for file in MAX_BYTES:
                 (each.folder / file).replace(home / file)
-    return [
-        Submission(at, it.summary, it.run, it.trials) for it, at in zip(made, homes, strict=True)
-    ]
+    return [replace(each, folder=home) for each, home in zip(made, homes, strict=True)]
+
+
+def _check_words(words: dict[str, str | None]) -> None:
+    try:
+        Words.model_validate(words | {"name": words["name"] or "none"})
+    except ValidationError as error:
+        raise UserError(f"--{fault_in(error)}") from None
+    for flag, text in words.items():
+        if text and without_keys(text) != text:
+            raise UserError(f"--{flag} seems to hold a key. Leave that out.")
 
 
 def _occupied(folder: Path) -> UserError:
+    example = f", such as {folder / 'NAME'}" if folder.is_dir() else ""
     return UserError(
         f"{folder} holds something else, and only an earlier submission is ever replaced. "
-        f"Give --out a new folder{f', such as {folder}/NAME' * folder.is_dir()}."
+        f"Give --out a new folder{example}."
     )
 
 
@@ -111,8 +120,8 @@ def _drafted(run: Run, words: dict[str, str | None], folder: Path) -> Submission
         except UserError as error:
             cause = str(error).replace(f"{folder}/", "")
             raise UserError(
-                f"It would not verify. {cause} Only a run of our own suites, as this release asks "
-                "them, can be checked."
+                f"It would not verify. {cause} Submit a run of our own suites, as this release "
+                "asks them, within the limits in docs/reference/submissions.md."
             ) from None
     except (UserError, ValidationError) as error:
         cause = fault_in(error) if isinstance(error, ValidationError) else str(error)
@@ -149,6 +158,8 @@ def _claims(run: Run, words: dict[str, str | None]) -> Claims:
     stored = [reply for trial in run.trials for reply in trial.stored]
     model = public_name(run.model, endpoint)
     is_baseline = run.track is None
+    if is_baseline and words["name"]:
+        raise UserError("A baseline keeps its name. Leave out --name.")
     # A person's label is their name.
     label = model if is_baseline or model == "human" else public_name(run.label or model, endpoint)
     versions = {public_name(v, endpoint) for it in stored if (v := it.start.model_version)}
@@ -157,10 +168,8 @@ def _claims(run: Run, words: dict[str, str | None]) -> Claims:
         for name, value in (given | ({"extra": True} if "extra" in given else {})).items()
         if name in Parameters.model_fields
     }
-    spent, on_replies = (
-        vars(run.usage or Usage()),
-        vars(total(r.start.usage for r in stored) or Usage()),
-    )
+    spent = vars(run.usage or Usage())
+    on_replies = vars(total(reply.start.usage for reply in stored) or Usage())
     # People and agents are stored as free, but what they cost is unknown.
     cost = run.cost if is_baseline or any(spent.values()) else None
     return Claims(
@@ -170,8 +179,8 @@ def _claims(run: Run, words: dict[str, str | None]) -> Claims:
         link=words["link"],
         model=model,
         model_versions=tuple(sorted(versions)[:20]),
-        track=run.track,
-        parameters=Parameters(**parameters),
+        track=cast(Track | None, run.track),
+        parameters=Parameters.model_validate(parameters),
         settings=Settings(**{it: run.settings.get(it, False) for it in Settings.model_fields}),
         asked={name: _asked(run, name) for name in run.suites},
         price=None if cost is None else run.price,
@@ -203,7 +212,7 @@ def _lines(run: Run, claims: Claims, scores: dict[TrialPlace, dict[str, Any]]) -
             texts = list(public_replies(replies, trial.question.test, mode, length, endpoint))
         for turn, (stored, text) in enumerate(zip(trial.stored, texts, strict=True)):
             reply = stored.start
-            fields = place._asdict() | {
+            fields: dict[str, Any] = place._asdict() | {
                 "turn": turn,
                 "question": trial.question.id,
                 "text": text,
@@ -212,8 +221,7 @@ def _lines(run: Run, claims: Claims, scores: dict[TrialPlace, dict[str, Any]]) -
                 "tier": reply.tier if reply.tier == BATCH else None,
                 "cost": stored.payment.cost if claims.listed else None,
             }
-            line = Line(
-                **fields, **scores[place] if stored is trial.stored[-1] else {}, hash="none"
-            )
+            fields |= scores[place] if stored is trial.stored[-1] else {}
+            line = Line(**fields, hash="none")
             lines.append(line.model_copy(update={"hash": line.fresh_hash()}))
     return lines

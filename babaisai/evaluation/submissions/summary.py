@@ -44,10 +44,11 @@ def summary_of(claims: Claims, run: Run, trials: pd.DataFrame) -> Summary:
     return summary.model_copy(update={"hash": summary.fresh_hash()})
 
 
-def scores_by_trial(trials: pd.DataFrame) -> dict[TrialPlace, dict[str, Any]]:
+def scores_by_trial(trials: pd.DataFrame) -> dict[TrialPlace, Record]:
     """What the last line of each trial states."""
-    rows = trials.set_index(list(TrialPlace._fields))[["outcome", "correct"]].to_dict("index")
-    return {TrialPlace._make(place): row for place, row in rows.items()}
+    places = trials[list(TrialPlace._fields)].itertuples(index=False)
+    scores = trials[["outcome", "correct"]].to_dict("records")
+    return dict(zip(map(TrialPlace._make, places), scores, strict=True))
 
 
 def _size(name: str, claims: Claims) -> Any:

@@ -9,9 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
 from babaisai.errors import UserError
-from babaisai.evaluation.submissions.folder import read_lines, read_summary, submission_folders
+from babaisai.evaluation.submissions.folder import (
+    fault_in,
+    read_lines,
+    read_summary,
+    submission_folders,
+)
 from babaisai.evaluation.submissions.format import SUMMARY, Overhead, Parameters, Summary
 from babaisai.evaluation.submissions.replay import (
     Turns,
@@ -81,6 +87,8 @@ def verify(folder: Path) -> Submission:
     for line in lines:
         if line.hash != line.fresh_hash():
             raise UserError(f"The {line.trial} was edited: turn {line.turn} does not fit its hash.")
+        if line.cost is not None and not stated.listed:
+            raise UserError(f"The {line.trial} has a cost of its own, but listed is false.")
     turns = turns_by_trial(lines, record)
     run = replayed(stated, tasks, record, turns, folder)
     trials = table_of([run], texts=False)
@@ -88,17 +96,11 @@ def verify(folder: Path) -> Submission:
     for name, asked in stated.asked.items():
         if asked.rounds:
             check_rounds(run, name, asked)
-    found = summary_of(stated, run, trials)
-    pair = (each.model_dump(mode="json", exclude={"hash"}) for each in (stated, found))
-    if differences := list(_differences(*pair)):
-        more = len(differences[_MOST_NAMED:])
-        named = [*differences[:_MOST_NAMED], *[f"and {more:,} more"] * bool(more)]
-        raise UserError(f"{SUMMARY}: {'; '.join(named)}.")
-    if stated.hash != stated.fresh_hash():
-        raise UserError(
-            f"{SUMMARY}: hash does not fit, so the model, track, price or another field was "
-            "edited. Only name, notes and link may be. Submit the run again."
-        )
+    try:
+        found = summary_of(stated, run, trials)
+    except ValidationError as error:  # a sum that is out of all bounds
+        raise UserError(f"{SUMMARY}: {fault_in(error)}") from None
+    _check_summary(stated, found)
     return Submission(folder, found, run, trials)
 
 
@@ -106,7 +108,7 @@ def _check_player(stated: Summary) -> None:
     """Only our baselines have no track, and their replies are made again."""
     if stated.is_baseline or stated.name.startswith("baseline/"):
         if stated.model not in BASELINES or stated.name != stated.model:
-            raise UserError("model, name: only our baselines are baseline/..., and they keep it.")
+            raise UserError("model, name: only our baselines are named baseline/..., in both.")
         plain = {"parameters": Parameters(), "model_versions": (), "price": FREE, "listed": False}
         for name, value in (plain | {"overhead": Overhead(usage=Usage(), cost=0)}).items():
             if getattr(stated, name) != value:
@@ -140,6 +142,18 @@ def _check_scores(turns: Turns, trials: pd.DataFrame) -> None:
             due = score if line is turns[place][-1] else dict.fromkeys(score)
             if differences := list(_differences(line.model_dump(include={*score}), due)):
                 raise UserError(f"The {place}, turn {line.turn}: {'; '.join(differences)}.")
+
+
+def _check_summary(stated: Summary, found: Summary) -> None:
+    one, other = (each.model_dump(mode="json", exclude={"hash"}) for each in (stated, found))
+    if differences := list(_differences(one, other)):
+        more = f"; and {len(rest):,} more" if (rest := differences[_MOST_NAMED:]) else ""
+        raise UserError(f"{SUMMARY}: {'; '.join(differences[:_MOST_NAMED])}{more}.")
+    if stated.hash != stated.fresh_hash():
+        raise UserError(
+            f"{SUMMARY}: hash does not fit, so the model, track, price or another field was "
+            "edited. Only name, notes and link may be. Submit the run again."
+        )
 
 
 def _differences(stated: Any, found: Any, field: str = "") -> Iterator[str]:
