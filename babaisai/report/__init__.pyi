@@ -1,6 +1,7 @@
 from .causes import failures as failures
 from .charts.causes import failure_chart as failure_chart
 from .charts.depths import depth_chart as depth_chart
+from .charts.effects import effect_chart as effect_chart
 from .charts.expenses import cost_chart as cost_chart
 from .charts.expenses import token_chart as token_chart
 from .charts.outcomes import outcome_chart as outcome_chart
@@ -19,4 +20,5 @@ from .frames import participants as participants
 from .frames import ranking as ranking
 from .frames import scores as scores
 from .paper import published as published
+from .paragraph import methods as methods
 from .terminal import print_report as print_report

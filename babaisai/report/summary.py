@@ -47,11 +47,11 @@ class Summary:
         return labels[label, participant]
 
 
-def summarise(runs: list[Run], texts: bool = True) -> Summary:
-    """Without `texts`, the trials lack their replies, which no table needs."""
+def summarise(runs: list[Run], texts: bool = True, causes: bool = True) -> Summary:
+    """No table needs the `texts` of the replies, and a brief report needs no `causes`."""
     labels = run_labels([run_columns(run) for run in runs], [list(run.suites) for run in runs])
     by_folder = {str(run.folder): label.shared for run, label in zip(runs, labels, strict=True)}
-    trials = table_of(runs, texts)
+    trials = table_of(runs, texts, causes)
     trials["label"] = trials["folder"].map(by_folder)
 
     units = units_of(trials)

@@ -31,7 +31,7 @@ _Plain = partial(RichTable, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
 
 def print_report(folders: Folders, *, brief: bool = True) -> None:
     """Print the ranking of the runs below some folders; unless `brief`, all the tables too."""
-    print_summary(summarise(load_runs(folders), texts=False), brief=brief)
+    print_summary(summarise(load_runs(folders), texts=False, causes=not brief), brief=brief)
 
 
 def print_summary(summary: Summary, *, brief: bool) -> None:
@@ -43,7 +43,7 @@ def print_summary(summary: Summary, *, brief: bool) -> None:
         effects = effect_tables(summary, brief=True)
         suites = [] if effects else overview_tables(summary.scores)
         fits = sum(len(table.rows) for table in ranking + suites) <= _MOST_BRIEF_ROWS
-        more = f"For each family, the outcomes and charts: babaisai report {_folder(summary)}"
+        more = f"For each family, the causes and charts: babaisai report {_folder(summary)}"
         print_blocks(
             [*ranking, *effects, *(suites if fits else ()), *summary.warnings], command=more
         )

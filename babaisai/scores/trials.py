@@ -1,9 +1,10 @@
 """The trials of some runs as a table. Each is scored from its stored replies by its mode."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby, repeat
 from typing import Any
 
@@ -36,17 +37,18 @@ def load_results(folder: Folders) -> pd.DataFrame:
     return table_of(load_runs(folder))
 
 
-def table_of(runs: list[Run], texts: bool = True) -> pd.DataFrame:
-    """Without `texts`, replies and reasoning are left out, to save memory."""
-    parts = [_run_table(run, texts) for run in runs if run.trials]
+def table_of(runs: list[Run], texts: bool = True, causes: bool = True) -> pd.DataFrame:
+    """Without `texts`, replies and reasoning are left out. To leave out `causes` saves searches."""
+    parts = [_run_table(run, texts, causes) for run in runs if run.trials]
     return pd.concat(parts or [_table([], COLUMNS)], ignore_index=True)
 
 
-def _run_table(run: Run, texts: bool) -> pd.DataFrame:
+def _run_table(run: Run, texts: bool, causes: bool) -> pd.DataFrame:
     constants = run_columns(run)
     varying = COLUMNS.keys() - constants.keys()
     batches = (run.trials[start : start + _BATCH] for start in range(0, len(run.trials), _BATCH))
-    table = pd.concat([_table(_rows(run, b, texts), varying) for b in batches], ignore_index=True)
+    row = partial(_row, run, mode_of_run(run.settings), texts=texts, causes=causes)
+    table = pd.concat([_table(_rows(batch, row), varying) for batch in batches], ignore_index=True)
     table["correct"] = correct_by_pair(table)  # which changes only twins, in suites with pairs
     # A right twin fails by the other's mistake.
     of_pair = table.groupby(["pair", "generation"])["cause"].transform("first")
@@ -62,16 +64,14 @@ def _run_table(run: Run, texts: bool) -> pd.DataFrame:
     return table[list(COLUMNS)]
 
 
-def _rows(run: Run, trials: Sequence[Trial], texts: bool) -> list[dict[str, Any]]:
-    mode = mode_of_run(run.settings)
+def _rows(trials: Sequence[Trial], row: Callable[[Trial], dict[str, Any]]) -> list[dict[str, Any]]:
     # The generations of a level stay in one thread, so that a plan they share is checked once.
     levels = [list(level) for _, level in groupby(trials, lambda trial: trial.question.id)]
     with ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
-        scored = pool.map(lambda level: [_row(run, mode, trial, texts) for trial in level], levels)
-        return [row for level in scored for row in level]
+        return list(chain.from_iterable(pool.map(lambda level: list(map(row, level)), levels)))
 
 
-def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
+def _row(run: Run, mode: Mode, trial: Trial, texts: bool, causes: bool) -> dict[str, Any]:
     question, level = trial.question, trial.question.test
     replies = trial.replies if texts else (trial.stored[-1].read(),)
     last = replies[-1]
@@ -98,7 +98,7 @@ def _row(run: Run, mode: Mode, trial: Trial, texts: bool) -> dict[str, Any]:
         **{name: getattr(level, name) for name in ("unique", "pushes")},
         "renaming": json.dumps(level.renaming) if level.renaming else None,
         **(_texts(trial, replies, mode) if texts else {}),
-        **(vars(diagnose(mode, trial, score)) if score.correct is False else {}),
+        **(vars(diagnose(mode, trial, score)) if causes and score.correct is False else {}),
         "turns": len(trial.stored) if trial.episode else None,
         "truncated_turns": cut if trial.episode else None,
         **token_columns(total(reply.start.usage for reply in trial.stored)),

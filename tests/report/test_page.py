@@ -77,7 +77,7 @@ def test_filters_find_a_trial_and_its_reply_stays_text(visit, address):
     for name in ("family", "outcome"):
         tab.select_option(f"#filter-{name}", "")
     tab.fill("#search", "ONERROR")
-    assert tab.inner_text(".reply").startswith(SCRIPT) and tab.inner_text("mark") == "onerror"
+    assert tab.inner_text(".reply").startswith(SCRIPT) and tab.inner_text("pre mark") == "onerror"
     assert tab.inner_text("#title").startswith(Scripted.name[:40])
     assert tab.evaluate("window.attacked") is None
 

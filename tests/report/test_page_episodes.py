@@ -11,7 +11,6 @@ from PIL import Image
 
 import babaisai
 from babaisai import Reply
-from babaisai.report.page import animations
 from babaisai.report.page.browser import browser_data
 from babaisai.report.summary import summarise
 from babaisai.runs.run import load_runs
@@ -73,7 +72,7 @@ def test_each_turn_has_the_board_that_was_sent_the_reply_and_its_effect(visit, p
     assert tab.evaluate("[window.attacked, document.documentElement.scrollWidth]") == [None, 375]
 
     first = babaisai.parse_board(babaisai.load_results(folder)["board"][0])
-    assert np.array_equal(pixels(tab.locator("canvas").last), frame(first.play("u")))
+    assert np.array_equal(pixels(tab.locator("canvas").first), frame(first.play("u")))
     restarting = tab.locator(".turn").nth(4)
     restarting.locator("input").fill("2")
     assert restarting.locator(".progress").inner_text() == "move 2 of 3: restart"
@@ -106,7 +105,7 @@ def test_the_stored_result_stands_where_a_replay_differs(visit, played, tmp_path
     assert "cannot retrace 1 episode" in tab.inner_text("#left-out")
     assert (len(turns_of(tab)), tab.locator(".turn canvas").count()) == (6, 1)
     first = babaisai.parse_board(babaisai.load_results(folder)["board"][0])
-    assert np.array_equal(pixels(tab.locator("canvas").last), frame(first.play("u")))
+    assert np.array_equal(pixels(tab.locator("canvas").first), frame(first.play("u")))
 
 
 def test_an_episode_that_a_failed_request_broke_off_has_its_turns_so_far(visit, tmp_path):
@@ -118,19 +117,16 @@ def test_an_episode_that_a_failed_request_broke_off_has_its_turns_so_far(visit, 
     assert "The server is down." in tab.locator(".facts").first.inner_text()
 
 
-def test_a_page_with_no_room_keeps_every_reply_and_says_what_it_lacks(visit, tmp_path, monkeypatch):
+def test_every_turn_of_a_long_episode_can_be_unfolded(visit, tmp_path):
     model = Recorder(*(f"Thought {number}.\nMoves: idle" for number in range(80)))
     options = ONE | {"generations": 2, "max_turns": 40, "view": "text", "concurrency": 1}
     babaisai.evaluate(model, out=tmp_path, mode="play", **options)
-    monkeypatch.setattr(animations, "WORK", 119)  # reading and drawing one, and reading 39 turns
     tab = visit(write_page(tmp_path / "report.html", tmp_path))
-    assert "left out of 1 trial," in tab.inner_text("#left-out")
     assert (len(turns_of(tab)), tab.locator(".turn canvas").count()) == (40, 30)
     tab.click("text=Turn 40")
     tab.wait_for_selector("text=The board seen in turn 40")
     tab.fill("#search", "Thought 79.")
-    assert "boards of later turns are left out" in tab.inner_text("#detail .notice")
-    assert tab.is_visible("mark") and tab.locator(".turn canvas").count() == 1
+    assert tab.is_visible("mark") and tab.is_visible("text=The board seen in turn 40")
 
 
 def test_every_episode_of_a_released_run_is_retraced():

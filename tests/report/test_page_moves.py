@@ -34,12 +34,12 @@ def test_both_play_and_the_fatal_move_is_marked(page, visit, width):
     tab = visit(page.as_uri(), width)
     own, reference = tab.locator("#detail section").all()
     assert own.locator("h4").inner_text() == "The model: 604 moves"
-    assert own.locator(".caption").inner_text() == "After move 602, which leaves no win"
+    assert own.locator(".caption").inner_text() == "Where it went wrong, in move 602: dead end"
     assert own.locator("mark").evaluate("mark => mark.previousSibling.length") == 601
     assert shows(own, REPLY[:602]) and own.locator(".fatal:visible").count() == 3
     own.get_by_label("Previous move").click()
     assert shows(own, REPLY[:601]) and not own.locator(".fatal:visible").count()
-    own.get_by_role("button", name="Fatal move").click()
+    own.get_by_role("button", name="The mistake").click()
     assert shows(own, REPLY[:602]) and shows(reference, "")
     reference.get_by_role("slider").fill("1497")
     reference.get_by_role("button", name="Play").click()

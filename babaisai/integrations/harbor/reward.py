@@ -49,7 +49,7 @@ def figures_of(run: Run, terms: Terms) -> dict[str, float]:
     """Only finite numbers, as Harbor takes no others."""
     if not run.trials:
         return {"reward": 0, "played": 0}
-    units = units_of(table_of([run], texts=False).assign(label=run.name))
+    units = units_of(table_of([run], texts=False, causes=False).assign(label=run.name))
     # A gap is neither played nor won, so nothing is left open about it.
     units = units.assign(correct_at_most=units["correct"])
     if terms.rungs:

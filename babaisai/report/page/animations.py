@@ -1,35 +1,41 @@
 """Boards and their moves in a form small enough for a page that holds thousands of trials.
 
 The page has one picture of each distinct cell. A board is the numbers of those cells, and an
-animation lists for each move the cells that it changes, so the page needs no game of its own.
+animation has for each move the number of a change to some cells, so the page needs no game.
 """
 
 import io
 import json
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from PIL import Image
 
 from babaisai.files import data_url
-from babaisai.play.game import MAX_TURNS, Game
+from babaisai.game import Board
+from babaisai.game.pieces import Cell
+from babaisai.play.game import Game
 from babaisai.tasks.records import board_of
 from babaisai.views import frame
 from babaisai.views.atlas import rgb_tile
 from babaisai.views.pictures import stacks
 
 TILE = 32
-# A page's budget for animations, counted in moves drawn, so that any page is quick to build.
-WORK = 200_000
 _SHEET_COLUMNS = 32
+
+
+def number_of(cell: Cell, board: Board) -> int:
+    """Among the cells of its picture, which has a border."""
+    return (cell[1] + 1) * (board.width + 2) + cell[0] + 1
 
 
 class Animations:
     def __init__(self) -> None:
         self.boards: list[dict[str, Any]] = []
-        # For each command, `changes` has a list of cell, tile, cell, tile and so on.
         self.animations: list[dict[str, Any]] = []
-        self._work_left = WORK
+        self._changes: dict[tuple[int, ...], int] = {}  # each is cell, tile, cell, tile and so on
+        self._tile_of = cache(lambda looks: self._tile(rgb_tile(looks, TILE).tobytes()))
         self._tiles: dict[bytes, int] = {}
         self._starts: dict[tuple[str, str | None], int] = {}
         self._played: dict[tuple[int, tuple[str, ...]], int] = {}
@@ -45,32 +51,22 @@ class Animations:
             self.boards.append({"width": rows.shape[1], "tiles": tiles})
         return self._starts[text, renaming]
 
-    def animation(self, text: str, renaming: str | None, commands: Sequence[str]) -> int | None:
-        """The number in `animations` of some commands, or None if they exceed the budget."""
+    def animation(self, text: str, renaming: str | None, commands: Sequence[str]) -> int:
+        """The number of some commands in `animations`."""
         key = self.board(text, renaming), tuple(commands)
         if key not in self._played:
-            if len(commands) > MAX_TURNS or not self.spend(len(commands)):
-                return None
             game, names = Game(board_of(text)), json.loads(renaming or "{}")
-            before, changes, width = stacks(game.board, names), [], game.board.width + 2
+            before, changes = stacks(game.board, names), []
             for command in commands:
-                game.execute(command)
-                after, step = stacks(game.board, names), []
-                for x, y in sorted({cell for cell, _ in before.items() ^ after.items()}):
-                    tile = self._tile(rgb_tile(after.get((x, y), ()), TILE).tobytes())
-                    step += [(y + 1) * width + x + 1, tile]  # inside the border
-                changes.append(step)
+                game.execute([command])
+                after, change = stacks(game.board, names), []
+                for cell in sorted({cell for cell, _ in before.items() ^ after.items()}):
+                    change += [number_of(cell, game.board), self._tile_of(after.get(cell, ()))]
+                changes.append(self._changes.setdefault(tuple(change), len(self._changes)))
                 before = after
             self._played[key] = len(self.animations)
             self.animations.append({"commands": " ".join(commands), "changes": changes})
         return self._played[key]
-
-    def spend(self, work: int) -> bool:
-        """Take this much from the budget, if it is left."""
-        enough = work <= self._work_left
-        if enough:
-            self._work_left -= work
-        return enough
 
     def as_data(self) -> dict[str, Any]:
         rows = len(self._tiles) // _SHEET_COLUMNS + 1
@@ -84,6 +80,7 @@ class Animations:
             "tile": TILE,
             "sheet": data_url(file.getvalue()),
             "boards": self.boards,
+            "changes": list(self._changes),
             "animations": self.animations,
         }
 

@@ -1,17 +1,14 @@
-"""An episode as the page shows it: what came of each turn, and an animation of all its commands."""
+"""An episode as the page shows it: what came of each turn, and all its commands."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from babaisai.models import Reply
 from babaisai.play import Game
-from babaisai.report.page.animations import Animations
 from babaisai.report.wording import count
 from babaisai.runs.contents import Trial
 from babaisai.tasks.modes.interactive import InteractiveMode, Turn
-from babaisai.tasks.modes.mode import UNANSWERED
 from babaisai.tasks.modes.replay import ReplayError, replay
 from babaisai.tasks.records import board_of
 
@@ -22,6 +19,8 @@ EVENTS = {
     "moves": "its last move was used",
     "stuck": "nothing is YOU any more",
     "unread": "no answer could be read, so nothing changed",
+    "blocked": "the walk is blocked, so nothing changed",
+    "there": "it was there already, so nothing changed",
     "too-many": "too much for one reply, so nothing changed",
     "invalid": "the step cannot be done, so nothing changed",
     "undecided": "no way to do the step was found, so nothing changed",
@@ -30,8 +29,6 @@ EVENTS = {
     "error": "the request failed",
 }
 _DIRECTIONS = {"u": "up", "d": "down", "l": "left", "r": "right", "w": "idle"}
-# The budget counts moves drawn. A search costs as much as 100, and playing a move a tenth of one.
-_SEARCH, _PLAYED_PER_DRAWN = 100, 10
 
 Facts = tuple[tuple[str, str], ...]
 
@@ -49,64 +46,26 @@ class ShownEpisode(NamedTuple):
     differs: bool = False  # whether a replay contradicts the stored result
 
 
-@dataclass
-class Episodes:
-    animations: Animations
-    _searched: set[tuple[object, ...]] = field(default_factory=set)
-
-    def show(
-        self, mode: InteractiveMode, trial: Trial, replies: Sequence[Reply], renaming: str | None
-    ) -> ShownEpisode:
-        """A turn has no facts and no span if the replay fails, or the page's budget is spent."""
-        turns = _as_stored(trial)
-        try:
-            played = self._replay(mode, trial, replies)
-        except ReplayError:
-            return ShownEpisode(turns, differs=True)
-        board = trial.question.test.board
-        commands = [command for turn in played or () for command in turn.commands]
-        if played is None or self.animations.animation(board, renaming, commands) is None:
-            return ShownEpisode(turns)
-
-        game, start, shown = Game(board_of(board)), 0, []
-        for (number, *_), reply, turn in zip(turns, replies, played, strict=True):
-            end = start + len(turn.commands)
-            event = reply.status if reply.status in UNANSWERED else turn.event
-            shown.append(ShownTurn(number, event, _follow(game, turn), (start, end)))
-            start = end
-        return ShownEpisode(shown, commands)
-
-    def _replay(
-        self, mode: InteractiveMode, trial: Trial, replies: Sequence[Reply]
-    ) -> list[Turn] | None:
-        """None if the page's budget runs out."""
-        if not self.animations.spend(len(replies)):
-            return None
-        level, played = trial.question.test, []
-        commands: tuple[str, ...] = ()
-        for turn in replay(mode, level, replies, trial.episode):
-            work = len(turn.commands) // _PLAYED_PER_DRAWN
-            search = level.board, commands, turn.step
-            if turn.step and search not in self._searched:  # the mode remembers the others
-                self._searched.add(search)
-                work += _SEARCH
-            if not self.animations.spend(work):
-                return None
-            played.append(turn)
-            commands += turn.commands
-        return played
+def show_episode(mode: InteractiveMode, trial: Trial, replies: Sequence[Reply]) -> ShownEpisode:
+    level = trial.question.test
+    try:
+        played = list(replay(mode, level, replies, trial.episode))
+    except ReplayError:
+        return ShownEpisode(list(_as_stored(mode, trial)), differs=True)
+    game, commands, shown = Game(board_of(level.board)), list[str](), []
+    for number, (reply, turn) in enumerate(zip(replies, played, strict=True), start=1):
+        span = len(commands), len(commands) + len(turn.commands)
+        shown.append(ShownTurn(number, mode.event_of(reply, turn.event), _follow(game, turn), span))
+        commands += turn.commands
+    return ShownEpisode(shown, commands)
 
 
-def _as_stored(trial: Trial) -> list[ShownTurn]:
+def _as_stored(mode: InteractiveMode, trial: Trial) -> Iterator[ShownTurn]:
     """What the run folder says of each turn, with no replay."""
     events = dict(enumerate(trial.episode.events)) if trial.episode else {}
-    turns = []
     for stored in trial.stored:
-        index, status = getattr(stored.place, "turn", 0), stored.start.status
-        turns.append(
-            ShownTurn(index + 1, events.get(index, "") if status == "answered" else status)
-        )
-    return turns
+        index = getattr(stored.place, "turn", 0)
+        yield ShownTurn(index + 1, mode.event_of(stored.start, events.get(index, "")))
 
 
 def _follow(game: Game, turn: Turn) -> Facts:

@@ -92,8 +92,8 @@ def harmful_bump(board: Board, moves: str, reference: str, fatal: int | None = N
     """The first move into something solid that put the later moves out, before any `fatal` one.
 
     A bump changes nothing, so it does harm only if the model believes that it has moved. That
-    shows if the model bumps again or ends on it, or if another move in its place wins. It did no
-    harm if the next moves go on along the `reference`.
+    shows if the model ends on it, plays the `reference` on from the wrong cell, or leaves the
+    reference and then bumps again or would have won with another move in its place.
     """
     boards = list(accumulate(moves, Board.play, initial=board))
     places = [[(you.x, you.y) for you in each.having("you")] for each in boards]
@@ -103,10 +103,14 @@ def harmful_bump(board: Board, moves: str, reference: str, fatal: int | None = N
     real = "".join(moves[at] for at in kept)
     # In a straight run, a bump in place of a move also goes on along the reference.
     is_swapped = len(moves) == len(reference) and all(moves[at] == reference[at] for at in kept)
+    if reference.startswith(real) and not is_swapped and not fatal:
+        return next((at + 1 for at in bumps if at > max(kept, default=-1)), None)
     for earlier, at in enumerate(at for at in bumps if not fatal or at < fatal):
         done, rest = at - earlier, moves[at + 1 :]
-        if not is_swapped and real[done:] and reference.startswith(real[: done + _ON_TRACK]):
+        if rest[1:] in reference[done:]:  # the right moves, from the wrong cell
+            return at + 1
+        if real[done:] and reference.startswith(real[: done + _ON_TRACK]):
             continue
-        if at < bumps[-1] or not rest or any(boards[at].play(move + rest).won for move in STEPS):
+        if at < bumps[-1] or any(boards[at].play(move + rest).won for move in STEPS):
             return at + 1
     return None

@@ -32,7 +32,7 @@ class Turn:
     commands: tuple[str, ...] = ()  # that were carried out
     step: str | None = None  # that a search was asked to carry out
     reason: str | None = None  # why nothing was done, which the model is not told
-    cause: Cause | None = None  # of a step that cannot be done
+    cause: Cause | None = None  # of a step that cannot be done, or is of no use
 
 
 class InteractiveMode(Mode):

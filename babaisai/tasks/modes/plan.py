@@ -90,6 +90,8 @@ def _wrong(outcome: str, reason: str, verdict: str | None = None) -> Score:
 @lru_cache(maxsize=65_536)
 def _diagnosis(board: str, plan: Plan, reference: Plan | None) -> Diagnosis:
     """Where no one step is proven to be at fault, the checker's account stands."""
+    if reference and reference.steps[: len(plan.steps)] == plan.steps:
+        return Diagnosis(Cause.SHORT)  # even if its last break can be done only with the next make
     checked, found = _check(board, plan), first_misstep(board_of(board), plan, reference)
     if found is None:
         is_short = checked.kind == "not-win" and plan.steps[-1].verb != "goto"

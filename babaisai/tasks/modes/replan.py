@@ -6,9 +6,10 @@ from functools import lru_cache
 from babaisai.game import Board
 from babaisai.plans import Plan, carry_out
 from babaisai.plans.plan import opening_of, turns
+from babaisai.plans.search.inventory import faults
 from babaisai.play import Game
 from babaisai.tasks.lessons import Facts
-from babaisai.tasks.modes.causes import cause_of_step
+from babaisai.tasks.modes.causes import Cause, cause_of_step
 from babaisai.tasks.modes.interactive import InteractiveMode, Turn, execute
 from babaisai.tasks.modes.mode import Planner, read_plan
 from babaisai.tasks.records import LevelRecord
@@ -47,8 +48,10 @@ class ReplanMode(InteractiveMode):
         if ahead and verbs != ["goto"] and (moves := opening_of(game.board, plan.steps, ahead)):
             return replace(execute(game, [moves]), step=str(plan))  # which spares the search
         result = _carry_out(game.board, plan)
+        cause = result.kind and cause_of_step(plan.steps[result.step], result.kind)
+        if verbs == ["goto"] and faults(game.board, plan.steps, wins=True):
+            cause = Cause.NO_RULE  # as its object is not WIN
         if result.verdict != "valid":
-            cause = result.kind and cause_of_step(plan.steps[result.step], result.kind)
             return Turn(result.verdict, step=str(plan), reason=result.reason, cause=cause)
         turn = execute(game, [result.moves]) if result.moves else Turn("done")
-        return replace(turn, step=str(plan))
+        return replace(turn, step=str(plan), cause=cause)

@@ -6,6 +6,7 @@ function addressOf(view, section = "") {
     suite: view.suite,
     family: view.family,
     outcome: view.outcome,
+    cause: view.cause,
     contains: view.words,
     trial: view.trial?.id,
   };

@@ -3,12 +3,13 @@ const MOVE_MS = 220;
 const FASTEST_MS = 40;
 const FILM_MS = 60_000; // a longer film is played faster
 const FEW_MOVES = 20; // beyond these, a finger cannot move the slider by one
+const LEAST_CELL = 22; // pixels, below which a word cannot be read
 const sheet = Object.assign(new Image(), { src: data.sheet });
 
 function draw(canvas, board, changes) {
   const { width, tiles: first } = data.boards[board];
   const tiles = [...first];
-  for (const change of changes) {
+  for (const change of changes.map((number) => data.changes[number])) {
     for (let i = 0; i < change.length; i += 2) tiles[change[i]] = change[i + 1];
   }
   const size = data.tile;
@@ -33,9 +34,18 @@ function differences(board, other) {
     (tile === data.boards[other].tiles[cell] ? [] : frameAround(board, cell, "difference")));
 }
 
-// A film is an animation with a name. It may be only the part `from` one command `to` another,
-// and may open `atEnd` or at its `fatal` move. The first of the films is shown, and `label`
-// says what that opens on.
+// A board that is wider than its box scrolls, so that these cells are in the middle.
+function centreOn(box, board, cells) {
+  const { width } = data.boards[board];
+  const size = box.scrollWidth / width;
+  const columns = cells.map((cell) => cell % width);
+  const [left, right] = [Math.min(...columns) * size, (Math.max(...columns) + 1) * size];
+  box.scrollLeft = Math.min(left, (left + right - box.clientWidth) / 2);
+}
+
+// A film is an animation with a name. It may be only the part `from` one command `to` another. It
+// may have a `mistake`, which is a move and the cells to frame there, and `opens` after so many
+// moves. The first of the films is shown, and `label` says what that opens on.
 function boardView(board, label, films, overlay = []) {
   const canvas = element("canvas", { role: "img" });
   const caption = element("p", { className: "caption", ariaHidden: true });
@@ -47,11 +57,15 @@ function boardView(board, label, films, overlay = []) {
   const jump = (name, ariaLabel, target) =>
     element("button", { ariaLabel, onclick: () => { pause(); show(target(slider.valueAsNumber)); } }, name);
   const steps = [jump("‹", "Previous move", (move) => move - 1), jump("›", "Next move", (move) => move + 1)];
-  const fatal = films[0]?.fatal;
-  const player = element("div", { className: "player" },
-    play, whose, slider, ...steps, progress, fatal && jump("Fatal move", null, () => fatal));
-  const fatalCells = fatal ? data.animations[films[0].animation].changes[fatal - 1].filter((_, i) => i % 2 === 0) : [];
-  const fatalFrames = fatalCells.map((cell) => frameAround(board, cell, "difference fatal"));
+  const [wrongMove, wrongCells = []] = films[0]?.mistake ?? [];
+  const player = element("div", { className: "player" }, play, whose, slider, ...steps, progress,
+    wrongMove > 0 && jump("The mistake", null, () => { whose.selectedIndex = 0; return wrongMove - (films[0].from ?? 0); }));
+  const frames = wrongCells.map((cell) => frameAround(board, cell, "fatal"));
+  const { width } = data.boards[board];
+  const picture = element("div", { className: "picture", style: `--least: ${LEAST_CELL * width}px` }, canvas, ...overlay, ...frames);
+  const box = element("div", { className: "window" }, picture);
+  const zoom = element("button", { className: "zoom", hidden: true }, "Show the whole board");
+  let inFocus = [];
   let timer = null;
 
   function show(move) {
@@ -64,10 +78,15 @@ function boardView(board, label, films, overlay = []) {
     const text = `move ${move} of ${to - from}${command.length > 1 ? `: ${command}` : ""}`;
     Object.assign(slider, { max: to - from, value: move, ariaValueText: text });
     progress.textContent = text;
-    player.hidden = from === to;
+    player.hidden = from === to && films.length < 2;
     for (const step of steps) step.hidden = to - from <= FEW_MOVES;
-    for (const frame of fatalFrames) frame.hidden = move !== fatal;
-    const isOpening = whose.selectedIndex <= 0 && move === (fatal ?? (film.atEnd ? to - from : 0));
+    const isWrong = whose.selectedIndex <= 0 && from + move === wrongMove;
+    for (const frame of frames) frame.hidden = !isWrong;
+    const near = [...changes.slice(from + Math.max(0, move - 1)), ...changes.slice(0, from + move).reverse()];
+    const change = data.changes[near.find((number) => data.changes[number].length)] ?? [];
+    inFocus = isWrong && frames.length ? wrongCells : change.slice(0, 1);
+    if (inFocus.length) centreOn(box, board, inFocus);
+    const isOpening = whose.selectedIndex <= 0 && move === Math.min(film.opens ?? 0, to - from);
     const after = `The board ${move ? `after ${counted(move, "move")}` : "before any move"}`;
     caption.textContent = canvas.ariaLabel = isOpening ? label : after;
   }
@@ -91,9 +110,11 @@ function boardView(board, label, films, overlay = []) {
   play.onclick = () => (timer ? pause() : start());
   whose.onchange = () => { pause(); show(0); };
   slider.oninput = () => { pause(); show(slider.valueAsNumber); };
-  show(fatal ?? (films[0]?.atEnd ? Infinity : 0));
-  return element("div", { className: "board" },
-    caption,
-    element("div", { className: "picture" }, canvas, ...overlay, ...fatalFrames),
-    player);
+  zoom.onclick = () => { zoom.textContent = box.classList.toggle("whole") ? "Enlarge the board" : "Show the whole board"; };
+  new ResizeObserver(() => {
+    zoom.hidden = box.clientWidth >= LEAST_CELL * width;
+    if (inFocus.length) centreOn(box, board, inFocus);
+  }).observe(picture);
+  show(films[0]?.opens ?? 0);
+  return element("div", { className: "board" }, caption, box, zoom, player);
 }

@@ -22,7 +22,7 @@ function showList() {
     { ariaCurrent: trial === view.trial, tabIndex: -1, onclick: () => go({ ...view, trial }) },
     element("span", {}, runOf(trial)),
     element("small", {}, `${trial.family} · ${placeOf(trial)}`),
-    outcomeOf(trial))));
+    outcomeOf(trial, trial.cause))));
   const current = $("list").children[position() - start];
   if (!current) return;
   current.tabIndex = 0;
@@ -88,8 +88,8 @@ $("list").onkeydown = (event) => {
   moveTo(position() + step, event.repeat);
 };
 // A link to the address that is already there changes nothing, and so must scroll by itself.
-for (const [link, section] of sectionLinks) {
-  link.onclick = () => { if (link.hash === location.hash) $(section).scrollIntoView(); };
+for (const link of document.querySelectorAll("nav a, tbody a")) {
+  link.onclick = () => { if (link.hash === location.hash) $(sectionLinks.get(link) ?? "browser").scrollIntoView(); };
 }
 sheet.decode().then(() => {
   followAddress();

@@ -20,8 +20,8 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function outcomeOf(trial) {
-  const node = element("span", { className: "outcome" }, meaningOf(trial.outcome));
+function outcomeOf(trial, words) {
+  const node = element("span", { className: "outcome" }, words ?? meaningOf(trial.outcome));
   node.style.setProperty("--colour", data.colours[trial.outcome] ?? "black");
   return node;
 }

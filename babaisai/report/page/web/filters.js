@@ -1,6 +1,6 @@
 // The filters. A view is what the browser shows: a value for each filter, `words`, and a `trial`.
-const FILTERS = { label: "model", suite: "suite", family: "family", outcome: "outcome" };
-const NO_FILTERS = { label: "", suite: "", family: "", outcome: "", words: "" };
+const FILTERS = { label: "model", suite: "suite", family: "family", outcome: "outcome", cause: "cause" };
+const NO_FILTERS = { label: "", suite: "", family: "", outcome: "", cause: "", words: "" };
 const filterNames = Object.keys(FILTERS);
 let lastSearch = { words: "", found: new Set() };
 
@@ -27,7 +27,7 @@ function matching(view) {
 function showFilters(view) {
   const legend = Object.keys(data.outcomes);
   for (const name of filterNames) {
-    const offered = new Set(matching({ ...view, [name]: "" }).map((trial) => trial[name]));
+    const offered = new Set(matching({ ...view, [name]: "" }).map((trial) => trial[name]).filter(Boolean));
     const values = [...(view[name] ? offered.add(view[name]) : offered)];
     if (name === "outcome") values.sort((a, b) => legend.indexOf(a) - legend.indexOf(b));
     const options = values.map((value) => new Option(name === "outcome" ? meaningOf(value) : value, value));

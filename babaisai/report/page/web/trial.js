@@ -2,7 +2,16 @@
 const OPEN_TURNS = 30; // later ones are drawn only when they are unfolded
 
 const note = (text) => element("p", { className: "notice" }, text);
-const code = (text) => text && element("code", {}, text);
+const code = (text, wrong) => text && element("code", {}, ...withMistake(text.split(", "), ", ", wrong));
+const sideBySide = (className, trial, ...children) =>
+  element("div", { className, style: `--least: ${LEAST_CELL * data.boards[trial.board].width}px` }, ...children);
+
+// Steps or moves as one text, with the one of that number marked.
+function withMistake(items, gap, number) {
+  if (!number) return [items.join(gap)];
+  const mark = element("mark", { className: "wrong" }, items[number - 1]);
+  return [[...items.slice(0, number - 1), ""].join(gap), mark, ["", ...items.slice(number)].join(gap)];
+}
 
 function factList(facts) {
   return element("dl", { className: "facts" }, ...facts.filter(([, value]) => value).flatMap(
@@ -17,8 +26,9 @@ function factsOf(trial) {
     ["Words", legend.map(([real, shown]) => `${shown} means ${real}`).join(", ")],
     ["Fewest pushes", trial.pushes?.toLocaleString("en")],
     ["Reference", !trial.pushes && code(trial.reference)],
-    [data.planning.includes(trial.mode) ? "Plan" : "Answer", code(trial.plan)],
+    [data.planning.includes(trial.mode) ? "Plan" : "Answer", code(trial.plan, trial.misstep_number)],
     ["Outcome", outcomeOf(trial)],
+    ["Cause", trial.cause && trial.cause + (trial.cause_turn ? `, in turn ${trial.cause_turn}` : "")],
     ["Played", trial.turns && trial.moves_made !== null &&
       `${counted(trial.turns.length, "turn")}, ${counted(trial.moves_made, "move")}`],
     ["Went wrong", trial.misstep],
@@ -27,30 +37,33 @@ function factsOf(trial) {
 }
 
 function mainBoard(trial, overlay) {
+  const { mistake, misstep_number: step, cause_turn: turn } = trial;
+  const opens = mistake?.[0] ?? (trial.turns ? Infinity : 0);
   const films = [
-    { name: trial.turns ? "The whole episode" : "Moves for this plan", animation: trial.animation, atEnd: Boolean(trial.turns) },
-    { name: "Up to where it went wrong", animation: trial.misstep_animation, atEnd: true },
+    step ? { name: "Up to where it went wrong", animation: trial.misstep_animation, mistake, opens }
+      : { name: trial.turns ? "The whole episode" : "Moves for this plan", animation: trial.animation, mistake, opens },
     { name: "Reference moves", animation: trial.reference_animation },
-  ].filter((film) => film.animation !== null);
-  const ending = trial.turns ? "The board at the end" : "The board where the plan went wrong";
-  return boardView(trial.board, films[0]?.atEnd ? ending : "The first board", films, overlay);
+  ].filter((film) => film.animation !== null || film.mistake);
+  const ending = trial.turns && trial.animation !== null ? "The board at the end" : "The first board";
+  const label = mistake ? `Where it went wrong, in ${step ? `step ${step}` : `turn ${turn}`}: ${trial.cause}` : ending;
+  return boardView(trial.board, label, films, overlay);
 }
 
 // The model's moves beside the reference, each on a board of its own.
 function movesView(trial, overlay) {
-  function half(title, moves, animation, fatal) {
-    const films = animation === null ? [] : [{ animation, fatal }];
-    const label = films[0]?.fatal ? `After move ${fatal}, which leaves no win` : "The first board";
-    const letters = fatal ? [moves.slice(0, fatal - 1), element("mark", {}, moves[fatal - 1]), moves.slice(fatal)] : [moves];
+  function half(title, moves, animation, mistake) {
+    const wrong = mistake?.[0];
+    const label = wrong ? `Where it went wrong, in move ${wrong}: ${trial.cause}` : "The first board";
+    const films = animation === null ? [] : [{ animation, mistake, opens: wrong }];
     return element("section", {},
       element("h4", {}, `${title}: ${counted(moves.length, "move")}`),
       boardView(trial.board, label, films, overlay.map((frame) => frame.cloneNode())),
-      moves && element("pre", { className: "moves", tabIndex: 0 }, ...letters));
+      moves && element("pre", { className: "moves", tabIndex: 0 }, ...withMistake([...moves], "", wrong)));
   }
 
   const [own, reference] = trial.moves;
-  return element("div", { className: "twins", style: `--cells: ${data.boards[trial.board].width}` },
-    half("The model", own, trial.animation, trial.fatal_move),
+  return sideBySide("twins", trial,
+    half("The model", own, trial.animation, trial.mistake),
     reference && half("The reference", reference, trial.reference_animation));
 }
 
@@ -58,42 +71,36 @@ function turnView(trial, index, search, overlay) {
   const [number, event, facts, span] = trial.turns[index];
   const reply = trial.replies[index];
   const happened = data.events[event];
-  const view = element("details", { className: "turn" },
-    element("summary", {}, element("b", {}, `Turn ${number}`), happened && `: ${happened}`));
+  const isWrong = number === trial.cause_turn;
+  const view = element("details", { className: isWrong ? "turn wrong" : "turn" },
+    element("summary", {}, element("b", {}, `Turn ${number}`), happened && `: ${happened} `,
+      isWrong && element("mark", { className: "wrong" }, `The mistake: ${trial.cause}`)));
 
   function fill() {
     if (view.children.length > 1) return;
-    const film = span && { animation: trial.animation, from: span[0], to: span[1] };
+    const film = span && { animation: trial.animation, from: span[0], to: span[1], mistake: isWrong ? trial.mistake : null };
     const board = (film || number === 1) &&
       boardView(trial.board, `The board seen in turn ${number}`, film ? [film] : [], overlay);
     const words = element("div", {}, replyView(reply, search.words), factList(facts));
-    view.append(element("div", { className: "beside" }, board, words));
+    view.append(sideBySide("beside", trial, board, words));
   }
 
-  view.open = index < OPEN_TURNS || reply.some((text) => search.found.has(text));
+  view.open = index < OPEN_TURNS || isWrong || reply.some((text) => search.found.has(text));
   if (view.open) fill();
   view.ontoggle = fill;
   return view;
 }
 
-function gapsOf(trial) {
-  if (trial.differs) {
-    return note("These replies do not lead to the stored result when this version plays them again, so " +
-      "the boards of later turns are left out. What is shown is what was stored, and that is what counts.");
-  }
-  const lacksTurns = trial.turns?.some(([, , , span]) => !span);
-  return trial.lacks_moves &&
-    note(`${lacksTurns ? "The boards of later turns" : "Some moves"} are left out, to keep this page small. ` +
-      "A report of fewer runs has room for more.");
-}
-
 function trialBody(trial, search, overlay = []) {
   if (!trial.turns) {
     const boards = (trial.moves ? movesView : mainBoard)(trial, overlay);
-    return [boards, gapsOf(trial), factsOf(trial), replyView(trial.replies.at(-1), search.words)];
+    return [boards, factsOf(trial), replyView(trial.replies.at(-1), search.words)];
   }
+  const gap = trial.differs &&
+    note("These replies do not lead to the stored result when this version plays them again, so " +
+      "the boards of later turns are left out. What is shown is what was stored, and that is what counts.");
   const turns = trial.turns.map((_, index) => turnView(trial, index, search, index ? [] : overlay));
-  return [factsOf(trial), gapsOf(trial), ...turns, mainBoard(trial)];
+  return [mainBoard(trial), factsOf(trial), gap, ...turns];
 }
 
 function trialView(trial, search) {
@@ -107,6 +114,6 @@ function trialView(trial, search) {
     element("h4", {}, title), ...trialBody(one, search, differences(one.board, other.board)));
   return [
     element("p", { className: "pair" }, element("b", {}, `This pair ${verdict}.`), ` ${rule} Orange frames mark where the boards differ.`),
-    element("div", { className: "twins" }, half("This trial", trial, twin), half("Its twin", twin, trial)),
+    sideBySide("twins", trial, half("This trial", trial, twin), half("Its twin", twin, trial)),
   ];
 }

@@ -1,0 +1,37 @@
+"""Where the page marks a trial's mistake: after how many of its commands, and in which cells."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from babaisai.game.pieces import STEPS, Cell
+from babaisai.play import Game
+from babaisai.report.page.animations import number_of
+from babaisai.tasks.records import board_of, plan_in
+
+
+class Mistake(NamedTuple):
+    move: int
+    cells: tuple[int, ...]
+
+
+def mistake_of(row: dict[str, Any], commands: Sequence[str]) -> Mistake | None:
+    """From a row of the trials. The commands of a plan are its moves up to the misstep."""
+    move = len(commands) if row["misstep_number"] else row["cause_move"]
+    if move is None or move > len(commands):
+        return None
+    game = Game(board_of(row["board"]))
+    cells: set[Cell]
+    if row["dead_end"] is False and (plan := plan_in(row["plan"])):  # what the step names
+        verb, words = plan.steps[row["misstep_number"] - 1]
+        board = game.board.play("".join(commands))
+        named = {(word, verb != "goto") for word in words if word != "is"}
+        cells = {(piece.x, piece.y) for piece in board.pieces if (piece.name, piece.word) in named}
+    else:  # what moved, or else what tried to and what was in its way
+        for command in commands[: move - 1]:
+            game.execute([command])
+        board, last = game.board, "".join(commands[move - 1 : move])
+        cells = {(piece.x, piece.y) for piece in {*board.pieces} ^ {*board.play(last).pieces}}
+        for you in board.having("you"):
+            across, down = STEPS.get(last, (0, 0))
+            cells |= {(you.x, you.y), (you.x + across, you.y + down)}
+    return Mistake(move, tuple(sorted(number_of(cell, board) for cell in cells)))
