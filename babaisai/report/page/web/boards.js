@@ -3,7 +3,7 @@ const MOVE_MS = 220;
 const FASTEST_MS = 40;
 const FILM_MS = 60_000; // a longer film is played faster
 const FEW_MOVES = 20; // beyond these, a finger cannot move the slider by one
-const LEAST_CELL = 22; // pixels, below which a word cannot be read
+const LEAST_CELL = 22; // pixels; a board that would shrink further keeps its full size, and scrolls
 const sheet = Object.assign(new Image(), { src: data.sheet });
 
 function draw(canvas, board, changes) {
@@ -61,8 +61,7 @@ function boardView(board, label, films, overlay = []) {
   const player = element("div", { className: "player" }, play, whose, slider, ...steps, progress,
     wrongMove > 0 && jump("The mistake", null, () => { whose.selectedIndex = 0; return wrongMove - (films[0].from ?? 0); }));
   const frames = wrongCells.map((cell) => frameAround(board, cell, "fatal"));
-  const { width } = data.boards[board];
-  const picture = element("div", { className: "picture", style: `--least: ${LEAST_CELL * width}px` }, canvas, ...overlay, ...frames);
+  const picture = element("div", { className: "picture" }, canvas, ...overlay, ...frames);
   const box = element("div", { className: "window" }, picture);
   const zoom = element("button", { className: "zoom", hidden: true }, "Show the whole board");
   let inFocus = [];
@@ -111,10 +110,10 @@ function boardView(board, label, films, overlay = []) {
   whose.onchange = () => { pause(); show(0); };
   slider.oninput = () => { pause(); show(slider.valueAsNumber); };
   zoom.onclick = () => { zoom.textContent = box.classList.toggle("whole") ? "Enlarge the board" : "Show the whole board"; };
-  new ResizeObserver(() => {
-    zoom.hidden = box.clientWidth >= LEAST_CELL * width;
+  new ResizeObserver(() => requestAnimationFrame(() => {
+    zoom.hidden = !box.classList.toggle("wide", box.clientWidth < LEAST_CELL * data.boards[board].width);
     if (inFocus.length) centreOn(box, board, inFocus);
-  }).observe(picture);
+  })).observe(box);
   show(films[0]?.opens ?? 0);
   return element("div", { className: "board" }, caption, box, zoom, player);
 }

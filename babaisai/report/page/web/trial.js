@@ -45,7 +45,7 @@ function mainBoard(trial, overlay) {
     { name: "Reference moves", animation: trial.reference_animation },
   ].filter((film) => film.animation !== null || film.mistake);
   const ending = trial.turns && trial.animation !== null ? "The board at the end" : "The first board";
-  const label = mistake ? `Where it went wrong, in ${step ? `step ${step}` : `turn ${turn}`}: ${trial.cause}` : ending;
+  const label = trial.misstep ?? (mistake ? `Where it went wrong, in turn ${turn}: ${trial.cause}` : ending);
   return boardView(trial.board, label, films, overlay);
 }
 
