@@ -1,5 +1,6 @@
 """A leaderboard of scripted reasoning models: the time to build its page, and to open it."""
 
+import math
 import random
 import shutil
 import statistics
@@ -18,13 +19,16 @@ _THOUGHTS = "If I push IS up, then BABA IS YOU breaks → no.", "Try <left> twic
 
 
 class Reasoner(Player):
-    """Each reply has 30 kB of reasoning, and no two are the same."""
+    """Each reply has 30 kB of reasoning. No two are the same, nor are two that lose."""
 
     def complete(self, messages: list[Message]) -> Reply:
         chance = random.Random(self.name + messages[-1].text)
         answer = Player(self.name, self.reach * chance.lognormvariate(0, 0.4)).complete(messages)
+        moves = answer.text.removeprefix("Moves: ")
+        if answer != Player(self.name, math.inf).complete(messages):
+            moves = "".join(chance.sample(moves, len(moves)))
         lines = (line.format(chance.random()) for line in chance.choices(_THOUGHTS, k=950))
-        return Reply("\n".join([*lines, answer.text]), usage=Usage(input=1000, output=9000))
+        return Reply("\n".join([*lines, f"Moves: {moves}"]), usage=Usage(input=1000, output=9000))
 
 
 def make_entries(folder: Path, entries: int, trials: int) -> None:

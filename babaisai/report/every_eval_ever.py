@@ -38,6 +38,7 @@ _SCHEMA, _COLLECTION, _UNKNOWN = "0.3.0", "babaisai", "unknown"
 _MAKERS = ("openai", "google", "anthropic")  # which host only their own models
 _RESERVED = re.compile(r"data|unknown|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _SAMPLING = ("temperature", "top_p", "max_tokens")
+_OUR_WORDS = ("mode", "view", "prompt", "reasoning_effort", "image_detail")
 _SIZES = ("trials", "levels", "seeds", "people", "failed", "missing", "partial")
 _OF_TRIAL = ("family", "seed", "level", "generation", "participant", "pair", "outcome", "cause")
 
@@ -157,21 +158,16 @@ def _folder_name(name: str) -> str:
 
 def _results(summary: Summary, run: Run, label: str) -> Iterator[Record]:
     """The score and the horizon of each suite, where it has them."""
-    scores, settings = summary.scores, public_settings(run)
+    scores, config = summary.scores, _config(run)
     rows = scores[(scores["label"] == label) & (scores["family"] == ALL)]
-    sampling = {name: settings[name] for name in _SAMPLING if settings.get(name) is not None}
-    shown = {
-        name: HIDDEN if re.search(r"[/\\@:]|[a-z]\.\w|\d\.\d+\.", str(value), re.I) else value
-        for name, value in settings.items()
-        if name not in ("model", "participant", "user")
-    }
-    config = {"generation_args": sampling, "additional_details": _texts(shown)}
     for row in rows[rows["suite"].isin(list(run.suites))].to_dict("records"):
         suite, units = row["suite"], summary.units
         units = units[(units["label"] == label) & (units["suite"] == suite)]
         test = {"suite_version": run.suite_versions[suite], "mode": row["mode"]}
         test |= {"track": run.track or "baseline", "public": _is_public(run)}
         spent = {name: units[name].sum(skipna=False) for name in SPENT}
+        if run.track and not run.usage:  # people and agents are stored as free
+            spent["cost"] = math.nan
         facts = {name: row[name] for name in _SIZES}
         facts |= {k: _UNKNOWN if math.isnan(v) else f"{v:.10g}" for k, v in spent.items()}
         found = [] if math.isnan(row["mean"]) else [_score(row)]
@@ -187,9 +183,20 @@ def _results(summary: Summary, run: Run, label: str) -> Iterator[Record]:
             }
 
 
+def _config(run: Run) -> Record:
+    """Text in --extra-body may name a machine or an account, so only our own words are shown."""
+    settings = {
+        name: value if isinstance(value, int | float) or name in _OUR_WORDS else HIDDEN
+        for name, value in public_settings(run).items()
+        if name not in ("model", "participant") and value is not None
+    }
+    sampling = {name: settings[name] for name in _SAMPLING if settings.get(name, HIDDEN) != HIDDEN}
+    return {"generation_args": sampling, "additional_details": _texts(settings)}
+
+
 def _score(row: Record) -> tuple[Record, Record]:
     measure = wording.measure_name(row["headline"], paired=row["pairs"] > 0)
-    metric = {"metric_id": f"babaisai.{row['headline']}", "metric_name": measure}
+    metric: Record = {"metric_id": f"babaisai.{row['headline']}", "metric_name": measure}
     metric |= {"metric_kind": "accuracy", "metric_unit": "percent", "max_score": 100}
     details = {name: round(row[name], 4) for name in ("floor", "at_most")}
     return metric, {"score": row["mean"], "details": details, **_uncertainty(row)}

@@ -96,11 +96,19 @@ def test_stored_runs_of_every_kind_are_exported_and_private_ones_show_no_level(t
     assert kinds == {"single_turn", "multi_turn", "agentic"}
     (study,) = (record for record in records if record["model_info"]["name"] == "human")
     assert len(study["samples"]) == sum(len(run.trials) for run in people)
+    assert study["evaluation_results"][0]["score_details"]["details"]["cost"] == "unknown"
 
     own = [RELEASED / "0.1.0/runs" / name for name in ("private", "level-files", "own-files")]
     assert [r["samples"] for r in export(own, tmp_path / "own")] == [[], [], []]
     text = "".join(file.read_text() for file in tmp_path.rglob("*.json*"))
     assert "127.0.0.1" not in text and str(ROOT) not in text
+
+
+def test_a_persons_name_does_not_leave(tmp_path):
+    runs = shutil.copytree(RELEASED / "88fb143/runs/study", tmp_path / "runs")
+    for file in runs.rglob("run.json"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"label": "a-name"}))
+    assert "a-name" not in json.dumps(export(runs, tmp_path / "out"))
 
 
 def test_a_salt_holds_back_even_the_public_knots(tmp_path):

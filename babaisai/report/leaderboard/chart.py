@@ -130,11 +130,12 @@ def _mark(
 
 
 def _number_marks(marks: list[Mark]) -> None:
-    """Each gets its rank beside it if there is room, and those on the frontier come first."""
-    numbered: list[Mark] = []
+    """Each gets its rank above its left if that covers nothing. The frontier's come first."""
+    width, height = _NUMBER
     for mark in sorted(marks, key=lambda mark: not mark.on_frontier):
-        if all(
-            abs(mark.x - it.x) > _NUMBER[0] or abs(mark.y - it.y) > _NUMBER[1] for it in numbered
-        ):
-            mark.is_numbered = True
-            numbered.append(mark)
+        others = [(mark.x - it.x, mark.y - it.y, it) for it in marks if it is not mark]
+        mark.is_numbered = not any(
+            (it.is_numbered and abs(left) < width and abs(up) < height)
+            or (not mark.on_frontier and -2 < left < width + 5 and -2 < up < height + 5)
+            for left, up, it in others
+        )

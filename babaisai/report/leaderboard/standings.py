@@ -47,7 +47,8 @@ def checked_standings(submissions: Sequence[Submission]) -> list[Standing]:
     units = units_of(pd.concat(each.trials.assign(label=each.run.name) for each in submissions))
     horizons = horizons_of(units)
     fits = {(fit["label"], fit["scale"]): fit for fit in horizons.to_dict("records")}
-    standings, shown = [], set()
+    standings = []
+    shown: set[tuple[str, bool]] = set()
     for track in (*TRACKS, None):
         own = units[units["track"].isna() | (units["track"] == track)]
         if own.empty or (track and own["track"].isna().all()):
