@@ -72,8 +72,8 @@ def latex_document(blocks: Sequence[str]) -> str:
     """The blocks as a file to `\\input`. LaTeX fails if too many floats wait for a place."""
     text = "\n\n".join(blocks)
     floats = text.count(r"\begin{table")
-    room = f"\\extrafloats{{{floats}}}\n" * (floats > 10)
-    return f"% Needs \\usepackage{{booktabs}}.\n{room}{text}\n"
+    room = f"\\extrafloats{{{floats}}}\\advance\\maxdeadcycles by {3 * floats}\\relax\n"
+    return f"% Needs \\usepackage{{booktabs}}.\n{room * (floats > 10)}{text}\n"
 
 
 def latex_text(text: str) -> str:
@@ -81,6 +81,7 @@ def latex_text(text: str) -> str:
     text = re.sub(r"-(?=-)", "-\0", one_line(text))
     text = _LONG_WORD.sub(lambda word: "\1".join(_pieces(word[0])), text)
     text = "".join(_LATEX.get(character, character) for character in text)
+    text = re.sub(r"\{`\}(babaisai [a-z]+)\{`\}", r"\\texttt{\1}", text)
     return _FOREIGN.sub(
         lambda letter: rf"\ifdefined\Umathchar {letter[0]}\else U+{ord(letter[0]):04X}\fi{{}}", text
     )
@@ -124,9 +125,10 @@ def _stands_above(row: Row, room: float) -> bool:
 
 
 def _cell(text: str) -> str:
+    latex = re.sub(r"(?<!\S)-(?=\d)", "$-$", latex_text(text))
     if _width(text) <= _WIDEST_CELL:
-        return latex_text(text)
-    return rf"\parbox[t]{{{_WIDEST_CELL}em}}{{\raggedleft {latex_text(text)}\strut}}"
+        return latex
+    return rf"\parbox[t]{{{_WIDEST_CELL}em}}{{\raggedleft {latex}\strut}}"
 
 
 def _pages(
@@ -179,5 +181,5 @@ def _name_width(row: Row) -> float:
 def _width(text: str) -> float:
     """The width in Computer Modern, slightly overestimated."""
     signs = _FOREIGN.sub("U+AAAA", one_line(text))
-    widths = {" .,:()-filjtr": 0.4, "0123456789abcdeghknopqsuvxyz–*/$": 0.53, "WMÆŒ": 1.04}
+    widths = {" .,:()filjtr": 0.4, "0123456789abcdeghknopqsuvxyz-–*/$": 0.53, "WMÆŒ": 1.04}
     return sum(next((w for some, w in widths.items() if sign in some), 0.85) for sign in signs)

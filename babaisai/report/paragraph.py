@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import pandas as pd
 
@@ -27,7 +27,8 @@ _SUCCESSES = {
     "won": "its moves won the level",
     "right": "it listed what was on the board correctly",
 }
-_TRACKS = {"unaided": "can run no code", "tools": "may run code"}
+_TRACKS = {"unaided": "can run no code", "tools": "may have run code"}
+_SMALL = dict(enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight"], start=1))
 _NOT_OF_A_MODEL = {*TaskSettings.model_fields, "model", "mode_version", "participant"}
 
 
@@ -83,8 +84,7 @@ def _players(trials: pd.DataFrame) -> Iterator[str]:
     parts = [_joined(own) + (settings and f", with {settings}") for settings, own in groups.items()]
     yield f"We evaluated {'; and '.join(parts)}."
     if not all(map(is_unmetered, trials["model"].unique())):
-        which = "Other sampling settings" if any(groups) else "Sampling settings"
-        yield f"{which} were left at their defaults."
+        yield f"We gave no{' other' * any(groups)} sampling settings."
     for track, own in trials.groupby("track"):
         runs = _some_runs(own, trials)
         yield f"{runs} on the {track} track, where a player {_TRACKS[str(track)]}."
@@ -101,24 +101,25 @@ def _settings(trials: pd.DataFrame) -> str:
 
 
 def _suites(asked: pd.DataFrame) -> Iterator[str]:
-    designs = defaultdict(list)
-    for suite, own in asked.groupby(asked["suite"].map(suite_group), sort=False):
-        runs = own.groupby("label")
-        levels = own.drop_duplicates(["label", "suite", "family", "seed", "level"]).groupby("label")
+    groups, designs = asked.groupby(asked["suite"].map(suite_group), sort=False), defaultdict(list)
+    yield f"We ran the suite{'s' * (groups.ngroups > 1)} {versioned_suites(asked)}."
+    for suite, own in groups:
+        runs, places = own.groupby("label"), ["label", "suite", "family", "seed", "level"]
+        levels = own.drop_duplicates(places).groupby("label").size()
+        who = "The run" if asked["label"].nunique() == 1 else "Each run"
+        if runs.ngroups < asked["label"].nunique():
+            who = f"Of the runs, {_span([runs.ngroups])}"
         if own["adaptive"].any():
             yield (
-                f"The adaptive test {suite} ({_versions(own)}) asked "
-                f"{_span(levels.size(), 'knot')} in a run, chosen in rounds to lie near the "
-                "player's limit."
+                f"{who} had {_span(levels, 'knot')} in the adaptive test, which chooses "
+                "them in rounds to lie near the player's limit."
             )
         else:
-            seeds = _span(runs["seed"].nunique(), "seed")
-            design = f"from {seeds}, with {_span(runs['generation'].nunique(), 'generation')}"
-            designs[design].append(f"{_span(levels.size(), 'level')} of {suite} ({_versions(own)})")
-    for design, suites in designs.items():
-        is_all = asked.groupby("label")["suite"].nunique().min() == asked["suite"].nunique()
-        runs = "The run" if asked["label"].nunique() == 1 else "Each run" if is_all else "Some runs"
-        yield f"{runs} had {_joined(suites)}, {design} for each level."
+            seeds, times = (_span(runs[noun].nunique(), noun) for noun in ("seed", "generation"))
+            size = _span(levels, "level") + f" of {suite}" * (groups.ngroups > 1)
+            designs[who, f"from {seeds}, with {times} for each level"].append(size)
+    for (who, design), sizes in designs.items():
+        yield f"{who} had {_joined(sizes)}, {design}."
     if asked["bank"].str.startswith("mined").any():
         yield "Knots that we mined ourselves are on a scale of their own."
 
@@ -127,14 +128,18 @@ def _protocol(trials: pd.DataFrame) -> Iterator[str]:
     if len(private := trials[trials["private"]]):
         yield f"{_some_runs(private, trials)} on private levels, drawn from a secret salt."
     views = [words for view, words in _VIEWS.items() if (trials["view"] == view).any()]
-    yield f"Boards were shown {_joined(views, 'or')}{', depending on the run' * (len(views) > 1)}."
+    yield f"Boards were shown {_joined(views, 'or')}."
+    varied = [name for name in ("view", "mode") if trials[name].nunique() > 1]
+    crossed = trials[["model", *varied]]
+    if varied and len(crossed.drop_duplicates()) == crossed.nunique().prod():
+        yield f"Each model was run in every {_joined(varied)}."
     for name, own in trials.groupby("mode", sort=False):
         mode, shots = find_mode(str(name)), sorted(own["shots"].unique())
         prompt = f"{_joined(map(str, shots), 'or')} solved example{'s' * (shots != [1])}"
         if shots == [0]:
             prompt = "no examples"
         elif mode.follows_paper and (studied := own["study"][own["shots"] > 0]).any():
-            prompt += f", which{' in some runs' * (not studied.all())} were studied in a first turn"
+            prompt += f", studied in a first turn{' in some runs' * (not studied.all())}"
         if mode.interactive:
             turns = (str(json.loads(run)["max_turns"]) for run in own["settings"].unique())
             prompt += f", an episode had at most {_joined(turns, 'or')} turns"
@@ -154,7 +159,7 @@ def _protocol(trials: pd.DataFrame) -> Iterator[str]:
 
 def _sizes(asked: pd.DataFrame) -> Iterator[str]:
     runs = asked["label"].nunique()
-    total = f"That makes {count(len(asked), 'trial')}" + f" in {runs:,} runs" * (runs > 1)
+    total = f"That makes {count(len(asked), 'trial')}" + f" in {_span([runs], 'run')}" * (runs > 1)
     failed, missing = ((asked["outcome"] == kind).sum() for kind in ("error", "missing"))
     gaps = [f"{failed:,} ended in a failed request"] * bool(failed)
     gaps += [f"{missing:,} went unanswered"] * bool(missing)
@@ -192,6 +197,8 @@ def _statistics(
         "The floor is the best result of a blind player, who guesses or always answers alike, on "
         "the same levels."
     )
+    if units["cause"].notna().any():
+        yield "The cause of a failure is the first mistake in it."
     kinds = set(effects.dropna(subset="p")["unit"])
     ways = {
         "points": "the paired difference on the same levels, with a 95% t interval over clusters",
@@ -219,12 +226,14 @@ def _some_runs(part: pd.DataFrame, trials: pd.DataFrame) -> str:
     some, every = part["label"].nunique(), trials["label"].nunique()
     if some == every:
         return "The run was" if every == 1 else "All runs were"
-    return f"Of the {every:,} runs, {some:,} {'was' if some == 1 else 'were'}"
+    return f"Of the runs, {_span([some])} {'was' if some == 1 else 'were'}"
 
 
-def _span(numbers: pd.Series, noun: str) -> str:
-    least, most = numbers.min(), numbers.max()
-    return f"{least:,} to " * bool(least < most) + count(most, noun)
+def _span(numbers: Collection[int], noun: str = "") -> str:
+    """Such as "one seed" or "40 to 100 knots"."""
+    least, most = int(min(numbers)), int(max(numbers))
+    words = f"{least:,} to {most:,}" if least < most else _SMALL.get(most, f"{most:,}")
+    return f"{words} {noun}{'s' * (most != 1)}" if noun else words
 
 
 def _joined(words: Iterable[str], conjunction: str = "and") -> str:

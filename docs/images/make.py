@@ -35,7 +35,7 @@ def save_ladder() -> None:
         save_sheet(family, [level := generate(family, 0)])
         print(family, level.plan, sep=" | ")
     chart = report.horizon_chart(load_results(HERE.parents[1] / "results" / "ladder"))
-    (HERE / "horizon.png").write_bytes(chart.as_bytes("png", dpi=100))
+    (HERE / "horizon.png").write_bytes(chart.as_bytes("png", dpi=150))
 
 
 def save_knots() -> None:

@@ -75,17 +75,6 @@ def test_csv_and_json_hold_the_same_scores(exports):
     assert sorted(str(run["cost"]) for run in document["runs"]) == ["0.0", "None"]
 
 
-def test_figures_are_written_and_repeatable(runs, tmp_path):
-    run("report", runs, "--figures", tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == {
-        f"{name}.{form}"
-        for name in ("tokens", "suite-figure6", "outcomes")
-        for form in ("pdf", "png", "svg")
-    }
-    again = report.outcome_chart(babaisai.load_results(runs)).as_bytes("pdf")
-    assert (tmp_path / "outcomes.pdf").read_bytes() == again
-
-
 def test_with_no_runs_every_format_says_so(tmp_path):
     (tmp_path / "empty").mkdir()
     files = export(tmp_path / "empty", tmp_path / "out", "trials.json")
@@ -161,6 +150,7 @@ def test_mistakes_are_refused_before_anything_is_written(runs, tmp_path):
         (["report", runs, "--html", tmp_path], "is a folder"),
         (["report", runs, "--trials", tmp_path / "t.xlsx"], ".csv or .json"),
         (["report", runs, "--csv", tmp_path / "a", "--json", tmp_path / "a"], "the same file"),
+        (["report", runs, "--figures", record], "is a file"),
         (["report", tmp_path / "typo"], "not a folder"),
         (["compare", runs, tmp_path], "No runs were found"),
     ]:
@@ -173,12 +163,22 @@ def test_mistakes_are_refused_before_anything_is_written(runs, tmp_path):
 def test_files_are_written_before_a_pipe_can_close(runs, tmp_path, closed):
     reader, writer = os.pipe()
     os.close(reader)
-    files = ["--html", tmp_path / "r.html", "--figures", tmp_path]
+    files = ["--html", tmp_path / "r.html"] if closed[1:] else ["--figures", tmp_path]
     streams = {"stderr": subprocess.PIPE} | dict.fromkeys(closed, writer)
     result = subprocess.run([sys.executable, "-m", "babaisai", "report", runs, *files], **streams)
     os.close(writer)
-    assert (tmp_path / "r.html").read_text("utf-8").rstrip().endswith("</html>")
-    assert (tmp_path / "outcomes.svg").exists() and not result.stderr
+    assert not result.stderr
+    if closed[1:]:
+        assert (tmp_path / "r.html").read_text("utf-8").rstrip().endswith("</html>")
+        return
+    assert {path.name for path in tmp_path.iterdir()} == {
+        f"{name}{width}.{form}"
+        for name in ("tokens", "suite-figure6", "causes", "outcomes")
+        for width in ("", "-column")
+        for form in ("pdf", "png", "svg")
+    }
+    again = report.outcome_chart(babaisai.load_results(runs)).as_bytes("pdf")
+    assert (tmp_path / "outcomes.pdf").read_bytes() == again
 
 
 def test_a_pipe_that_takes_only_ascii(cli, runs):

@@ -63,8 +63,8 @@ def test_their_share_of_wins_is_never_a_score(trials):
     assert rows.loc["knot-4", "mean"].tolist() == [100] * 3
     assert report.overview(trials).empty
     (bars,) = report.outcome_chart(trials).axes
-    assert "only the trials that were not won" in bars.get_title("left")
-    assert [bar.get_width() for bar in bars.containers[0]] == [0, 0, 0]
+    assert "only the trials that were not won" in bars.texts[0].get_text()
+    assert "won the level" not in [text.get_text() for text in bars.figure.legends[0].texts]
 
 
 def test_every_export_has_the_horizon_and_marks_the_stopped_run(folder, tmp_path, capsys):
@@ -145,7 +145,7 @@ def test_a_win_of_unknown_tokens_could_go_either_way(trials):
 def test_the_charts_give_horizons_and_say_what_they_are_not(folder):
     charts = all_charts(summarise(load_runs(folder), texts=False))
     assert "asking the model to be brief" in " ".join(
-        charts["horizon-by-tokens-public-1"].axes[0].get_title("left").split()
+        charts["horizon-by-tokens-public-1"].get_suptitle().split()
     )
     assert charts["tokens-by-rung-public-1"].axes[0].lines[0].get_ydata()[0] == 10 * 4**2
     assert [axes.get_ylabel()[:17] for axes in charts["cost"].axes] == ["horizon in pushes"]

@@ -59,14 +59,17 @@ def stacked_chart(
     `kinds` has the words for each column that there can be.
     """
     colours = colours or dict(zip(kinds, cycle(style.PALETTE)))
+    # If there are enough hatches, a kind keeps its own in every chart.
+    hatched = kinds if len(kinds) <= len(_HATCHES) else shares.columns
+    hatches = dict(zip(hatched, cycle(_HATCHES)))
     with style.new_chart(0.45, width) as figure:
         axes, places = named_rows(figure, shares.index)
         bars = shares.set_axis(places)
         starts = bars.cumsum(axis=1) - bars
         keys: list[Artist] = []
-        for kind, hatch in zip(shares.columns, cycle(_HATCHES)):
-            look, own = _filling(colours.get(kind, style.INK), hatch), bars[kind][bars[kind] > 0]
-            if len(own):
+        for kind in shares.columns:
+            if len(own := bars[kind][bars[kind] > 0]):
+                look = _filling(colours.get(kind, style.INK), hatches[kind])
                 axes.barh(own.index, own, _BAR, starts.loc[own.index, kind], **look)
                 keys.append(Patch(label=kinds.get(kind, kind), **look))
         axes.set(xlim=(0, 100), xticks=range(0, 101, 25), xlabel=fitted(measure, 0.45 * width))
@@ -82,4 +85,4 @@ def stacked_chart(
 def _filling(colour: str, hatch: str) -> Look:
     red, green, blue = to_rgb(colour)
     is_dark = 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
-    return {"fc": colour, "hatch": hatch, "ec": "white" if is_dark else style.INK, "lw": 0.4}
+    return {"fc": colour, "hatch": hatch, "ec": "white" if is_dark else style.INK, "lw": 0}

@@ -73,7 +73,7 @@ def suite_rows(rows: pd.DataFrame) -> pd.DataFrame:
         whole = panels[:1].assign(family=ALL, title="whole suite")
         panels = pd.concat([panels, whole]) if len(panels) < _MOST_PANELS else whole
     measure = wording.measure_name(rows["headline"].iloc[0], any(rows["pairs"]))
-    bars = pd.concat([rows, published_beside(rows)])
+    bars = pd.concat([rows, published_beside(rows).assign(at_most=lambda paper: paper["mean"])])
     return panels.assign(panel=range(len(panels)), measure=measure).merge(bars)
 
 
@@ -96,8 +96,7 @@ def draw_suite(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Chart:
     across = math.ceil(len(panels) / down)
     room = (width - _SCALE) / across - 0.1
     titles = [fitted(own["title"].iloc[0], room) for own in panels]
-    figures = [wording.bounds(*ends, "{:.0f}") for ends in rows[["mean", "at_most"]].to_numpy()]
-    longest = max(map(style.width_of, figures))
+    longest = max(map(style.width_of, _figures(rows)))
     is_upright = longest + 0.02 < room / (max(len(looks), 3) + 0.4)
     below = max(map(style.height_of, titles)) + (LINE if is_upright else longest) + 0.2
     with style.new_chart(down * (_BARS_HEIGHT + below), width) as figure:
@@ -121,6 +120,11 @@ def draw_suite(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Chart:
     return figure
 
 
+def _figures(rows: pd.DataFrame) -> list[str]:
+    ends = zip(rows["mean"], rows["at_most"], strict=True)
+    return [wording.bounds(least, most, "{:.0f}") for least, most in ends]
+
+
 def _draw_board(axes: Axes, trial: pd.Series) -> None:
     renaming = None if pd.isna(trial["renaming"]) else json.loads(trial["renaming"])
     axes.imshow(render(board_of(trial["board"]), renaming=renaming))
@@ -131,7 +135,6 @@ def _draw_bars(axes: Axes, rows: pd.DataFrame, looks: dict[str, Look]) -> None:
     # Our runs keep their places in every panel. The paper has figures for only some.
     labels = [n for n, look in looks.items() if "marker" in look or n in set(rows["label"])]
     bars = rows.set_index("label").reindex(labels).reset_index()
-    bars["at_most"] = bars["at_most"].fillna(bars["mean"])
     for place, row in enumerate(bars.to_dict("records")):
         if "hatch" in (look := looks[row["label"]]):
             axes.bar(place, row["mean"], 0.8, **look)
@@ -142,7 +145,6 @@ def _draw_bars(axes: Axes, rows: pd.DataFrame, looks: dict[str, Look]) -> None:
     axes.hlines(bars["floor"], bars.index - 0.5, bars.index + 0.5, **FLOOR_LINE)
     margin = 0.7 + (max(len(looks), 3) - len(labels)) / 2
     axes.set(xlim=(-margin, len(labels) - 1 + margin), ylim=(-6, 104), yticks=(0, 50, 100))
-    figures = [wording.bounds(*ends, "{:.0f}") for ends in bars[["mean", "at_most"]].to_numpy()]
-    axes.set_xticks(bars.index, figures)
+    axes.set_xticks(bars.index, _figures(bars))
     axes.grid(axis="y")
     axes.spines[:].set_visible(False)
