@@ -33,7 +33,7 @@ def run_eval(context: typer.Context, **flags: Any) -> None:
     if unfinished and experiment.settings.by_files:
         return  # this is no failure: more replies are yet to be imported
     if runs:
-        print_summary(summarise(runs, texts=False), brief=True)
+        print_summary(summarise(runs, texts=False, causes=False), brief=True)
     if unfinished:
         which = f"The run is not finished for {printable(', '.join(unfinished))}"
         if len(unfinished) > MOST_APART:  # too many to name

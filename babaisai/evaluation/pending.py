@@ -149,7 +149,9 @@ class Pending:
         lesson = self._task.lesson(suite, seed)
         self._folder.add_lesson(lesson)
         # Shuffled, as a person could otherwise tell the kind of a board from its place.
-        rng = random.Random(lesson.record.id + self._order)
+        # Models have one order in every condition, so that runs which stop early share levels.
+        usual = lesson.questions[0].record.test.fingerprint
+        rng = random.Random(lesson.record.id + self._order if self._order else usual)
         questions = rng.sample(lesson.questions, len(lesson.questions))
         trials = [
             _OpenTrial(lesson, generation, self._task.mode.start(question))

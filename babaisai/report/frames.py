@@ -200,7 +200,7 @@ def _worded_effect(row: Record) -> Record:
     if row["versions"]:
         return {"verdict": "other versions", "score": "", "unit": ""}
     if fits := row.get("horizons"):
-        score, unit = f"the horizon in {fits[0]['unit']}", "ratio"
+        score, unit = f"horizon in {fits[0]['unit']}", "ratio"
         shown = [wording.horizon_of(fit, short=True) for fit in fits]
         floors = [wording.highest_floor([fit], short=True) for fit in fits]
     else:

@@ -84,7 +84,7 @@ def conditions_of(trials: pd.DataFrame) -> tuple[dict[str, Record], dict[str, st
     runs = _records(trials.drop_duplicates("label"), "label")
     conditions = {}
     for run, own in zip(runs, _named_settings(runs), strict=True):
-        own.pop("mode_version", None)  # which the suite's version has
+        own.setdefault("mode_version", 1)
         own["align"] = None if run["view"] == "image" else own.get("align", False)
         conditions[run["label"]] = own | {"track": run["track"]}
     return conditions, {run["label"]: _name(run) for run in runs}

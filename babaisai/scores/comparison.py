@@ -35,6 +35,9 @@ _OF_BOARD = [
     "depth",
 ]
 _BOUNDS = ["score", "score_at_most"]
+_OF_SIDE = [*_TRIAL, *_BOUNDS, "label", "partial", "scored", "cluster", "outcome"]
+# All the columns that a test of shares needs. It is quicker without the others.
+TESTED = [*_OF_SIDE, "test", "unit", "suite_number", "player", "fingerprint", "depth"]
 
 
 def compare_runs(pairs: Iterable[tuple[pd.DataFrame, pd.DataFrame]], measure: str) -> list[Record]:
@@ -78,11 +81,11 @@ def shared_trials(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     # A player does not match any one generation of a model, so the levels' means are paired.
     if max(count_players(first), count_players(second)) > 1:
         first, second = _by_level(first), _by_level(second)
-    theirs = ["label", "partial", "scored", "cluster", "headline", "outcome", *_OF_BOARD]
-    both = first.merge(second[[*_TRIAL, *_BOUNDS, *theirs]], on=_TRIAL, suffixes=("", "_second"))
+    theirs = second.filter([*_OF_SIDE, "headline", *_OF_BOARD])
+    both = first.merge(theirs, on=_TRIAL, suffixes=("", "_second"))
     both = both[_same_boards(both["fingerprint"], both["fingerprint_second"])]
     if both["fingerprint"].hasnans:
-        both = both.fillna({name: both[f"{name}_second"] for name in _OF_BOARD})
+        both = both.fillna({name: both[f"{name}_second"] for name in _OF_BOARD if name in both})
     # Units are independent only if they are so in both runs.
     return both.assign(cluster=both["cluster"].where(both["cluster_second"] < 0, both["seed"]))
 
@@ -184,7 +187,9 @@ def _row(units: pd.DataFrame) -> Record:
         "partial": bool((units["partial"] | units["partial_second"]).any()),
         "levels": units["fingerprint"].nunique(),
         "seeds": units["seed"].nunique(),
-        "undecided": int(units[["outcome", "outcome_second"]].eq("undecided").any(axis=1).sum()),
+        "undecided": int(
+            (units["outcome"].eq("undecided") | units["outcome_second"].eq("undecided")).sum()
+        ),
     }
 
 

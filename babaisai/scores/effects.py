@@ -6,7 +6,7 @@ another, so there the effect is the ratio of the horizons.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ import pandas as pd
 from babaisai.runs.folder_names import telling_apart
 from babaisai.scores.averages import Record
 from babaisai.scores.comparison import (
+    TESTED,
     of_shares,
     scored_by,
     shared_trials,
@@ -33,6 +34,7 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _IN_ORDER = (*VIEWS, *MODES, *EFFORTS)
 _OF_PLAYER = ("model", "server", "track", "private")  # runs that differ in these are never paired
 _UNSET_IF_IDLE = ("tile_size", "align", "max_turns", "history")
+_OF_FLOOR = ("mode", "headline", "unit", "fingerprint", "move_limit")
 _MOST_CROSSED = 3  # values of a setting; if it has more, each is compared only with the first
 
 Conditions = Mapping[str, Record]  # by label, a run's settings. One that it lacks is None.
@@ -59,16 +61,18 @@ def effects_of(units: pd.DataFrame, horizons: pd.DataFrame, conditions: Conditio
     fits = {(row["label"], row["scale"]): row for row in horizons.to_dict("records")}
     pools: dict[object, list[tuple[Record, pd.DataFrame]]] = defaultdict(list)
     rows: list[Record] = []
+    floors: Record = {}
     for pair in pairs:
         one, other, apart = _in_one_version(pair, *(runs[label] for label in pair.labels))
         rows += [{"pairs": [pair], "versions": apart}] * bool(apart)
         for bank in sorted({bank for it in (one, other) for bank in it["bank"][it["adaptive"]]}):
             if all((label, bank) in fits for label in pair.labels):
                 rows.append(_of_horizons(pair, *(fits[label, bank] for label in pair.labels)))
-        sides = [it[~it["adaptive"]] if it["adaptive"].any() else it for it in (one, other)]
+        sides = [_where(run, ~run["adaptive"]) for run in (one, other)]
         sides = [_by_validity(side) if pair.setting == "mode" else side for side in sides]
-        if len(shared := shared_trials(*sides).dropna(subset=["score", "score_second"])):
-            row = _tested([pair], shared, sides) | _about(shared, sides)
+        shared = shared_trials(*(side[TESTED] for side in sides))
+        if len(shared := shared.dropna(subset=["score", "score_second"])):
+            row = _tested([pair], shared, sides) | _about(shared, sides, floors)
             pools[_pool_of(row, shared, sides, conditions)].append((row, shared))
     rows = [*(row for parts in pools.values() for row in _pooled(parts)), *rows]
     tested = [row for row in rows if "gap" in row]
@@ -95,13 +99,12 @@ def pairs_in(conditions: Conditions) -> list[Pair]:
         own = values[conditions[pair.labels[0]]["model"], pair.setting]
         return len(own) <= _MOST_CROSSED or _rank(pair.values[0]) == min(own)
 
-    pairs = sorted(filter(is_wanted, found), key=lambda it: [*map(_rank, it.values)])
-    held = [_held(pair, conditions) for pair in pairs]
-    # Runs that differ only in their folders have nothing but their labels.
-    names = dict.fromkeys(name for own in held for name in own)
-    held = [
-        names | own | {"runs": " and ".join(it.labels)} for it, own in zip(pairs, held, strict=True)
-    ]
+    names = dict.fromkeys(chain(["change"], CONDITIONS, ["model"], *conditions.values()))
+    pairs = sorted(
+        filter(is_wanted, found),
+        key=lambda it: [*map(_rank, [*it.values, *map(conditions[it.labels[0]].get, names)])],
+    )
+    held = [names | _held(pair, conditions) for pair in pairs]
     return [
         pair._replace(given={n: it for n, it in own.items() if n not in ("change", "model")})
         for pair, own in zip(pairs, telling_apart(held), strict=True)
@@ -110,36 +113,36 @@ def pairs_in(conditions: Conditions) -> list[Pair]:
 
 def _paired(labels: tuple[str, str], conditions: Conditions) -> Iterator[Pair]:
     one, other = (conditions[label] for label in labels)
-    differing = [name for name in one | other if one.get(name) != other.get(name)]
-    following = _idle(one) | _idle(other)
-    if "mode" in differing and all(
-        run["shots"] == find_mode(run["mode"]).shots for run in (one, other)
-    ):
-        following.add("shots")
-    chosen = [name for name in differing if name not in following]
-    if len(chosen) == 1 and (setting := chosen[0]) not in _OF_PLAYER:
+    differing = {name for name in one | other if one.get(name) != other.get(name)}
+    idle = _idle(one) | _idle(other)
+    if "mode" in differing:
+        differing.discard("mode_version")
+        if all(run["shots"] == find_mode(run["mode"]).shots for run in (one, other)):
+            idle.add("shots")
+    chosen = differing - idle
+    if len(chosen) == 1 and (setting := chosen.pop()) not in _OF_PLAYER:
         if _rank(one.get(setting)) > _rank(other.get(setting)):
             labels, one, other = labels[::-1], other, one
-        changes = {name: (one.get(name), other.get(name)) for name in differing}
+        changes = {name: (one.get(name), other.get(name)) for name in sorted(differing)}
         values = changes.pop(setting)
-        yield Pair(
-            setting, labels, values, {n: it for n, it in changes.items() if None not in it}, {}
-        )
+        following = {name: it for name, it in changes.items() if None not in it}
+        yield Pair(setting, labels, values, following, given={})
 
 
 def _held(pair: Pair, conditions: Conditions) -> Record:
-    """What a pair's runs have in common, with the likeliest to matter first."""
-    one, other = (conditions[label] for label in pair.labels)
-    held = dict.fromkeys(["change", *CONDITIONS, "model"]) | one
-    held |= {name: value for name, value in other.items() if value is not None}
-    held |= dict.fromkeys([pair.setting, *pair.following.keys() - {"study"}])
-    return held | {"change": (pair.setting, pair.values)}
+    """What a pair's runs have in common. Last come their labels, which tell any two pairs apart."""
+    held: Record = {}
+    for run in (conditions[label] for label in pair.labels):
+        idle = _idle(run)
+        held |= {name: value for name, value in run.items() if name not in idle}
+    held |= dict.fromkeys([pair.setting, *pair.following.keys() & {"shots"}])
+    return held | {"change": (pair.setting, pair.values), "runs": " and ".join(pair.labels)}
 
 
 def _idle(run: Record) -> set[str]:
     """The settings in which this run had no choice."""
     mode = find_mode(run["mode"])
-    idle = {name for name in _UNSET_IF_IDLE if run.get(name) is None}
+    idle = {name for name in _UNSET_IF_IDLE if run.get(name) is None} | {"mode_version"}
     idle |= set() if mode.follows_paper and run["shots"] else {"study"}
     return idle | ({"align"} if mode.has_full_rules else set())
 
@@ -159,14 +162,14 @@ def _in_one_version(
     # A version's middle part is its prompt, which these settings are there to change.
     parts = slice(None, None, 2 if pair.setting in ("mode", "prompt") else 1)
     versions = shared_versions(first, second)
-    apart = {
-        s: (a, b) for s, (a, b) in versions.items() if a.split(".")[parts] != b.split(".")[parts]
-    }
-    same = versions.keys() - apart.keys()
-    one, other = (
-        it if (own := it["suite"].isin(same)).all() else it[own] for it in (first, second)
-    )
+    same = {s for s, (a, b) in versions.items() if a.split(".")[parts] == b.split(".")[parts]}
+    apart = {suite: both for suite, both in versions.items() if suite not in same}
+    one, other = (_where(run, run["suite"].isin(same)) for run in (first, second))
     return one, other, apart
+
+
+def _where(units: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:
+    return units if chosen.all() else units[chosen]  # as a copy takes long
 
 
 def _by_validity(units: pd.DataFrame) -> pd.DataFrame:
@@ -174,33 +177,30 @@ def _by_validity(units: pd.DataFrame) -> pd.DataFrame:
     if units["valid"].isna().all():
         return units
     twins = units.groupby(["unit", "generation", "player"], dropna=False)
-    scores = (
-        twins[["valid", "valid_at_most"]].transform("min").where(units["score"].notna(), axis=0)
-    )
-    return units.assign(
-        headline="valid", score=scores["valid"], score_at_most=scores["valid_at_most"]
-    )
+    scores = twins[["valid", "valid_at_most"]].transform("min")[units["score"].notna()]
+    return units.assign(headline="valid", score=scores.valid, score_at_most=scores.valid_at_most)
 
 
 def _tested(pairs: list[Pair], shared: pd.DataFrame, sides: list[pd.DataFrame]) -> Record:
     row, gap_at = of_shares(shared, sides)
     found = gap_at(ALPHA)  # of the first minus the second
-    least, most = (
-        row["second_mean"] - row["first_at_most"],
-        row["second_at_most"] - row["first_mean"],
-    )
+    least = row["second_mean"] - row["first_at_most"]
+    most = row["second_at_most"] - row["first_mean"]
     ends = {"effect": least, "at_most": most, "low": -100 * found.high, "high": -100 * found.low}
     return row | ends | {"pairs": pairs, "gap": found}
 
 
-def _about(shared: pd.DataFrame, sides: list[pd.DataFrame]) -> Record:
-    """Each side has its own floor. Only one twin holds the score, but a floor needs both."""
-    boards = [side[side["unit"].isin(shared["unit"])] for side in sides]
-    return {
-        "measures": [measures_of(own) for own in boards],
-        "first_floor": floor_of(boards[0]).score,
-        "second_floor": floor_of(boards[1]).score,
-    }
+def _about(shared: pd.DataFrame, sides: list[pd.DataFrame], known: Record) -> Record:
+    """Each side's measures and floor. They take long, and most are `known` from other runs."""
+    found, units = [], frozenset(shared["unit"].tolist())
+    for side in sides:
+        key = units, frozenset(zip(*(side[name].tolist() for name in _OF_FLOOR), strict=True))
+        if key not in known:
+            boards = side[side["unit"].isin(units)]  # with the twin that holds no score
+            known[key] = measures_of(boards), floor_of(boards).score
+        found.append(known[key])
+    measures, (first, second) = zip(*found, strict=True)
+    return {"measures": measures, "first_floor": first, "second_floor": second}
 
 
 def _pool_of(
@@ -234,16 +234,13 @@ def _of_horizons(pair: Pair, first: Record, second: Record) -> Record:
     """From two rows of `horizons_of`. The effect is the second horizon over the first."""
     one, other = first["curve"], second["curve"]
     found = ratio(one, other)
-    row = {"pairs": [pair], "gap": found, "horizons": (first, second)}
-    row.update(
-        low=2**-found.high, high=2**-found.low, partial=first["partial"] or second["partial"]
-    )
+    fits = first, second
+    row = {"pairs": [pair], "gap": found, "low": 2**-found.high, "high": 2**-found.low}
+    row.update(horizons=fits, partial=first["partial"] or second["partial"])
     # A horizon beyond the rungs that were played is only a bound, and so is its ratio.
-    if all(
-        it["rungs"][0] <= it["horizon"] <= it["at_most"] <= it["rungs"][1] for it in (first, second)
-    ):
+    if all(it["rungs"][0] <= it["horizon"] <= it["at_most"] <= it["rungs"][1] for it in fits):
         row.update(effect=other.horizon / one.at_most, at_most=other.at_most / one.horizon)
     for side, fit in (("first", first), ("second", second)):
         row[f"{side}_mean"], row[f"{side}_at_most"] = fit["horizon"], fit["at_most"]
         row[f"{side}_floor"] = fit["floor"]
-    return row | {"unscored": sum(it["failed"] + it["missing"] for it in (first, second))}
+    return row | {"unscored": sum(it["failed"] + it["missing"] for it in fits)}

@@ -56,5 +56,5 @@ def draw_effects(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Char
             style.number_ticks(axes.xaxis, [2**step for step in range(-4, 5)])
         axes.set_xlabel(("ratio of horizons" if is_ratio else "effect in points") + "\n(95% CI)")
         axes.grid(axis="x")
-        style.add_legend(figure, keys)
+        style.add_legend(figure, keys, "After correction for all effects")
     return figure

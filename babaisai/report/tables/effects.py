@@ -77,7 +77,7 @@ def _as_ratio(row: Record) -> tuple[str, str]:
 
 
 def _notes(rows: pd.DataFrame, tests: str) -> Iterator[str]:
-    noise = f"* marks one that is beyond noise (5%, corrected for {tests})."
+    noise = f"* marks one that is beyond noise even after correction for {tests}."
     if rows["unit"].iloc[0] == "points":
         yield (
             "An effect is the second score minus the first, in points, on the same levels. "
@@ -91,7 +91,7 @@ def _notes(rows: pd.DataFrame, tests: str) -> Iterator[str]:
     if (rows["pairs"] > 1).any():
         yield "A model with several conditions has their mean, in which each level counts once."
     if rows["setting"].iloc[0] == "mode" and "valid" in rows["score"].iloc[0]:
-        yield "Each mode has its own measure. Here any valid plan counts, not only an exact one."
+        yield "Each mode has its own measure. Here a plan need only be valid."
     for change in rows["following"][rows["following"] != ""].unique():
         yield f"The change of {rows['setting'].iloc[0]} also takes {change}."
     if rows["verdict"].eq("too few seeds").any():

@@ -23,7 +23,7 @@ _BETTER = {Verdict.FIRST_BETTER: "A better", Verdict.SECOND_BETTER: "B better"}
 
 def compare_folders(first: Path, second: Path, score: str) -> list[Table | str]:
     # Loaded together, so that the labels tell the two sides apart.
-    summary = summarise(load_runs([first, second]), texts=False)
+    summary = summarise(load_runs([first, second]), texts=False, causes=False)
     result = comparison_rows(_trials_in(first, summary), _trials_in(second, summary), score)
     partial = unfinished(summary.runs)
     blocks: list[Table | str] = [*partial]
