@@ -16,6 +16,7 @@ from babaisai.runs.format import Place, TurnPlace
 from babaisai.tasks.lessons import Facts, Lesson
 from babaisai.tasks.modes.mode import Episode
 from babaisai.tasks.suites import Suite
+from babaisai.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,15 @@ class Pending:
     """
 
     def __init__(
-        self, folder: RunFolder, progress: RunProgress, concurrency: int | None = None
+        self,
+        folder: RunFolder,
+        progress: RunProgress,
+        concurrency: int | None = None,
+        leader: Task | None = None,
     ) -> None:
+        """Levels are asked in the `leader`'s order, so that runs which stop early share them."""
         self._task, self._folder, self._progress = folder.task, folder, progress
+        self._leader = leader if leader and not leader.adaptive else folder.task
         # The next lesson opens when fewer trials are open than this: about four rounds of requests.
         self._most_open = 4 * concurrency - 3 if concurrency else math.inf
         self._order = folder.path.name if folder.participant else ""  # each has their own
@@ -149,9 +156,8 @@ class Pending:
         lesson = self._task.lesson(suite, seed)
         self._folder.add_lesson(lesson)
         # Shuffled, as a person could otherwise tell the kind of a board from its place.
-        # Models have one order in every condition, so that runs which stop early share levels.
-        usual = lesson.questions[0].record.test.fingerprint
-        rng = random.Random(lesson.record.id + self._order if self._order else usual)
+        leading = self._leader.lesson(self._leader.suites[self._task.suites.index(suite)], seed)
+        rng = random.Random(leading.record.id + self._order)
         questions = rng.sample(lesson.questions, len(lesson.questions))
         trials = [
             _OpenTrial(lesson, generation, self._task.mode.start(question))

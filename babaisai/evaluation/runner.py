@@ -65,7 +65,8 @@ def _ask_directly(jobs: list[Job], ledger: Ledger, display: Display) -> None:
 def _ask(transport: Transport, jobs: list[Job], ledger: Ledger, display: Display) -> None:
     """Work out what each run lacks, and have the transport get it."""
     for job in jobs:
-        job.pending = Pending(job.folder, job.progress, transport.concurrency(job))
+        leader = max(jobs, key=lambda each: len(each.folder.contents.replies)).task
+        job.pending = Pending(job.folder, job.progress, transport.concurrency(job), leader)
         job.progress.begin(job.task.trials - job.pending.missing)
     jobs = [job for job in jobs if not job.error]
     jobs = [job for job in jobs if job.pending.missing or transport.has_more_to_do(job)]

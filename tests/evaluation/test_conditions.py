@@ -64,6 +64,8 @@ def test_a_table_has_conditions_of_its_own_and_prompts_are_named(server, tmp_pat
 
 def test_under_one_limit_all_conditions_cover_the_same_levels(server):
     flags = {"view": ["image", "text"], "mode": ["plan", "moves"], "levels": 20, "max_tokens": 9}
+    first = flags | {"view": "text", "mode": "plan"}
+    assert len(evaluate("openai/a", **SMALL | first, price=[10, 0], max_cost=0.03)) > 1
     trials = evaluate("openai/a", **SMALL | flags, price=[10, 0], max_cost=0.2)
     assert Price(10, 0).cost(server.usage) <= 0.2 and not trials.attrs["finished"]
     least, *_, most = sorted(trials.groupby("folder")["fingerprint"].agg(set), key=len)
