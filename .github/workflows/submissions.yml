@@ -47,7 +47,10 @@ jobs:
           git -C proposed diff -z --name-only --no-renames HEAD^1 HEAD -- leaderboard/submissions/ |
             cut -z -d / -f 3 | sort -zu |
             while IFS= read -r -d '' name; do
-              if [ -e "$folder/$name" ] || [ -L "$folder/$name" ]; then
+              if [ -f "$folder/$name" ]; then
+                echo "Each submission needs a folder of its own in leaderboard/submissions."
+                exit 1
+              elif [ -e "$folder/$name" ] || [ -L "$folder/$name" ]; then
                 mv -- "$folder/$name" changed/
               fi
             done

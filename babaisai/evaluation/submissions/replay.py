@@ -22,7 +22,7 @@ from babaisai.evaluation.submissions.format import (
 )
 from babaisai.evaluation.transports.baselines import baseline_reply
 from babaisai.files import shipped
-from babaisai.models import Reply
+from babaisai.models import Reply, Usage
 from babaisai.runs.contents import Contents
 from babaisai.runs.format import EpisodeRecord, Payment, RunRecord, TurnPlace
 from babaisai.runs.identity import run_record
@@ -148,7 +148,7 @@ def replayed(summary: Summary, tasks: list[Task], record: RunRecord, turns: Turn
                     _play(lines, question, task.mode, baseline, contents)
     run, overhead = make_run(at, at.name, record, contents), summary.overhead
     usage = overhead.usage + run.usage if run.usage else overhead.usage
-    if not any(vars(usage).values()):
+    if usage == Usage():
         return replace(run, usage=None, cost=0.0 if baseline else None)
     cost = run.tariff.bill(contents.replies).cost + overhead.cost
     return replace(run, usage=usage, cost=cost if summary.price else None)

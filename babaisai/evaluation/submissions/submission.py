@@ -112,7 +112,7 @@ def _names(summaries: list[Summary]) -> list[str]:
 def _drafted(run: Run, words: dict[str, str | None], folder: Path) -> Submission:
     try:
         _refuse_unverifiable(run)
-        claims, trials = _claims(run, words), table_of([run], texts=False)
+        claims, trials = _claims(run, words), table_of([run], texts=False, causes=False)
         lines = _lines(run, claims, scores_by_trial(trials))
         write_files(folder, summary_of(claims, run, trials), lines)
         try:

@@ -13,6 +13,7 @@ from babaisai.evaluation.submissions.format import (
     Summary,
     TrialPlace,
 )
+from babaisai.models import Usage
 from babaisai.runs.run import Run
 from babaisai.scores.adaptive import DEFAULT_TRIALS
 from babaisai.scores.averages import ALL, Record, scores_of
@@ -37,7 +38,7 @@ def summary_of(claims: Claims, run: Run, trials: pd.DataFrame) -> Summary:
         overall=_overall(fixed) if len(fixed) else None,
         suites=suites,
         horizons={row["scale"]: _horizon(row) for row in horizons_of(units).to_dict("records")},
-        tokens=run.usage,
+        tokens=None if run.usage == Usage() else run.usage,  # as some servers report none
         cost=_number(run.cost) if claims.price else None,
         hash="none",
     )

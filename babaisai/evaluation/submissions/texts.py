@@ -9,7 +9,7 @@ from babaisai.errors import UserError
 from babaisai.evaluation.submissions.format import MAX_REPLY
 from babaisai.models import PROVIDERS, Reply
 from babaisai.models.keys import HIDDEN, without_addresses, without_keys
-from babaisai.plans.parser import part
+from babaisai.plans.parser.run_on import own_answer
 from babaisai.play import Game
 from babaisai.tasks.modes.interactive import InteractiveMode
 from babaisai.tasks.modes.mode import Mode
@@ -58,7 +58,7 @@ def public_replies(
         before, whole = copy(game), reading(reply, game)
         for form in _forms(reply.text, length):
             text = public_text(form, endpoint)
-            if text == reply.text or reading(replace(reply, text=text), copy(before)) == whole:
+            if len(text) <= MAX_REPLY and reading(replace(reply, text=text), copy(before)) == whole:
                 yield text
                 break
         else:
@@ -69,12 +69,11 @@ def public_replies(
 
 
 def _forms(text: str, length: int) -> Iterator[str]:
-    """Ever more of the end, and of the answer without its reasoning; or of the start."""
-    most = MAX_REPLY // 2  # which leaves room for what stands in for hidden words
-    while len(text) > length:
-        answer = part(text).answer
-        yield from (_CUT + text[-length:], _CUT + answer[-length:], f"{answer[:length]}\n{_CUT}")
-        if length == most:
-            return
-        length = min(4 * length, most)
+    """Its end, then each stretch of its answer from the last, then longer ones, and then all."""
+    while length < min(len(text), MAX_REPLY // 2):
+        yield _CUT + text[-length:]
+        answer = own_answer(text)
+        for end in range(len(answer), -1, -length // 2):
+            yield _CUT + answer[max(0, end - length) : end] + f"\n{_CUT}" * (end < len(answer))
+        length *= 3
     yield text

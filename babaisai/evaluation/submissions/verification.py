@@ -50,7 +50,7 @@ class Submission:
     folder: Path
     summary: Summary
     run: Run  # as it was played again
-    trials: pd.DataFrame  # without their texts
+    trials: pd.DataFrame  # without their texts and causes
 
 
 class EarlierVersionError(UserError):
@@ -91,7 +91,7 @@ def verify(folder: Path) -> Submission:
             raise UserError(f"The {line.trial} has a cost of its own, but listed is false.")
     turns = turns_by_trial(lines, record)
     run = replayed(stated, tasks, record, turns, folder)
-    trials = table_of([run], texts=False)
+    trials = table_of([run], texts=False, causes=False)
     _check_scores(turns, trials)
     for name, asked in stated.asked.items():
         if asked.rounds:

@@ -9,12 +9,13 @@ import pytest
 from babaisai import UserError, evaluate, report
 from babaisai.evaluation.submissions.submission import submit
 from babaisai.evaluation.submissions.texts import public_name
+from babaisai.models import Reply, Usage
 from babaisai.runs.run import load_runs
 from tests.evaluation.submissions.entries import KINDS, Player
 from tests.evaluation.test_knots import player
 from tests.evaluation.transports.test_agent import agent, flags
 from tests.models.loopback import KEY, Answer, Fault
-from tests.support import rows
+from tests.support import FULL, rows
 
 RELEASED = Path(__file__).parents[2] / "released"
 
@@ -86,7 +87,7 @@ def test_a_models_name_loses_its_path_and_host(name, public):
     [
         ("fixed", "<think>" + "Plan: none? No. " * 2_000 + "</think>{}"),
         ("episodes", "Hm. " * 8_000 + "\n{}"),
-        ("episodes", "{}\n\n" + "That is all. " * 500),
+        ("episodes", "Hm. " * 2_000 + "\n{}\n\n" + "That is all. " * 500),
         ("fixed", "<think>" + "Hm. " * 8_000 + "\n{}"),  # whose end alone would be right
     ],
     ids=range(4),
@@ -95,12 +96,13 @@ def test_long_replies_are_cut_and_score_the_same(out, kind, around):
     trials = ask(out, kind, Player(around=around), levels=1, generations=1)
     assert submitted(out).overall.score == 100 * trials.correct.mean()
     assert trials.correct.all() == (not around.startswith("<think>Hm"))
-    assert max(len(line["text"]) for line in rows(out / "entry" / "replies.jsonl")) < 4_010
+    assert max(len(line["text"]) for line in rows(out / "entry" / "replies.jsonl")) < 4_020
 
 
 def test_a_run_that_several_commands_grew_and_every_mode_is_taken(out):
     ask(out, "fixed", levels=1, generations=5)
-    ask(out, "fixed", suite=["composition", "twins"], seeds=2, levels=1, generations=1)
+    ask(out, "fixed", seeds=2, levels=1, generations=1)
+    ask(out, "fixed", suite="twins" if FULL else "goto_win", levels=1, generations=1)
     assert submitted(out).asked["composition"].sizes == ((1, 1, 5), (2, 1, 1))
     for mode in ("probe", "replan", "moves"):
         ask(out / mode, "episodes", "baseline/solver", mode=mode, levels=1, view="image")
@@ -108,10 +110,16 @@ def test_a_run_that_several_commands_grew_and_every_mode_is_taken(out):
 
 
 def test_single_rungs_beside_the_test_do_not_pass_for_the_standard(out):
-    stored = RELEASED.parents[1] / "results" / "knots" / "baseline-random"
+    stored = RELEASED.parents[1] / "results" / "knots" / "baseline-search-100"
     shutil.copytree(stored, out / "runs" / stored.name)
-    evaluate("baseline/random", "knot-4", levels=1, out=out / "runs", quiet=True)
+    evaluate("baseline/search-100", "knot-4", levels=1, out=out / "runs", quiet=True)
     assert {it.size for it in submitted(out).suites.values()} == {"grown", "smaller"}
+
+
+def test_a_server_that_counts_no_tokens_has_no_cost(out):
+    ask(out, "episodes", lambda _: Reply("Moves: quit", usage=Usage()), levels=1, price="1,10")
+    summary = submitted(out)
+    assert (summary.tokens, summary.cost) == (None, None)
 
 
 def test_a_person_has_their_own_rounds_and_no_name(out):
