@@ -109,6 +109,11 @@ def test_an_earlier_version_is_shown_as_unchecked_with_no_rank(entries, tmp_path
     assert not any(part in html for part in ("<svg", "#model=", "tied with", "<script", "<img"))
 
 
+def test_the_page_cannot_replace_a_file_of_a_submission(entries):
+    with pytest.raises(UserError, match="outside any run or submission"):
+        write_leaderboard(entries[1], entries[1] / "weak" / "summary.json")
+
+
 @pytest.mark.parametrize("name", ["", "missing"])
 def test_no_submissions_is_said_plainly(tmp_path, name):
     with pytest.raises(UserError, match=r"holds no submission.*baselines"):

@@ -15,7 +15,7 @@ from babaisai.scores.averages import Record
 LEFT, RIGHT, TOP, BOTTOM = 28, 328, 22, 252
 _STRIP, _GAP = 56, 6
 _LANES = 3, 21, -15  # within a strip, so that neighbours in rank do not cover each other
-_MOST_TICKS = 4
+_TICK = 62  # the width that a cost takes on its axis
 _NUMBER = 17, 12  # the width and height that a rank takes beside its mark
 
 
@@ -77,7 +77,8 @@ def chart_of(entries: Sequence[Entry]) -> Chart | None:
     }
     _number_marks(list(marks.values()))
     ticks = {2**n: height(2**n) for n in range(13) if min(rungs) <= 2**n <= max(rungs)}
-    floor = height(max(min(rungs) / 1.2, *(fit["floor"] for _, fit in fitted)))
+    blind = max(fit["floor"] for _, fit in fitted)
+    floor = height(min(max(blind, min(rungs) / 1.2), max(rungs) * 1.2))  # or just beyond the rungs
     frontier = [marks[entry.row["label"]] for entry in best]
     return Chart(list(marks.values()), frontier, strips, costs, ticks, floor)
 
@@ -104,7 +105,7 @@ def _across(entries: list[Entry]) -> tuple[dict[str, float], list[Strip], dict[s
     steps = (1, 2, 5) if most < 20 * least else (1,)
     rounds = [step * 10.0**power for power in range(-9, 6) for step in steps]
     ticks = [cost for cost in rounds if least / 1.6 <= cost <= most * 1.6]
-    ticks = ticks[:: math.ceil(len(ticks) / _MOST_TICKS) or 1]
+    ticks = ticks[:: math.ceil(len(ticks) * _TICK / (right - left)) or 1]
     named = {f"${cost:,.9f}".rstrip("0").rstrip("."): across(cost) for cost in ticks}
     return places, list(strips), named
 

@@ -11,7 +11,7 @@ import jinja2
 
 from babaisai import __version__
 from babaisai.errors import UserError, printable
-from babaisai.evaluation.submissions.format import Summary
+from babaisai.evaluation.submissions.format import REPLIES, Summary
 from babaisai.evaluation.submissions.verification import CANNOT_SHOW, Submission, verify_all
 from babaisai.report.leaderboard import cells, chart
 from babaisai.report.leaderboard.standings import checked_standings, earlier_standings
@@ -31,8 +31,8 @@ _POLICY = "{policy}"  # its place, which comes before any text from a submission
 
 def write_leaderboard(folder: Path, html: Path) -> None:
     """What `babaisai leaderboard` does. If a submission fails its check, nothing is written."""
-    if html.is_dir() or html.suffix.lower() in (".json", ".jsonl"):
-        raise UserError(f"--html {html}: give the name of a page to write, such as index.html.")
+    if html.is_dir() or (html.parent / REPLIES).exists():
+        raise UserError(f"--html {html}: name a file outside any run or submission.")
     if not any(folder.rglob("*.json*")):
         raise UserError(
             f"{folder} holds no submission. Make one with `babaisai submit RUN --out DIR`. "
