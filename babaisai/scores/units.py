@@ -25,7 +25,7 @@ _COPIED = (
     *("label", "model", "mode", "view", "shots", "study", "suite", "family", "seed", "level"),
     *("track", "generation", "headline", "status", "outcome", "seconds"),
     *("board", "fingerprint", "reference", "reference_moves", "best_moves", "move_limit"),
-    *("choices", "depth", "suite_version", "settings", "renaming"),
+    *("choices", "depth", "suite_version", "settings", "server", "renaming"),
     *("cause", "cause_move", "misstep_number", "dead_end_at"),
 )
 

@@ -12,7 +12,7 @@ from itertools import chain, cycle, islice, repeat
 from babaisai import Reply, check, evaluate, parse_board, solve
 from babaisai.evaluation.transports.transport import Transport
 from babaisai.levels.knots.search import shortest_win
-from babaisai.plans import parse_plan
+from babaisai.plans import carry_out, parse_plan
 from babaisai.plans.plan import turns
 from babaisai.runs.costs.meter import RequestMeter
 
@@ -80,6 +80,12 @@ def wrong_choice(level, rng):
 def wrong_choice_then_nonsense(level, rng):
     steps = _up_to_wrong_choice(level, rng)
     return steps and [*steps, "goto[ghost]"]
+
+
+def you_given_up(level, rng):
+    step, board = "break[baba is you]", parse_board(level.board)
+    is_possible = "is you" not in level.plan and carry_out(board, step, 5000).moves
+    return [step, *steps_of(level)] if is_possible else None
 
 
 def last_step_dropped(level, rng):
@@ -197,7 +203,7 @@ OF_STEPS = {
     NO_RULE: [invented_noun, inactive_rule_broken, win_never_made],
     REACH: [break_skipped_before_words],
     SOLID: [break_skipped_before_goto],
-    DEAD_END: [wrong_choice, wrong_choice_then_nonsense],
+    DEAD_END: [wrong_choice, wrong_choice_then_nonsense, you_given_up],
     SHORT: [last_step_dropped, later_steps_dropped],
     "valid plan, not the reference": [needless_break],
 }

@@ -16,8 +16,9 @@ from tests.report.mistaken import DEAD_END, NO_RULE, SHORT, SOLID, Scripts, mode
 from tests.running import Recorder
 from tests.support import FULL
 
+GATE = "two_room-break_stop-goto_win"
 SMALL = [
-    ("plan", "two-room", {"seeds": 1}),
+    ("plan", ["two-room", GATE], {"seeds": 1}),
     ("plan", "ladder-4", {"levels": 3}),
     ("moves", "knot-8", {"levels": 2}),
     ("play", "knot-8", {"levels": 2, "max_turns": 4}),
@@ -29,7 +30,7 @@ LARGE = [
     *((mode, suite, {}) for mode in ("plan", "moves") for suite in ("ladder", "twins", "renamed")),
     *((mode, "ladder", {"levels": 5}) for mode in ("play", "replan")),
     *((mode, f"knot-{n}", {"levels": 30}) for mode in ("moves", "play") for n in (8, 32)),
-    ("plan", "held-out-gates", {}),
+    *((mode, suite, {"levels": 6}) for mode in ("plan", "replan") for suite in (GATE, "two-room")),
 ]
 # To push BABA up ends BABA IS YOU. SINK is beyond the words that a search knows.
 ROOM = """solution: rrrdr
@@ -142,8 +143,8 @@ def test_a_probe_of_the_same_model_tells_not_seeing_from_not_planning(tmp_path):
     assert [str(16 - seen), str(seen)] in [row.cells[-2:] for row in table.rows]
     bars = report.failure_chart(load_results(tmp_path)).axes[0].get_yticklabels()
     assert [bar.get_text() for bar in bars[-2:]] == [
-        f"not seeing ({16 - seen})",
-        f"not planning ({seen})",
+        f"not seeing, n = {16 - seen}",
+        f"not planning, n = {seen}",
     ]
 
 

@@ -69,6 +69,7 @@ def test_the_ranking_is_on_the_first_screen_with_13_long_names_and_a_partial_run
 def test_filters_find_a_trial_and_its_reply_stays_text(visit, address):
     tab = visit(address)
     assert tab.inner_text("#count") == "1–36 of 36 trials"
+    assert tab.locator(".filters option:checked").all_text_contents() == ["All"] * 5
     tab.select_option("#filter-outcome", label=OUTCOMES["absent"])
     tab.select_option("#filter-family", "two_room-make_wall_win")
     assert "goto[moon]" in tab.inner_text(".facts") and "wall is win" in tab.inner_text(".facts")

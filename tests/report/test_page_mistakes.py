@@ -46,7 +46,9 @@ def assert_marked_and_legible(tab, board):
     assert np.array_equal(pixels(canvas), frame(board))
     assert canvas.bounding_box()["width"] == 32 * (board.width + 2)
     frames = [it.bounding_box() for it in tab.locator(".board").first.locator(".fatal").all()]
-    assert any(0 <= box["x"] <= 360 - box["width"] for box in frames)
+    window = tab.locator(".wide").first.bounding_box()
+    ends = {"x": window["width"] - 32, "y": window["height"] - 32}
+    assert any(all(0 <= box[it] - window[it] <= ends[it] for it in ends) for box in frames)
     tab.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
 

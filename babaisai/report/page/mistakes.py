@@ -1,6 +1,7 @@
 """Where the page marks a trial's mistake: after how many of its commands, and in which cells."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from babaisai.game.pieces import STEPS, Cell
@@ -26,12 +27,13 @@ def mistake_of(row: dict[str, Any], commands: Sequence[str]) -> Mistake | None:
         board = game.board.play("".join(commands))
         named = {(word, verb != "goto") for word in words if word != "is"}
         cells = {(piece.x, piece.y) for piece in board.pieces if (piece.name, piece.word) in named}
-    else:  # what moved, or else what tried to and what was in its way
+    else:  # YOU, and what it pushed or ran into
         for command in commands[: move - 1]:
             game.execute([command])
         board, last = game.board, "".join(commands[move - 1 : move])
-        cells = {(piece.x, piece.y) for piece in {*board.pieces} ^ {*board.play(last).pieces}}
+        moved = {(piece.x, piece.y) for piece in {*board.pieces} ^ {*board.play(last).pieces}}
+        cells, (across, down) = set(), STEPS.get(last, (0, 0))
         for you in board.having("you"):
-            across, down = STEPS.get(last, (0, 0))
-            cells |= {(you.x, you.y), (you.x + across, you.y + down)}
+            line = [(you.x + far * across, you.y + far * down) for far in range(len(moved) + 2)]
+            cells |= {*line[:2], *takewhile(moved.__contains__, line[1:])}
     return Mistake(move, tuple(sorted(number_of(cell, board) for cell in cells)))

@@ -8,45 +8,49 @@ from babaisai.report.causes import ADVICE
 from babaisai.report.labels import marked_labels
 from babaisai.report.layout import Row, Table
 from babaisai.report.summary import Summary
-from babaisai.report.wording import decimal, interval
+from babaisai.report.wording import interval
+from babaisai.scores.averages import Record
 from babaisai.scores.causes.shares import seen_of
+
+_COLUMNS = {
+    "count": "count",
+    "share": "share",
+    "95% CI": "low",
+    "how early": "dead_end_at",
+    "not seeing": "not_seen",
+    "not planning": "seen",
+}
 
 
 def cause_tables(summary: Summary, advice: bool = True) -> list[Table]:
     """One table, unless nothing failed. Below each run come its rows of `summary.failures`."""
-    rows, body = summary.failures, []
-    if rows.empty:
-        return []
-    names = marked_labels(summary.trials)
-    has_dead_ends, has_sight = (rows[name].notna().any() for name in ("dead_end_at", "seen"))
-    columns = ["count", "share", "95% CI"] + ["how early"] * int(has_dead_ends)
-    columns += ["not seeing", "not planning"] * int(has_sight)
+    rows, names = summary.failures, marked_labels(summary.trials)
+    columns = {title: name for title, name in _COLUMNS.items() if rows[name].notna().any()}
+    body = []
     for label, own in rows.groupby("label", sort=False):
-        total = [f"{own['count'].sum():,}", "", ""] + [""] * int(has_dead_ends)
-        body.append(Row(names[str(label)], total + _sight(own) * int(has_sight)))
-        for index, row in own.iterrows():
-            cells = [f"{row['count']:,}", decimal(100 * row["share"])]
-            cells.append(interval({end: 100 * row[end] for end in ("low", "high")}))
-            early = "" if pd.isna(row["dead_end_at"]) else f"{row['dead_end_at']:.0%}"
-            cells += [early] * int(has_dead_ends) + _sight(own.loc[[index]]) * int(has_sight)
-            body.append(Row(row["cause"], cells, nested=True))
+        totals = own[["count", "not_seen", "seen"]].sum(min_count=1).to_dict()
+        body.append(Row(names[str(label)], [_cell(totals, name) for name in columns.values()]))
+        for row in own.to_dict("records"):
+            body.append(Row(row["cause"], [_cell(row, name) for name in columns.values()], True))
     notes = [
         "Each failed trial has one cause, its first mistake. Shares are in per cent of a run's "
         "failures, with 95% intervals."
     ]
-    if has_dead_ends:
+    if "how early" in columns:
         notes.append("How early is the median share of the reference's length before a dead end.")
-    if has_sight:
+    if "not seeing" in columns:
         notes += _sight_notes(summary.units)
-    met = set(rows["cause"])
-    notes += [
-        f"{cause.capitalize()}: {text}" for cause, text in ADVICE.items() if cause in met
-    ] * advice
-    return [Table("Why it fails", columns, body, notes)]
+    met = set(rows["cause"] if advice else ())
+    notes += [f"{cause.capitalize()}: {text}" for cause, text in ADVICE.items() if cause in met]
+    return [Table("Why it fails", list(columns), body, notes)] if body else []
 
 
-def _sight(rows: pd.DataFrame) -> list[str]:
-    return [f"{rows[it].sum():,}" if rows[it].notna().any() else "–" for it in ("not_seen", "seen")]
+def _cell(row: Record, name: str) -> str:
+    if pd.isna(value := row.get(name)):
+        return ""
+    if name == "low":
+        return interval({end: 100 * row[end] for end in ("low", "high")})
+    return {"share": f"{100 * value:.1f}", "dead_end_at": f"{value:.0%}"}.get(name, f"{value:,.0f}")
 
 
 def _sight_notes(units: pd.DataFrame) -> Iterator[str]:

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 
+from babaisai.scores.averages import Record
 from babaisai.scores.statistics import estimate, sample
-from babaisai.tasks.modes.causes import Cause
 from babaisai.tasks.modes.registry import SEEING_MODE
 from babaisai.tasks.settings import TaskSettings
 
@@ -23,21 +23,31 @@ def failures_of(units: pd.DataFrame) -> pd.DataFrame:
     """A row for each run and cause, with a run's commonest cause first."""
     failed, rows = units.assign(seen=seen_of(units)).dropna(subset="cause"), []
     for label, own in failed.groupby("label", sort=False):
-        counts = own["cause"].value_counts()
-        for cause in sorted((each for each in Cause if each in counts), key=lambda c: -counts[c]):
-            has_it, alike = own["cause"] == cause, np.zeros(len(own))
-            players = own["player"].to_numpy(float, na_value=0)
-            share = estimate(
-                sample(has_it, alike, alike, own["unit"], own["cluster"], None, players)
-            )
-            these = own[has_it]
-            row = [label, cause.value, len(these), len(these) / len(own), share.low, share.high]
-            dead = these.dropna(subset="dead_end_at")
-            numbers = dead["misstep_number"].fillna(dead["cause_move"])
-            row += [each.astype(float).median() for each in (dead["dead_end_at"], numbers)]
-            is_known = own["seen"].notna().any()
-            rows.append(row + [(these["seen"] == it).sum() if is_known else None for it in (1, 0)])
+        counts = (
+            own["cause"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        )
+        rows += [{"label": label, "cause": cause, **_share(own, cause)} for cause in counts.index]
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
+
+
+def _share(failed: pd.DataFrame, cause: str) -> Record:
+    """Every failure weighs the same, and the interval is clustered as that of a score is."""
+    has_it, alike = failed["cause"] == cause, np.zeros(len(failed))
+    players = failed["player"].to_numpy(float, na_value=0)
+    share = estimate(sample(has_it, alike, alike, failed["unit"], failed["cluster"], None, players))
+    these = failed[has_it]
+    dead_ends = these.dropna(subset="dead_end_at")
+    numbers = dead_ends["misstep_number"].fillna(dead_ends["cause_move"])
+    sight = {"seen": (these["seen"] == 1).sum(), "not_seen": (these["seen"] == 0).sum()}
+    return {
+        "count": len(these),
+        "share": len(these) / len(failed),
+        "low": share.low,
+        "high": share.high,
+        "dead_end_at": dead_ends["dead_end_at"].astype(float).median(),
+        "dead_end_number": numbers.astype(float).median(),
+        **(sight if failed["seen"].notna().any() else {}),
+    }
 
 
 def seen_of(units: pd.DataFrame) -> pd.Series:
@@ -46,7 +56,8 @@ def seen_of(units: pd.DataFrame) -> pd.Series:
     It is 0 where it was not, and NaN where it gave no such list.
     """
     models = {text: _of_model(text) for text in units["settings"].dropna().unique()}
-    keys = units[["model", "player", "board", "renaming"]].assign(of=units["settings"].map(models))
+    keys = units[["model", "server", "player", "board", "renaming"]]
+    keys = keys.assign(settings=units["settings"].map(models))
     board = keys.groupby(list(keys), dropna=False).ngroup()
     is_asked = units["mode"] == SEEING_MODE
     # The first version asked for no positions, and so cannot show that a board is seen.

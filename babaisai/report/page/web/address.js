@@ -20,7 +20,7 @@ function readAddress(hash) {
   const faults = [];
   for (const [name, field] of Object.entries(FILTERS)) {
     const value = fields.get(field);
-    const example = trials.find((trial) => trial[name === "label" ? "run" : name] === value);
+    const example = value && trials.find((trial) => trial[name === "label" ? "run" : name] === value);
     if (example) view[name] = example[name];
     else if (value) faults.push(`The ${field} in this address is not in this page, so that filter is off.`);
   }

@@ -34,13 +34,16 @@ function differences(board, other) {
     (tile === data.boards[other].tiles[cell] ? [] : frameAround(board, cell, "difference")));
 }
 
-// A board that is wider than its box scrolls, so that these cells are in the middle.
+// A board that is larger than its box scrolls, so that these cells are in the middle.
 function centreOn(box, board, cells) {
   const { width } = data.boards[board];
   const size = box.scrollWidth / width;
-  const columns = cells.map((cell) => cell % width);
-  const [left, right] = [Math.min(...columns) * size, (Math.max(...columns) + 1) * size];
-  box.scrollLeft = Math.min(left, (left + right - box.clientWidth) / 2);
+  function start(places, room) {
+    const [first, last] = [size * Math.min(...places), size * (Math.max(...places) + 1)];
+    return Math.min(first, (first + last - room) / 2);
+  }
+  box.scrollTo(start(cells.map((cell) => cell % width), box.clientWidth),
+    start(cells.map((cell) => Math.floor(cell / width)), box.clientHeight));
 }
 
 // A film is an animation with a name. It may be only the part `from` one command `to` another. It

@@ -88,7 +88,7 @@ $("list").onkeydown = (event) => {
   moveTo(position() + step, event.repeat);
 };
 // A link to the address that is already there changes nothing, and so must scroll by itself.
-for (const link of document.querySelectorAll("nav a, tbody a")) {
+for (const link of document.querySelectorAll('nav a, tbody a[href^="#"]')) {
   link.onclick = () => { if (link.hash === location.hash) $(sectionLinks.get(link) ?? "browser").scrollIntoView(); };
 }
 sheet.decode().then(() => {
