@@ -90,10 +90,13 @@ def _notes(rows: pd.DataFrame, tests: str) -> Iterator[str]:
         )
     if (rows["pairs"] > 1).any():
         yield "A model with several conditions has their mean, in which each level counts once."
-    if rows["setting"].iloc[0] == "mode" and "valid" in rows["score"].iloc[0]:
+    setting, score = rows[["setting", "score"]].iloc[0]
+    if setting == "mode" and "valid" in score:
         yield "Each mode has its own measure. Here a plan need only be valid."
+    if setting == "mode" and wording.measure_name("right") in score:
+        yield "To read a board is not to solve it, so these two scores measure different things."
     for change in rows["following"][rows["following"] != ""].unique():
-        yield f"The change of {rows['setting'].iloc[0]} also takes {change}."
+        yield f"The change of {setting} also takes {change}."
     if rows["verdict"].eq("too few seeds").any():
         yield "One seed cannot tell an effect from noise. Use --seeds 5 or more."
     if rows["unscored"].any():
