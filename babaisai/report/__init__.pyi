@@ -1,4 +1,3 @@
-from .causes import failures as failures
 from .charts.causes import failure_chart as failure_chart
 from .charts.depths import depth_chart as depth_chart
 from .charts.effects import effect_chart as effect_chart
@@ -12,6 +11,7 @@ from .charts.suites import chart as chart
 from .charts.suites import trial_card as trial_card
 from .frames import compare as compare
 from .frames import effects as effects
+from .frames import failures as failures
 from .frames import horizons as horizons
 from .frames import horizons_by_tokens as horizons_by_tokens
 from .frames import outcomes as outcomes

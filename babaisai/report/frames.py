@@ -10,6 +10,7 @@ from babaisai.errors import UserError, unknown
 from babaisai.report import wording
 from babaisai.report.labels import conditions_of, labelled, setting_words, value_words
 from babaisai.scores.averages import ALL, Record, scores_of
+from babaisai.scores.causes.shares import failures_of
 from babaisai.scores.comparison import Verdict, compare_runs, shared_versions
 from babaisai.scores.effects import effects_of
 from babaisai.scores.floors import Blind
@@ -95,6 +96,18 @@ def outcomes(trials: pd.DataFrame) -> pd.DataFrame:
     keys = sorted(counts, key=lambda key: suites.index(key[0]))
     index = pd.MultiIndex.from_tuples(keys, names=["suite", "label"])
     return pd.DataFrame([[counts[key][kind] for kind in kinds] for key in keys], index, kinds)
+
+
+def failures(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each run and `cause`: its `count`, and its `share` of that run's failures.
+
+    Shares run from 0 to 1, with a 95% interval from `low` to `high`. Requests that failed or are
+    missing are left out. Half of the dead ends came by the step or move `dead_end_number`, and
+    within the share `dead_end_at` of the reference's length. If the trials also hold a test of
+    perception of the same model and boards, `not_seen` counts the failures on boards that it
+    misread, and `seen` those on boards that it read right.
+    """
+    return failures_of(as_units(trials))
 
 
 def horizons(trials: pd.DataFrame) -> pd.DataFrame:

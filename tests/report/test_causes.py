@@ -5,9 +5,8 @@ import pytest
 
 from babaisai import Reply, evaluate, load_results, report
 from babaisai.errors import UserError
-from babaisai.report.causes import ADVICE
 from babaisai.report.summary import summarise
-from babaisai.report.tables.causes import cause_tables
+from babaisai.report.tables.causes import ADVICE, cause_tables
 from babaisai.runs.run import load_runs
 from babaisai.tasks.modes.causes import Cause
 from babaisai.tasks.modes.registry import MODES

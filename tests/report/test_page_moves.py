@@ -1,9 +1,13 @@
 """A reply that is all moves, beside the reference, in a real browser."""
 
+import json
+
 import numpy as np
 import pytest
 
 from babaisai import evaluate, parse_board
+from babaisai.report.page.browser import browser_data
+from babaisai.runs.run import load_runs
 from babaisai.views import frame
 from tests.report.browsing import pixels, write_page
 from tests.report.browsing import visit as visit
@@ -50,3 +54,13 @@ def test_both_play_and_the_fatal_move_is_marked(page, visit, width):
     assert (boxes[0]["y"] == boxes[1]["y"]) == (width > 375) and boxes[0]["width"] >= 19 * 18
     assert tab.evaluate("document.documentElement.scrollWidth") == width
     assert page.stat().st_size < 100_000
+
+
+def test_a_reply_with_more_moves_than_a_game_takes_is_drawn_whole(tmp_path):
+    (tmp_path / "long.txt").write_text(
+        f"solution: {'rl' * 1300}rr\nBABA IS YOU\nFLAG IS WIN\nbaba . flag\n"
+    )
+    flags = {"levels_from": tmp_path / "long.txt", "mode": "moves", "generations": 1, "quiet": True}
+    trials = evaluate(Recorder(f"Moves: {'rl' * 5100}"), out=tmp_path, **flags)
+    browser = browser_data(trials.assign(label="long"), load_runs(tmp_path))
+    assert len(json.loads(browser.json)["animations"][0]["changes"]) == 10_200

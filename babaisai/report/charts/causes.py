@@ -3,9 +3,9 @@
 import pandas as pd
 
 from babaisai.errors import UserError
-from babaisai.report.causes import failures
 from babaisai.report.charts.rows import stacked_chart
 from babaisai.report.charts.style import WIDE, Chart
+from babaisai.report.frames import failures
 from babaisai.report.labels import labelled, marked_labels
 from babaisai.tasks.modes.causes import Cause
 

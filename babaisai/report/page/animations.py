@@ -6,14 +6,16 @@ animation has for each move the number of a change to some cells, so the page ne
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from PIL import Image
 
 from babaisai.files import data_url
 from babaisai.game import Board
+from babaisai.game.board import MOVES
 from babaisai.game.pieces import Cell
 from babaisai.play.game import Game
 from babaisai.tasks.records import board_of
@@ -23,6 +25,18 @@ from babaisai.views.pictures import stacks
 
 TILE = 32
 _SHEET_COLUMNS = 32
+
+
+def boards_along(text: str, commands: Sequence[str]) -> Iterator[Board]:
+    """The first, and that after each command. One reply may hold more moves than a game takes."""
+    game = Game(board_of(text))
+    if MOVES.issuperset(commands):
+        yield from accumulate(commands, Board.play, initial=game.board)
+        return
+    yield game.board
+    for command in commands:
+        game.execute([command])
+        yield game.board
 
 
 def number_of(cell: Cell, board: Board) -> int:
@@ -55,13 +69,12 @@ class Animations:
         """The number of some commands in `animations`."""
         key = self.board(text, renaming), tuple(commands)
         if key not in self._played:
-            game, names = Game(board_of(text)), json.loads(renaming or "{}")
-            before, changes = stacks(game.board, names), []
-            for command in commands:
-                game.execute([command])
-                after, change = stacks(game.board, names), []
+            boards, names = boards_along(text, commands), json.loads(renaming or "{}")
+            before, changes = stacks(next(boards), names), []
+            for board in boards:
+                after, change = stacks(board, names), []
                 for cell in sorted({cell for cell, _ in before.items() ^ after.items()}):
-                    change += [number_of(cell, game.board), self._tile_of(after.get(cell, ()))]
+                    change += [number_of(cell, board), self._tile_of(after.get(cell, ()))]
                 changes.append(self._changes.setdefault(tuple(change), len(self._changes)))
                 before = after
             self._played[key] = len(self.animations)

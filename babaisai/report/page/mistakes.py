@@ -1,12 +1,11 @@
 """Where the page marks a trial's mistake: after how many of its commands, and in which cells."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from babaisai.game.pieces import STEPS, Cell
-from babaisai.play import Game
-from babaisai.report.page.animations import number_of
+from babaisai.report.page.animations import boards_along, number_of
 from babaisai.tasks.records import board_of, plan_in
 
 
@@ -20,17 +19,15 @@ def mistake_of(row: dict[str, Any], commands: Sequence[str]) -> Mistake | None:
     move = len(commands) if row["misstep_number"] else row["cause_move"]
     if move is None or move > len(commands):
         return None
-    game = Game(board_of(row["board"]))
     cells: set[Cell]
     if row["dead_end"] is False and (plan := plan_in(row["plan"])):  # what the step names
         verb, words = plan.steps[row["misstep_number"] - 1]
-        board = game.board.play("".join(commands))
+        board = board_of(row["board"]).play("".join(commands))
         named = {(word, verb != "goto") for word in words if word != "is"}
         cells = {(piece.x, piece.y) for piece in board.pieces if (piece.name, piece.word) in named}
     else:  # YOU, and what it pushed or ran into
-        for command in commands[: move - 1]:
-            game.execute([command])
-        board, last = game.board, "".join(commands[move - 1 : move])
+        board = next(islice(boards_along(row["board"], commands), max(0, move - 1), None))
+        last = "".join(commands[move - 1 : move])
         moved = {(piece.x, piece.y) for piece in {*board.pieces} ^ {*board.play(last).pieces}}
         cells, (across, down) = set(), STEPS.get(last, (0, 0))
         for you in board.having("you"):

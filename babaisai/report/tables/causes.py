@@ -1,17 +1,34 @@
-"""The table of why each run fails."""
+"""The table of why each run fails, with what to do about each cause."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from babaisai.report.causes import ADVICE
 from babaisai.report.labels import marked_labels
 from babaisai.report.layout import Row, Table
 from babaisai.report.summary import Summary
 from babaisai.report.wording import interval
 from babaisai.scores.averages import Record
 from babaisai.scores.causes.shares import seen_of
+from babaisai.tasks.modes.causes import Cause
+from babaisai.tasks.modes.registry import SEEING_MODE
 
+ADVICE = {
+    Cause.UNREAD: "read some replies, and show the form of an answer with --shots.",
+    Cause.CUT_OFF: "raise --max-tokens, or lower the reasoning effort.",
+    Cause.REFUSAL: "look at the replies, and at the provider's filters.",
+    Cause.MISREAD: "try --view text, or a larger --tile-size.",
+    Cause.NO_RULE: f"run --mode {SEEING_MODE} to learn whether the model can read the board.",
+    Cause.OUT_OF_REACH: "the model overlooks where tiles can be pushed. Compare --view text.",
+    Cause.SOLID: "the model loses track of what is in its way. Compare --view text.",
+    Cause.DEAD_END: "the model does not look far enough ahead. Raise the reasoning effort.",
+    Cause.SHORT: "the answer ends too soon. For an episode, raise --max-turns.",
+    Cause.WANDERING: "the model moves with no plan. See whether it wins easier levels.",
+    Cause.GAVE_UP: "the model does not find the win. Raise the reasoning effort.",
+    Cause.UNWINNABLE: "the model does not check that its answer works. It should give up.",
+    Cause.NOT_SHORTEST: "the plan wins. If that is all you ask, quote the valid score.",
+    Cause.UNDECIDED: "our search ran out of budget. Try `babaisai check` with a larger --budget.",
+}
 _COLUMNS = {
     "count": "count",
     "share": "share",
