@@ -27,7 +27,6 @@ _LATEX = {
 }
 # pdfLaTeX stops at a letter that its default fonts lack.
 _FOREIGN = re.compile(r"[^\0-~±×–À-ſ]|[ÐÞðþ÷ĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ]")
-_LONG_WORD = re.compile(r"\S{17,}")
 
 # Widths are in ems of the table's type: the least of an article at 10, 11 or 12 points.
 _PAGE, _COLUMN, _GAP = 38.0, 22.5, 1.0
@@ -76,10 +75,10 @@ def latex_document(blocks: Sequence[str]) -> str:
     return f"% Needs \\usepackage{{booktabs}}.\n{room * (floats > 10)}{text}\n"
 
 
-def latex_text(text: str) -> str:
-    """Any text as itself. A long word may break after a slash or the like, or else anywhere."""
+def latex_text(text: str, room: float = _WIDEST_CELL) -> str:
+    """Any text as itself. A word that is wider than `room` may break."""
     text = re.sub(r"-(?=-)", "-\0", one_line(text))
-    text = _LONG_WORD.sub(lambda word: "\1".join(_pieces(word[0])), text)
+    text = re.sub(r"[^ ]+", lambda word: "\1".join(_pieces(word[0], room)), text)
     text = "".join(_LATEX.get(character, character) for character in text)
     text = re.sub(r"\{`\}(babaisai [a-z]+)\{`\}", r"\\texttt{\1}", text)
     return _FOREIGN.sub(
@@ -91,9 +90,10 @@ def latex_paragraph(text: str) -> str:
     return rf"{{\sloppy {latex_text(text)}\par}}"
 
 
-def _pieces(word: str) -> Iterator[str]:
-    for piece in re.split(r"(?<=[/_-])(?=\w)", word):
-        yield from piece if _width(piece) > _LEAST_FOR_NAMES - 1.5 else [piece]
+def _pieces(word: str, room: float) -> Iterator[str]:
+    """It breaks after a slash or the like, or else anywhere."""
+    for piece in re.split(r"(?<=[/_-])(?=\w)", word) if _width(word) > room else [word]:
+        yield from piece if _width(piece) > room else [piece]
 
 
 def _tabular(table: Table, columns: list[int], rows: Sequence[Row], line: float) -> Iterator[str]:
@@ -108,11 +108,13 @@ def _tabular(table: Table, columns: list[int], rows: Sequence[Row], line: float)
     yield r"\toprule"
     yield " & ".join(["model" if table.key else "", *headings]) + r" \\ \midrule"
     for row in rows:
-        name, end = r"\quad " * row.nested + latex_text(row.name), r" \\"
+        name, end = latex_text(row.name, math.inf), r" \\"
         if row.name == "floor" and row is table.rows[-1]:
             yield r"\midrule"
         if _name_width(row) > room:
+            name = latex_text(row.name, (line if _stands_above(row, room) else room) - 1.5)
             name = rf"\raggedright\hangindent=1.5em {name}"
+        name = r"\quad " * row.nested + name
         if _stands_above(row, room):
             yield rf"\multicolumn{{{len(columns) + 1}}}{{@{{}}p{{\linewidth}}@{{}}}}{{{name}}} \\"
             name, end = "", r" \\[0.3ex]"

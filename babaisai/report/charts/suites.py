@@ -139,7 +139,9 @@ def _draw_bars(axes: Axes, rows: pd.DataFrame, looks: dict[str, Look]) -> None:
         if "hatch" in (look := looks[row["label"]]):
             axes.bar(place, row["mean"], 0.8, **look)
         elif not math.isnan(row["mean"]):
-            axes.bar(place, [row["mean"], row["at_most"]], 0.8, fc=look["color"], alpha=0.35)
+            axes.bar(place, row["mean"], 0.8, fc=look["color"], alpha=0.55)
+            if row["at_most"] > row["mean"]:  # an outline for the trials that have no score
+                axes.bar(place, row["at_most"], 0.8, fill=False, ec=look["color"], ls=":", lw=0.7)
             axes.plot(place, row["mean"], clip_on=False, **style.point(look))
     axes.vlines(bars.index, bars["low"], bars["high"], style.INK, lw=0.7)
     axes.hlines(bars["floor"], bars.index - 0.5, bars.index + 0.5, **FLOOR_LINE)
