@@ -48,18 +48,15 @@ def _values_of(flags: dict[str, Any], typed: list[str]) -> dict[str, Any]:
     for name, values in flags.items():
         if name in _LISTS or not isinstance(values, list):
             continue
-        values, places = (
-            list(dict.fromkeys(values)),
-            [n for n, it in enumerate(typed) if it == flag(name)],
-        )
+        places = [number for number, word in enumerate(typed) if word == flag(name)]
         is_crossed = _is_crossed(name) and "--model" not in typed[min(places) : max(places)]
-        if len(values) > 1 and has_several_models and not is_crossed:
+        if len(set(values)) > 1 and has_several_models and not is_crossed:
             raise UserError(
-                f"{flag(name)} is given {len(places)} times, but it holds for every "
+                f"{flag(name)} is given {len(values)} times, but it holds for every "
                 "--model, not only for the one before it. Give each model its own settings in an "
                 "experiment file, and run it with --experiment FILE."
             )
-        flags[name] = values if _is_crossed(name) else flags[name][-1]
+        flags[name] = list(dict.fromkeys(values)) if _is_crossed(name) else values[-1]
     return flags
 
 

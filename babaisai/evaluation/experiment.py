@@ -155,14 +155,16 @@ def _entries(
     """One for each way to choose from a table's lists. Ways that ask the same are one."""
     with origin.named():
         of_model, of_task = (_lists(table, names) for names in (MODEL_SETTINGS, CONDITIONS))
-        if math.prod(map(len, (of_model | of_task).values())) > _MOST_COMBINATIONS:
+        size = math.prod(map(len, (of_model | of_task).values()))
+        is_capped = origin.file or size > len(of_model["model"])  # as a plain list hides no runs
+        if is_capped and size > _MOST_COMBINATIONS:
             raise UserError(TOO_MANY)
         models = [ModelSettings(**each) for each in _choices(of_model)]
     with replace(origin, line=0).named():  # a fault of the task is not that of the table's model
         tasks = {str(asked_in(task)): task for task in map(task_in, _choices(of_task))}
     entries = [Entry(model, task, origin) for model in models for task in tasks.values()]
     with origin.named():
-        if len(entries) > room:
+        if is_capped and len(entries) > room:
             raise UserError(TOO_MANY)
     return entries
 
