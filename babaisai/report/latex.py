@@ -30,7 +30,8 @@ _FOREIGN = re.compile(r"[^\0-~±×–À-ſ]|[ÐÞðþ÷ĄąĐđĘęĦħĮįĸĿ�
 
 # Widths are in ems of the table's type: the least of an article at 10, 11 or 12 points.
 _PAGE, _COLUMN, _GAP = 38.0, 22.5, 1.0
-_WIDEST_CELL, _LEAST_FOR_NAMES = 12.0, 9.0
+_WIDEST_CELL = 12.0
+_LEAST_FOR_NAMES, _AMPLE = 9.0, 18.0  # the room beside the figures
 _MOST_LINES = 42  # of one float, with its caption and notes
 _WRAPPED = 0.8  # the share of a wrapped line that is filled
 
@@ -108,18 +109,24 @@ def _tabular(table: Table, columns: list[int], rows: Sequence[Row], line: float)
     yield r"\toprule"
     yield " & ".join(["model" if table.key else "", *headings]) + r" \\ \midrule"
     for row in rows:
-        name, end = latex_text(row.name, math.inf), r" \\"
         if row.name == "floor" and row is table.rows[-1]:
             yield r"\midrule"
-        if _name_width(row) > room:
-            name = latex_text(row.name, (line if _stands_above(row, room) else room) - 1.5)
-            name = rf"\raggedright\hangindent=1.5em {name}"
-        name = r"\quad " * row.nested + name
+        name = _name(row, _AMPLE if _stands_above(row, room) else room)
         if _stands_above(row, room):
-            yield rf"\multicolumn{{{len(columns) + 1}}}{{@{{}}p{{\linewidth}}@{{}}}}{{{name}}} \\"
-            name, end = "", r" \\[0.3ex]"
-        yield " & ".join([name, *(_cell(row.cells[index]) for index in columns)]) + end
+            above = rf"\multicolumn{{{len(columns) + 1}}}{{@{{}}p{{\linewidth}}@{{}}}}{{{name}}} \\"
+            if _name_width(row) < 3 * _AMPLE:  # across two columns, it may have room after all
+                name = rf"\ifdim\linewidth<{figures + _AMPLE:.1f}em {above} \else {name}\fi"
+            else:
+                name = above
+        yield " & ".join([name, *(_cell(row.cells[index]) for index in columns)]) + r" \\"
     yield from [r"\bottomrule", r"\end{tabular}"]
+
+
+def _name(row: Row, room: float) -> str:
+    indent = r"\quad " * row.nested
+    if _name_width(row) <= room:
+        return indent + latex_text(row.name, room)
+    return rf"\raggedright\hangindent=1.5em {indent}{latex_text(row.name, room - 1.5)}"
 
 
 def _stands_above(row: Row, room: float) -> bool:

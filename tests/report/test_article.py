@@ -55,7 +55,7 @@ def test_one_file_and_two_commands_make_the_article_of_the_docs(tmp_path, monkey
 
 
 @needs_latex
-@pytest.mark.parametrize("options", ["12pt", "12pt,twocolumn", *["twocolumn", "11pt"] * FULL])
+@pytest.mark.parametrize("options", ["twocolumn", *["11pt", "12pt", "12pt,twocolumn"] * FULL])
 def test_tables_fit_with_any_names_and_with_fifty_runs(tmp_path, options):
     cells = ["57.1 to 100.0", "29–100", "1–3, 5, 7, 9–12, 15, 17, 19, 21, 23, 25–50", "$1,234.50"]
     tables = [Table("Small", ["n"], [Row("a", ["1"])])] * 60  # more than LaTeX can hold back

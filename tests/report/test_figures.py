@@ -23,7 +23,8 @@ NAMES = ["together/meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8", "W" * 30,
 def check_all(folder):
     names = []
     for name, chart in figures.paper_charts(summarise(load_runs(folder), texts=False)):
-        check_pdf(check_texts(name, chart), 3.25 if "-column" in name else 6.75)
+        if FULL or "-part" not in name:
+            check_pdf(check_texts(name, chart), 3.25 if "-column" in name else 6.75)
         names.append(name)
     return names
 
