@@ -12,7 +12,7 @@ from itertools import chain, cycle, islice, repeat
 from babaisai import Reply, check, evaluate, parse_board, solve
 from babaisai.evaluation.transports.transport import Transport
 from babaisai.levels.knots.search import shortest_win
-from babaisai.plans import carry_out, parse_plan
+from babaisai.plans import parse_plan
 from babaisai.plans.plan import turns
 from babaisai.runs.costs.meter import RequestMeter
 
@@ -82,10 +82,14 @@ def wrong_choice_then_nonsense(level, rng):
     return steps and [*steps, "goto[ghost]"]
 
 
-def you_given_up(level, rng):
-    step, board = "break[baba is you]", parse_board(level.board)
-    is_possible = "is you" not in level.plan and carry_out(board, step, 5000).moves
-    return [step, *steps_of(level)] if is_possible else None
+def rule_in_corner_broken(level, rng):
+    """Nothing can get behind its tiles."""
+    board = parse_board(level.board)
+    for y in (0, board.height - 1):
+        rule = " ".join(piece.name for x in range(3) for piece in board.at(x, y) if piece.word)
+        if rule in map(str, board.rules):
+            return [f"break[{rule}]", *steps_of(level)]
+    return None
 
 
 def last_step_dropped(level, rng):
@@ -201,9 +205,9 @@ def pacing(level, rng):
 
 OF_STEPS = {
     NO_RULE: [invented_noun, inactive_rule_broken, win_never_made],
-    REACH: [break_skipped_before_words],
+    REACH: [break_skipped_before_words, rule_in_corner_broken],
     SOLID: [break_skipped_before_goto],
-    DEAD_END: [wrong_choice, wrong_choice_then_nonsense, you_given_up],
+    DEAD_END: [wrong_choice, wrong_choice_then_nonsense],
     SHORT: [last_step_dropped, later_steps_dropped],
     "valid plan, not the reference": [needless_break],
 }

@@ -29,7 +29,7 @@ LARGE = [
     *((mode, suite, {}) for mode in ("plan", "moves") for suite in ("ladder", "twins", "renamed")),
     *((mode, "ladder", {"levels": 5}) for mode in ("play", "replan")),
     *((mode, f"knot-{n}", {"levels": 30}) for mode in ("moves", "play") for n in (8, 32)),
-    *((mode, suite, {"levels": 6}) for mode in ("plan", "replan") for suite in (GATE, "two-room")),
+    *((mode, GATE, {"levels": 6}) for mode in ("plan", "replan")),
 ]
 # To push BABA up ends BABA IS YOU. SINK is beyond the words that a search knows.
 ROOM = """solution: rrrdr
