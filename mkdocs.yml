@@ -35,7 +35,11 @@ nav:
       - how-to/models.md
       - how-to/cost.md
       - how-to/reports.md
+      - how-to/failures.md
       - how-to/experiments.md
+      - how-to/papers.md
+      - how-to/submit.md
+      - how-to/leaderboard.md
       - how-to/batches.md
       - how-to/frozen.md
       - how-to/interactive.md
@@ -59,6 +63,8 @@ nav:
       - reference/replies.md
       - reference/run-format.md
       - reference/exports.md
+      - reference/submissions.md
+      - reference/every-eval-ever.md
       - reference/mcp.md
       - reference/gymnasium.md
       - reference/level-files.md

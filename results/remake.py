@@ -1,4 +1,4 @@
-"""Run the baselines' commands in README.md again, then store fresh outputs in the notebooks."""
+"""Run the baselines' commands in README.md again, then their submissions and the notebooks."""
 
 import re
 import shlex
@@ -24,6 +24,9 @@ def main() -> None:
     for folder, arguments in commands().items():
         for run in (ROOT / folder).glob("baseline-*"):
             shutil.rmtree(run)
+        subprocess.run([sys.executable, "-m", "babaisai", *arguments], cwd=ROOT, check=True)
+    for folder in ("results/knots", "results/ladder"):
+        arguments = ["submit", folder, "--out", "leaderboard/submissions"]
         subprocess.run([sys.executable, "-m", "babaisai", *arguments], cwd=ROOT, check=True)
     for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
         notebook = nbformat.read(path, as_version=4)

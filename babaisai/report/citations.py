@@ -15,13 +15,13 @@ BIBTEX = """\
   howpublished = {Software, version VERSION},
 }
 
-@misc{cloos2024baba,
+@inproceedings{cloos2024baba,
   author = {Cloos, Nathan and Jens, Meagan and Naim, Michelangelo and Kuo, Yen-Ling and
             Cases, Ignacio and Barbu, Andrei and Cueva, Christopher J.},
   title = {{Baba Is AI}: Break the Rules to Beat the Benchmark},
+  booktitle = {ICML 2024 Workshop on LLMs and Cognition},
   year = {2024},
-  month = jul,
-  url = {https://github.com/nacloos/baba-is-ai},
+  url = {https://arxiv.org/abs/2407.13729},
 }
 
 @misc{babaiseval2025,

@@ -25,7 +25,7 @@ def test_eval_ends_with_one_screen_and_latex_leads_with_one_table(runs, capsys):
     (table,) = ranking_tables(summarise(load_runs(runs)))
     assert [row.name.split()[0] for row in table.rows] == ["1.", "2.", "floor"]
     assert table.rows[0].cells[:2] == ["100.0", "29–100"]
-    assert as_latex(table).count(r"\begin{table}") == as_latex(table).count(r"\label{") == 1
+    assert as_latex(table).count(r"\begin{table") == as_latex(table).count(r"\label{") == 1
 
 
 def test_a_partial_run_is_marked_and_not_told_to_use_more_seeds(runs, tmp_path, capsys):
