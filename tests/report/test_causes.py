@@ -158,3 +158,14 @@ def test_the_counts_of_stored_runs_add_up_to_their_failures(runs):
         assert report.failures(none).dtypes.equals(rows.dtypes) and report.failures(none).empty
         with pytest.raises(UserError, match="No trial failed"):
             report.failure_chart(none)
+
+
+def test_a_report_warns_of_two_versions_of_one_suite(tmp_path):
+    (tmp_path / "own.jinja").write_text("{% block task %}Win.{% endblock %}")
+    flags = QUIET | {"suite": "goto_win", "seeds": 1, "generations": 1}
+    evaluate(Recorder(), out=tmp_path / "ours", **flags)
+    assert "versions" not in str(summarise(load_runs(tmp_path)).warnings)
+    evaluate(Recorder(), out=tmp_path / "own", prompt=tmp_path / "own.jinja", **flags)
+    assert "The runs on goto_win are of the versions" in str(
+        summarise(load_runs(tmp_path)).warnings
+    )
