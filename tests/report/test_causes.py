@@ -142,8 +142,8 @@ def test_a_probe_of_the_same_model_tells_not_seeing_from_not_planning(tmp_path):
     assert [str(16 - seen), str(seen)] in [row.cells[-2:] for row in table.rows]
     bars = report.failure_chart(load_results(tmp_path)).axes[0].get_yticklabels()
     assert [bar.get_text() for bar in bars[-2:]] == [
-        f"not seeing, n = {16 - seen}",
-        f"not planning, n = {seen}",
+        f"not seeing, n={16 - seen}",
+        f"not planning, n={seen}",
     ]
 
 

@@ -29,7 +29,7 @@ def draw_failures(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Cha
             for column, bar in _BARS.items():
                 if total := own[column].sum():
                     heading, shown = (name, bar) if is_split else ("", name)
-                    shares[heading, f"{shown}, n = {total:,}"] = (
+                    shares[heading, f"{shown}, n={total:,}"] = (
                         100 * own[column].astype(float) / total
                     )
     kinds = {cause.value: cause.value for cause in Cause}
