@@ -1,21 +1,27 @@
 """A leaderboard of scripted reasoning models: the time to build its page, and to open it."""
 
 import math
+import os
 import random
 import shutil
 import statistics
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import babaisai
 from babaisai.evaluation.submissions.submission import submit
 from babaisai.models import Message, Reply, Usage
-from babaisai.report.leaderboard.page import write_leaderboard
+from benchmarks.processes import COMMAND, run_measured
 from benchmarks.rows import Row
 from tests.report.knotting import Player
 
 _THOUGHTS = "If I push IS up, then BABA IS YOU breaks → no.", "Try <left> twice.", "So row {}?"
+# By the page's own clock, as Playwright's waits look only every half second.
+_DRAWN = """async () => {
+    while (!document.querySelector("#detail canvas")) await new Promise(requestAnimationFrame);
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    return performance.now();
+}"""
 
 
 class Reasoner(Player):
@@ -50,11 +56,9 @@ def seconds_to_open(html: Path, executable: str, times: int) -> float:
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
         for _ in range(times):
-            tab, start = chromium.new_page(offline=True), time.perf_counter()
-            tab.goto(html.as_uri(), wait_until="commit")
-            tab.locator("#detail canvas").first.wait_for(state="attached")
-            tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-            spent.append(time.perf_counter() - start)
+            tab = chromium.new_page(offline=True)
+            tab.goto(html.as_uri())
+            spent.append(tab.evaluate(_DRAWN) / 1000)
             tab.close()
     return statistics.median(spent)
 
@@ -68,8 +72,9 @@ def opening(quick: bool) -> Row:
     with TemporaryDirectory() as folder:
         html = Path(folder, "index.html")
         make_entries(Path(folder, "submissions"), entries, trials)
-        start = time.perf_counter()
-        write_leaderboard(Path(folder, "submissions"), html)
-        built = f"{html.stat().st_size / 1e6:.0f} MB, built in {time.perf_counter() - start:.0f} s"
+        start = os.times().children_user  # a new process has none of the levels at hand
+        run_measured(COMMAND, "leaderboard", f"{folder}/submissions", f"--html={html}")
+        building = os.times().children_user - start
+        built = f"{html.stat().st_size / 1e6:.0f} MB, built in {building:.0f} s of CPU"
         spent = seconds_to_open(html, executable, 1 if quick else 7)
     return Row(work, f"{spent:.2f} s", "", built, "1 s", spent <= 1)
