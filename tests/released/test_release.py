@@ -168,6 +168,9 @@ def test_a_new_run_has_the_same_requests_and_ids(tmp_path, name):
 @pytest.mark.parametrize(("folder", "was"), pinned("results").items(), ids=pinned("results"))
 def test_the_results_keep_their_scores(folder, was):
     runs = sorted(path.parent for path in (RESULTS / folder).rglob("run.json"))
+    # The released probe is kept here, as that of results/ asks for positions.
+    kept = [RELEASE / "results" / run.relative_to(RESULTS) for run in runs]
+    runs = [old if old.exists() else run for old, run in zip(kept, runs, strict=True)]
     added_since = [] if folder == "frontier" else ["baseline-rules-only"]
     trials = babaisai.load_results([run for run in runs if run.name not in added_since])
     assert columns(trials, was["trials"]) == was["trials"]
