@@ -140,6 +140,11 @@ def straight_on_into_wall(level, rng):
     return with_bump(level, rng, level.moves, lambda bump, rest: bump * rng.randint(1, 4))
 
 
+def moves_used_up_on_a_wall(level, rng):
+    count = level.move_limit - len(level.moves) + 1
+    return with_bump(level, rng, level.moves, lambda bump, rest: bump * count + rest)
+
+
 def last_move_dropped(level, rng):
     return level.moves[:-1] or None
 
@@ -214,7 +219,7 @@ OF_STEPS = {
 OF_MOVES = {
     SOLID: [
         *(move_swapped_for_bump, detour_through_wall),
-        *(swapped_and_unfinished, straight_on_into_wall),
+        *(swapped_and_unfinished, straight_on_into_wall, moves_used_up_on_a_wall),
     ],
     DEAD_END: [ruinous_moves, ruinous_moves_then_the_rest, harmless_bump_then_ruin],
     SHORT: [

@@ -11,6 +11,7 @@ from babaisai.plans.plan import Step
 from babaisai.tasks.records import LevelRecord, board_of
 
 _ON_TRACK = 3  # moves after a bump that follow the reference show that it did no harm
+_FEW_BUMPS = 2
 
 
 class Cause(StrEnum):
@@ -92,13 +93,15 @@ def harmful_bump(board: Board, moves: str, reference: str, fatal: int | None = N
     """The first move into something solid that put the later moves out, before any `fatal` one.
 
     A bump changes nothing, so it does harm only if the model believes that it has moved. That
-    shows if the model ends on it, plays the `reference` on from the wrong cell, or leaves the
-    reference and then bumps again or would have won with another move in its place.
+    shows if the model ends on it, spends most of its moves so, plays the `reference` on from the
+    wrong cell, or leaves the reference and then bumps again or would have won with another move.
     """
     boards = list(accumulate(moves, Board.play, initial=board))
     places = [[(you.x, you.y) for you in each.having("you")] for each in boards]
     bumps = [at for at, move in enumerate(moves) if move in STEPS and places[at] == places[at + 1]]
     bumps = [at for at in bumps if places[at]]
+    if not fatal and len(bumps) > max(len(moves) / 2, _FEW_BUMPS):
+        return bumps[0] + 1
     kept = sorted(set(range(fatal - 1 if fatal else len(moves))).difference(bumps))
     real = "".join(moves[at] for at in kept)
     # In a straight run, a bump in place of a move also goes on along the reference.
