@@ -45,7 +45,7 @@ GAPS = (
     "trials lost to all won, and its interval allows for both."
 )
 HORIZONS = {  # what one is, by its unit
-    "steps": "the number of steps at which half of the plans are valid",
+    "steps": "the number of steps at which half of the answers win",
     "pushes": "the number of pushes at which half of the knots are won",
 }
 TRACKS = {

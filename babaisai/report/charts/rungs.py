@@ -126,7 +126,8 @@ def draw_wins(units: pd.DataFrame, trials: pd.DataFrame, width: float) -> Chart:
         floors = pd.concat([floors_by_depth(own)["mean"] for _, own in units.groupby("mode")])
         name = f"floor: {highest_floor(rows.values())}"
         keys += axes.plot(100 * floors.groupby("depth").max(), label=name, **FLOOR_LINE)
-        axes.set_ylabel("valid (%)" if units["valid"].notna().any() else "won (%)")
+        measures = [name for name in ("valid", "won") if units[name].notna().any()]
+        axes.set_ylabel(f"{' or '.join(measures)} (%)")
         axes.set(ylim=(-3, 103), yticks=range(0, 101, 25))
         _rungs_across(axes, units, width)
         add_legend(figure, keys, "Each run, with its horizon")

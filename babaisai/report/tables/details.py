@@ -150,7 +150,7 @@ def horizon_table(horizons: pd.DataFrame) -> Table:
     notes = wording.weak_kinds_remarks(horizons.to_dict("records"))
     title = f"Horizon on {wording.scale_name(first['scale'])}: {wording.HORIZONS[first['unit']]}"
     if first["scale"] == LADDER:
-        title = "Horizon: the steps at which half of the plans are valid"
+        title = "Horizon: the steps at which half of the answers win"
         notes += ["Higher rungs also bring new kinds of choice, so a horizon measures those too."]
     if horizons["failed"].any() or horizons["missing"].any():
         notes.append(wording.GAPS)
