@@ -22,6 +22,7 @@ BIBTEX = """\
   booktitle = {ICML 2024 Workshop on LLMs and Cognition},
   year = {2024},
   url = {https://arxiv.org/abs/2407.13729},
+  code = {https://github.com/nacloos/baba-is-ai},
 }
 
 @misc{babaiseval2025,
