@@ -97,7 +97,7 @@ class Chart(Figure):
         self.set_figheight(self.get_figheight() + inches)
 
     def _repr_png_(self) -> bytes:
-        return self.as_bytes("png", dpi=140)
+        return self.as_bytes("png", dpi=115)
 
 
 # From a chart's rows, the labelled trials and a width; None if there is nothing to draw.
