@@ -73,7 +73,8 @@ def _tell(verb: str, submission: "Submission") -> None:
     track = f"track {it.track}" if it.track else "a baseline"
     lines = [f"{verb} {submission.folder}: {it.name}{model}, {track}, mode {it.settings.mode}"]
     for name, suite in it.suites.items():
-        line = f"  {name} {it.asked[name].version}: {suite.trials:,} trials, {_SIZES[suite.size]}"
+        trials = wording.count(suite.trials, "trial")
+        line = f"  {name} {it.asked[name].version}: {trials}, {_SIZES[suite.size]}"
         if suite.score is not None:
             line += f", {suite.score:.1f}% ({wording.interval(dict(suite))})"
             line += "" if suite.floor is None else f", floor {suite.floor:.1f}%"
