@@ -72,6 +72,11 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split("\n")).replace("\t", " ")
 
 
+def plain_number(value: float) -> str:
+    """With no exponent and no trailing zeros, as an axis has it."""
+    return f"{value:,.9f}".rstrip("0").rstrip(".")
+
+
 def decimal(value: float, form: str = "{:.1f}") -> str:
     return "–" if math.isnan(value) else form.format(value)
 

@@ -23,7 +23,7 @@ from matplotlib.ticker import Formatter, LogLocator, NullLocator
 
 from babaisai.errors import UserError
 from babaisai.report.labels import by_model
-from babaisai.report.wording import one_line
+from babaisai.report.wording import one_line, plain_number
 
 COLUMN, WIDE = 3.25, 6.75  # inches: one column of a paper, and two
 TALLEST = 7.5  # inches, which leaves room on a page for a caption
@@ -207,7 +207,7 @@ class _Numbers(Formatter):
         self.own, self.sign = axis, sign
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        return self.sign + f"{x:,.9f}".rstrip("0").rstrip(".")
+        return self.sign + plain_number(x)
 
     def format_ticks(self, values: list[float]) -> list[str]:
         axes, texts = self.own.axes, list(map(self, values))

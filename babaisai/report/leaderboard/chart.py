@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from babaisai.report.leaderboard.standings import Entry
+from babaisai.report.wording import plain_number
 from babaisai.scores.averages import Record
 
 # The drawing is as wide as a phone's screen, so that its letters are legible there.
@@ -106,7 +107,7 @@ def _across(entries: list[Entry]) -> tuple[dict[str, float], list[Strip], dict[s
     rounds = [step * 10.0**power for power in range(-9, 6) for step in steps]
     ticks = [cost for cost in rounds if least / 1.6 <= cost <= most * 1.6]
     ticks = ticks[:: math.ceil(len(ticks) * _TICK / (right - left)) or 1]
-    named = {f"${cost:,.9f}".rstrip("0").rstrip("."): across(cost) for cost in ticks}
+    named = {f"${plain_number(cost)}": across(cost) for cost in ticks}
     return places, list(strips), named
 
 
