@@ -1,6 +1,5 @@
 """The commands that publish results: submit, verify and leaderboard."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,7 +79,7 @@ def _tell(verb: str, submission: "Submission") -> None:
             line += "" if suite.floor is None else f", floor {suite.floor:.1f}%"
         lines.append(line)
     for horizon in it.horizons.values():
-        row = {name: math.inf if value is None else value for name, value in horizon}
+        row = horizon.as_row()
         best, floor = (wording.horizon_text(row[n], horizon.rungs) for n in ("horizon", "floor"))
         interval = wording.horizon_interval(row)
         lines.append(f"  horizon in {horizon.unit}: {best} ({interval}), floor {floor}")

@@ -3,8 +3,9 @@
 These classes are the list of allowed fields, both for `submit` and for `verify`.
 """
 
+import math
 import re
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -200,6 +201,11 @@ class Horizon(Part):
     floor: Amount | None
     rungs: tuple[Positive, Positive]
     levels: Count
+
+    def as_row(self) -> dict[str, Any]:
+        """As a report has a horizon. A submission lacks no trial, so it is no range."""
+        row = {name: math.inf if value is None else value for name, value in self}
+        return row | {"at_most": row["horizon"]}
 
 
 class Summary(Hashed, Claims):

@@ -107,12 +107,7 @@ def _as_stated(label: str, summary: Summary) -> Iterator[Entry]:
             "cost": _number(summary.cost),
         }
         fits = (it for scale, it in summary.horizons.items() if (scale != LADDER) == adaptive)
-        yield Entry(summary, stated, next(map(_fit, fits), None))
-
-
-def _fit(horizon: Horizon) -> Record:
-    fit = {name: math.inf if it is None else it for name, it in vars(horizon).items()}
-    return fit | {"at_most": fit["horizon"]}
+        yield Entry(summary, stated, next(map(Horizon.as_row, fits), None))
 
 
 def _number(value: float | None) -> float:
