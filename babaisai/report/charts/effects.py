@@ -28,9 +28,9 @@ def effect_chart(trials: pd.DataFrame, width: float = style.WIDE) -> Chart:
 
 
 def effect_panels(rows: pd.DataFrame) -> pd.DataFrame:
-    """Of the rows of `effects`, those that are drawn. A chart has room for one `panel`."""
+    """Of the rows of `effects`, those that are drawn, each with the title of its `panel`."""
     rows = rows[rows["low"].notna() & ~rows["is_part"]]
-    parts = [own.assign(title=title, panel=own["unit"]) for title, own in titled(rows)]
+    parts = [own.assign(panel=title) for title, own in titled(rows)]
     return pd.concat(parts) if parts else rows
 
 
@@ -42,7 +42,7 @@ def draw_effects(rows: pd.DataFrame, trials: pd.DataFrame, width: float) -> Char
     low, least, most, high = ends
     with style.new_chart(0.5, width) as figure:
         names = rows["label"] + np.where(rows["partial"], " [partial]", "")
-        axes, places = named_rows(figure, zip(rows["title"], names, strict=True))
+        axes, places = named_rows(figure, zip(rows["panel"], names, strict=True))
         axes.axvline(int(is_ratio), color="#888888", lw=0.8)
         axes.hlines(places, low, high, style.INK)
         axes.hlines(places, least, most, style.INK, lw=3.5)  # where trials have no score

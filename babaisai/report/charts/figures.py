@@ -83,7 +83,7 @@ def _drawings(summary: Summary) -> Iterator[tuple[str, Draw, pd.DataFrame]]:
     if len(rows := effect_panels(summary.effects)):
         for unit, own in rows.groupby("unit"):
             name = "effects" if unit == "points" else "effects-on-horizons"
-            yield name, draw_effects, own.assign(panel=own["title"])
+            yield name, draw_effects, own
     if len(summary.failures):
         yield "causes", draw_failures, summary.failures
     yield "outcomes", draw_outcomes, outcome_rows(scores, trials)
