@@ -158,13 +158,13 @@ def _folder_name(name: str) -> str:
 
 def _results(summary: Summary, run: Run, label: str) -> Iterator[Record]:
     """The score and the horizon of each suite, where it has them."""
-    scores, config = summary.scores, _config(run)
+    scores, config, is_public = summary.scores, _config(run), _is_public(run)
     rows = scores[(scores["label"] == label) & (scores["family"] == ALL)]
     for row in rows[rows["suite"].isin(list(run.suites))].to_dict("records"):
         suite, units = row["suite"], summary.units
         units = units[(units["label"] == label) & (units["suite"] == suite)]
         test = {"suite_version": run.suite_versions[suite], "mode": row["mode"]}
-        test |= {"track": run.track or "baseline", "public": _is_public(run)}
+        test |= {"track": run.track or "baseline", "public": is_public}
         spent = {name: units[name].sum(skipna=False) for name in SPENT}
         if run.track and not run.usage:  # people and agents are stored as free
             spent["cost"] = math.nan
